@@ -1,0 +1,22 @@
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers
+                    -fstack-protector-strong -ffunction-sections -fdata-sections)
+# GCC 12 warns falsely about std::string concatenation (its bug 105651).
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+add_link_options(-Wl,--gc-sections -Wl,--as-needed -Wl,-z,relro)
+if(KH_WARNINGS_AS_ERRORS)
+  add_compile_options(-Werror)
+endif()
+
+# kh_layer(FOLDER [ABOVE layers...] [USES libraries...]) makes the library kh_FOLDER from src/FOLDER.
+# Each layer exports a directory that holds only a link to itself, so including a layer not named in ABOVE fails.
+function(kh_layer folder)
+  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "ABOVE;USES")
+  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${folder}/*.cpp)
+  set(exported ${PROJECT_BINARY_DIR}/layers/${folder})
+  file(MAKE_DIRECTORY ${exported})
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/src/${folder} ${exported}/${folder} SYMBOLIC)
+  list(TRANSFORM layer_ABOVE PREPEND kh_)
+  add_library(kh_${folder} STATIC ${sources})
+  target_include_directories(kh_${folder} PUBLIC ${exported})
+  target_link_libraries(kh_${folder} PUBLIC ${layer_ABOVE} PRIVATE ${layer_USES})
+endfunction()

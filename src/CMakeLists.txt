@@ -1,0 +1,26 @@
+set(json nlohmann_json::nlohmann_json)
+
+kh_layer(base USES Boost::headers OpenSSL::SSL Threads::Threads PkgConfig::GLOG ZLIB::ZLIB ${CPPREST} ${json})
+kh_layer(config ABOVE base USES CLI11::CLI11 yaml-cpp::yaml-cpp)
+kh_layer(kube ABOVE base USES yaml-cpp::yaml-cpp Threads::Threads ${json})
+kh_layer(masterCalculation ABOVE kube config USES ${json})
+kh_layer(run ABOVE kube config USES ${json})
+kh_layer(khcheck ABOVE run USES ${json})
+kh_layer(khstate ABOVE run USES ${json})
+kh_layer(metrics ABOVE khstate USES ${PROMETHEUS_CORE})
+kh_layer(web ABOVE metrics USES Boost::headers Threads::Threads)
+kh_layer(operator ABOVE masterCalculation khcheck web)
+
+find_package(Git QUIET)
+if(NOT KH_VERSION AND Git_FOUND)
+  execute_process(COMMAND ${GIT_EXECUTABLE} describe --tags --always WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+                  OUTPUT_VARIABLE KH_VERSION OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+endif()
+if(NOT KH_VERSION)
+  set(KH_VERSION unknown)
+endif()
+
+add_executable(kuberhealthy main.cpp)
+target_link_libraries(kuberhealthy PRIVATE kh_operator)
+target_compile_definitions(kuberhealthy PRIVATE KH_VERSION="${KH_VERSION}")
+set_target_properties(kuberhealthy PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+
+#include "base/loop.h"
+
+namespace boost::asio {
+class io_context;
+}
+
+namespace kh {
+
+/// The production loop.
+class AsioLoop final : public Loop {
+ public:
+  AsioLoop();
+  ~AsioLoop() override;
+
+  [[nodiscard]] WallTime wall() const override;
+  [[nodiscard]] MonoTime mono() const override;
+  std::uint64_t random() override;
+  Handle after(Duration delay, std::function<void()> task) override;
+  void post(std::function<void()> task) override;
+
+  /// Calls the handler on the loop for each SIGTERM and SIGINT.
+  void onTermination(std::function<void()> handler);
+  /// Returns after stop().
+  void run();
+  void stop();
+  boost::asio::io_context& context();
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace kh

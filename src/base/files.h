@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/expected.h"
+
+namespace kh {
+
+/// The error names the path and the cause. A file over the limit is an error.
+Expected<std::string> readFile(const std::string& path, std::size_t limitBytes);
+
+/// Looks up a variable. An empty one is unset.
+using Environment = std::function<std::optional<std::string>(std::string_view name)>;
+Environment processEnvironment();
+
+}  // namespace kh

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace kh {
+
+using namespace std::chrono_literals;
+
+using Duration = std::chrono::nanoseconds;
+/// Shared between replicas through the cluster, and may jump. Milliseconds, so that it survives being stored.
+using WallTime = std::chrono::sys_time<std::chrono::milliseconds>;
+/// Local to this process, and never jumps.
+using MonoTime = std::chrono::time_point<std::chrono::steady_clock, Duration>;
+
+/// Reads Go's format: `90s`, `1h30m`, `1.5h`, `-250ms`, `0`.
+std::optional<Duration> parseDuration(std::string_view text);
+/// Writes what Go's Duration.String does.
+std::string formatDuration(Duration duration);
+
+/// Reads RFC 3339, with any fraction and offset.
+std::optional<WallTime> parseTime(std::string_view text);
+/// `2006-01-02T15:04:05Z`
+std::string formatTime(WallTime time);
+
+inline WallTime after(WallTime time, Duration duration) {
+  return time + std::chrono::ceil<std::chrono::milliseconds>(duration);
+}
+
+inline std::int64_t unixSeconds(WallTime time) {
+  return std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count();
+}
+
+inline double inSeconds(Duration duration) {
+  return std::chrono::duration<double>(duration).count();
+}
+
+}  // namespace kh

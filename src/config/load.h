@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/expected.h"
+#include "base/files.h"
+#include "config/flags.h"
+#include "config/settings.h"
+
+namespace kh::config {
+
+/// Everything but the file that settings come from.
+struct Inputs {
+  Flags flags;
+  Environment environment;
+  std::string hostName;
+  /// From the service account; empty outside a cluster.
+  std::string accountNamespace;
+};
+
+/// Something in the file that was passed over. It names the file, line and key, and never a secret's value.
+struct Problem {
+  log::Level level = log::Level::Warning;
+  std::string message;
+};
+
+struct Loaded {
+  Settings settings;
+  std::vector<Problem> problems;
+};
+
+Inputs processInputs(Flags flags);
+std::string settingsPath(const Flags& flags);
+/// The file's text; empty if the default file is missing.
+Expected<std::string> readSettingsFile(const Flags& flags);
+/// Flag over variable over file over default. Fails on a bad variable, or on text that is not YAML.
+Expected<Loaded> loadSettings(const Inputs& inputs, std::string_view fileText);
+
+}  // namespace kh::config

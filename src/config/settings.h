@@ -1,0 +1,98 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "base/time.h"
+
+namespace kh::config {
+
+struct InfluxSettings {
+  bool enabled = false;
+  std::string url;
+  std::string database;
+  std::string username;
+  std::string password;
+  /// With these three, the 2.x write API is used.
+  std::string token;
+  std::string organization;
+  std::string bucket;
+
+  bool operator==(const InfluxSettings&) const = default;
+};
+
+struct MetricsSettings {
+  bool suppressErrorLabel = false;
+  /// In bytes; 0 is no limit.
+  std::size_t errorLabelMaxLength = 0;
+  std::vector<std::string> labelAllowlist = {"severity", "category"};
+  std::vector<std::string> labelDenylist;
+  std::size_t labelValueMaxLength = 256;
+
+  bool operator==(const MetricsSettings&) const = default;
+};
+
+/// As the user gave them. The reapers apply the floors, and the defaults that depend on the kind.
+struct ReaperSettings {
+  Duration interval = 30s;
+  std::optional<Duration> maxJobAge;
+  std::optional<Duration> maxPodAge;
+  std::optional<std::size_t> maxCompletedPods;
+  std::optional<std::size_t> maxFailedPods;
+  std::optional<Duration> failedPodRetention;
+
+  bool operator==(const ReaperSettings&) const = default;
+};
+
+struct LeaseSettings {
+  bool enabled = false;
+  std::string name = "kuberhealthy-controller";
+  /// `podNamespace` unless set.
+  std::string ns;
+  Duration duration = 15s;
+  Duration renewDeadline = 10s;
+  Duration retryPeriod = 2s;
+
+  bool operator==(const LeaseSettings&) const = default;
+};
+
+/// Flags, variables, the file and the defaults, merged. docs/settings.md describes each.
+struct Settings {
+  std::string podName;
+  /// Empty only outside a cluster, where a reporting URL was given.
+  std::string podNamespace;
+  /// Empty for all namespaces.
+  std::string targetNamespace;
+  /// The whole URL that pods of khchecks and khjobs report to.
+  std::string reportingUrl;
+  std::string listenAddress = ":8080";
+  std::string kubeConfigFile;
+  log::Level logLevel = log::Level::Info;
+  bool forceMaster = false;
+  /// `<namespace>/<name>` from --only, which implies forceMaster; else empty.
+  std::string only;
+  StringMap stateMetadata;
+
+  Duration defaultRunInterval = 10min;
+  /// Unset leaves each kind its own default.
+  std::optional<Duration> defaultTimeout;
+  Duration terminationGracePeriod = 5min;
+  Duration masterSettlePeriod = 10s;
+  /// For these three, 0 is off.
+  std::size_t staleAfterIntervals = 3;
+  std::size_t maxConcurrentRuns = 0;
+  std::size_t maxRunStartsPerSecond = 50;
+
+  InfluxSettings influx;
+  MetricsSettings metrics;
+  ReaperSettings reaper;
+  LeaseSettings lease;
+
+  bool operator==(const Settings&) const = default;
+};
+
+}  // namespace kh::config
