@@ -1,0 +1,102 @@
+#include "base/log.h"
+
+// glog 0.7 refuses to be included without this, which only its CMake package defines.
+#ifndef GLOG_USE_GLOG_EXPORT
+#define GLOG_USE_GLOG_EXPORT
+#endif
+#include <glog/logging.h>
+
+#include <atomic>
+#include <mutex>
+#include <string>
+#include <utility>
+
+#include "base/text.h"
+
+namespace kh::log {
+namespace {
+
+std::atomic<Level> threshold = Level::Info;
+std::function<void(Level, std::string_view)> redirection;
+
+std::string oneLine(std::string_view message) {
+  constexpr std::size_t longest = 8192;
+  std::string line;
+  for (const char character : validUtf8(cutUtf8(message, longest))) {
+    if (static_cast<unsigned char>(character) >= 0x20 && character != '\x7F') {
+      line += character;
+    } else {
+      std::string quoted;
+      appendJsonString(quoted, {&character, 1});
+      line.append(quoted, 1, quoted.size() - 2);
+    }
+  }
+  if (message.size() > longest) line += "...";
+  return line;
+}
+
+/// Never glog's FATAL, which aborts the process.
+google::LogSeverity severityOf(Level level) {
+  if (level >= Level::Error) return google::GLOG_ERROR;
+  return level == Level::Warning ? google::GLOG_WARNING : google::GLOG_INFO;
+}
+
+void writeIfWanted(Level level, std::string_view message, Where where) {
+  if (level >= threshold) always(level, message, where);
+}
+
+}  // namespace
+
+std::optional<Level> parseLevel(std::string_view name) {
+  const std::string word = lowerCase(name);
+  if (word == "trace" || word == "debug") return Level::Debug;
+  if (word == "info") return Level::Info;
+  if (word == "warn" || word == "warning") return Level::Warning;
+  if (word == "error") return Level::Error;
+  if (word == "fatal" || word == "panic") return Level::Fatal;
+  return std::nullopt;
+}
+
+void initialize() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    FLAGS_logtostderr = true;
+    google::InitGoogleLogging("kuberhealthy");
+  });
+}
+
+void setLevel(Level level) {
+  threshold = level;
+}
+
+void redirect(std::function<void(Level, std::string_view)> sink) {
+  redirection = std::move(sink);
+}
+
+void debug(std::string_view message, Where where) {
+  writeIfWanted(Level::Debug, message, where);
+}
+
+void info(std::string_view message, Where where) {
+  writeIfWanted(Level::Info, message, where);
+}
+
+void warning(std::string_view message, Where where) {
+  writeIfWanted(Level::Warning, message, where);
+}
+
+void error(std::string_view message, Where where) {
+  writeIfWanted(Level::Error, message, where);
+}
+
+void always(Level level, std::string_view message, Where where) {
+  const std::string line = oneLine(message);
+  if (redirection) {
+    redirection(level, line);
+    return;
+  }
+  initialize();
+  google::LogMessage(where.file_name(), static_cast<int>(where.line()), severityOf(level)).stream() << line;
+}
+
+}  // namespace kh::log
