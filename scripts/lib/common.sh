@@ -1,0 +1,48 @@
+# shellcheck shell=bash
+# Paths and small functions that the scripts share.
+
+REPOSITORY=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
+CACHE=${XDG_CACHE_HOME:-${HOME:-/tmp}/.cache}/kuberhealthy
+KH_TOOLS=$(realpath -m "${KH_TOOLS:-$CACHE/tools}")
+export REPOSITORY KH_TOOLS
+
+say() { printf '==> %s\n' "$*" >&2; }
+
+die() {
+  printf '%s: %s\n' "${0##*/}" "$*" >&2
+  exit 1
+}
+
+has() { command -v "$1" >/dev/null; }
+
+is_root() { [ "$(id -u)" = 0 ]; }
+
+# Prints the comment at the top of the running script.
+usage() {
+  sed -n '2,/^[^#]/s/^# \?//p' "$0" >&2
+  exit 2
+}
+
+# as_root REASON COMMAND...: runs the command as root, saying why if that takes sudo.
+as_root() {
+  local reason=$1 name settings=()
+  shift
+  if is_root; then
+    "$@"
+    return
+  fi
+  has sudo || die "root is needed $reason, and sudo is not installed: run this as root"
+  say "Using sudo $reason"
+  for name in "${!KH_@}"; do settings+=("$name=${!name}"); done
+  sudo env "${settings[@]}" "$@"
+}
+
+# wait_until SECONDS COMMAND...: retries the command quietly, and fails if it has not succeeded in time.
+wait_until() {
+  local deadline=$((SECONDS + $1))
+  shift
+  until "$@" &>/dev/null; do
+    ((SECONDS < deadline)) || return 1
+    sleep 0.3
+  done
+}
