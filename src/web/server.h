@@ -17,6 +17,12 @@ struct Limits {
   std::size_t connections = 1024;
   Duration sendRequest = 10s;
   Duration idle = 120s;
+  /// For the handler to respond.
+  Duration answer = 120s;
+  /// For the peer to take the response.
+  Duration readResponse = 30s;
+  /// What all unfinished requests may hold together.
+  std::size_t bufferedBytes = std::size_t{16} << 20U;
 };
 
 /// An HTTP/1.1 listener on the loop. Past a limit it refuses at once, and names the limit.

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/http.h"
+#include "base/loop.h"
+
+namespace kh {
+
+/// Carries one response from the thread that reads it to callbacks on the loop, and keeps the request's deadline.
+class HttpCall : public Pinned, public std::enable_shared_from_this<HttpCall> {
+ public:
+  /// What the reading thread does with the call. Both are invoked on the loop.
+  struct Reader {
+    /// The call ended before the response did.
+    std::function<void()> abort;
+    /// Follows a deliver() that returned false.
+    std::function<void()> resume;
+  };
+
+  /// On the loop. The call ends with its response, its deadline, its handle or the loop, whichever is first.
+  Handle begin(Loop& loop, Duration timeout, Reader reader, BodyStream body, OnResponse done);
+
+  // From any thread. Once the call has ended they do nothing.
+  void open();
+  /// False if the loop is behind: read no more until resumed.
+  [[nodiscard]] bool deliver(std::string_view data);
+  void finish(HttpResponse response);
+
+ private:
+  class Receiver;
+  struct Mail {
+    bool opened = false;
+    std::string data;
+    std::optional<HttpResponse> response;
+  };
+
+  void wakeLoop();
+  Mail collect();
+  void detach();
+
+  std::mutex mutex_;
+  /// Null once the call has ended.
+  Loop* loop_ = nullptr;
+  std::weak_ptr<Receiver> receiver_;
+  Mail mail_;
+  bool awake_ = false;
+};
+
+}  // namespace kh

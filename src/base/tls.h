@@ -1,0 +1,42 @@
+#pragma once
+
+#include <openssl/ssl.h>
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/expected.h"
+#include "base/http.h"
+
+namespace kh {
+
+/// Whom a client trusts and who it says it is, parsed once for all its connections. For one thread at a time.
+class ClientTls : public Pinned {
+ public:
+  /// `host` is the name to verify, unless the endpoint gives another.
+  static Expected<std::shared_ptr<ClientTls>> load(const Endpoint& endpoint, const std::string& host);
+
+  /// Sets up the context of a new connection, whose handshake this object must outlive.
+  void configure(SSL_CTX* context);
+  /// Puts one of OpenSSL's error codes into words. Empty if the code is not one of them.
+  [[nodiscard]] std::string explain(int code) const;
+
+ private:
+  using Certificate = std::shared_ptr<X509>;
+
+  static std::vector<Certificate> readCertificates(const std::string& pem);
+  static int verify(X509_STORE_CTX* chain, void* self);
+  static void announceName(const SSL* connection, int event, int result);
+  [[nodiscard]] std::string loadAuthorities(const Endpoint& endpoint);
+  [[nodiscard]] std::string loadIdentity(const Endpoint& endpoint);
+
+  std::string serverName_;
+  bool nameIsAddress_ = false;
+  std::shared_ptr<X509_STORE> authorities_;
+  std::vector<Certificate> identity_;
+  std::shared_ptr<EVP_PKEY> key_;
+  int lastRejection_ = X509_V_OK;
+};
+
+}  // namespace kh

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/expected.h"
+
+namespace kh {
+
+struct HostPort {
+  /// An IPv6 address is without its brackets.
+  std::string host;
+  std::optional<std::uint16_t> port;
+};
+
+/// Reads `host`, `host:80`, `[::1]:80` or `:80`.
+Expected<HostPort> parseHostPort(std::string_view text);
+
+struct Url {
+  bool tls = false;
+  /// Decoded.
+  std::string user;
+  std::string password;
+  /// An IPv6 address is without its brackets.
+  std::string host;
+  std::uint16_t port = 0;
+  /// Host and port as they were written: what a Host header holds.
+  std::string authority;
+  /// Empty, or with a slash at its start and none at its end.
+  std::string path;
+};
+
+/// Reads `http[s]://[user:password@]host[:port][/path]`. The error never repeats the text, which may hold a password.
+Expected<Url> parseUrl(std::string_view text);
+
+}  // namespace kh

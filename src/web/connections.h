@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <list>
+#include <memory>
+#include <utility>
+
+#include <boost/asio/ip/tcp.hpp>
+
+#include "web/server.h"
+
+namespace kh::web {
+
+/// The open connections of one server, and the limits that they share.
+class Connections : public Pinned, public std::enable_shared_from_this<Connections> {
+ public:
+  Connections(Loop& loop, Handler handler, const Limits& limits)
+      : loop_(loop), handler_(std::move(handler)), limits_(limits) {}
+
+  /// At the limit, the newcomer takes the place of the connection that has kept us waiting longest.
+  void admit(boost::asio::ip::tcp::socket socket);
+  /// Closes that connection. False if every one is waiting for the handler.
+  bool evictSlowest();
+  void drain(std::function<void()> done);
+  void closeAll();
+
+ private:
+  class Connection;
+  using List = std::list<std::shared_ptr<Connection>>;
+
+  void shedLargest();
+  void reportIfDrained();
+
+  Loop& loop_;
+  Handler handler_;
+  Limits limits_;
+  /// Those that wait for their peer, longest first.
+  List waiting_;
+  /// Those that wait for the handler.
+  List handling_;
+  std::size_t bufferedBytes_ = 0;
+  bool draining_ = false;
+  std::function<void()> onDrained_;
+  Handle drained_;
+};
+
+}  // namespace kh::web

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/time.h"
+#include "web/exchange.h"
+
+/// HTTP/1.1 as bytes, with no I/O.
+namespace kh::web {
+
+/// What a request says about the form of its response.
+struct Framing {
+  bool keepAlive = false;
+  bool headOnly = false;
+};
+
+/// Reads one request, piece by piece. It holds only what has arrived, whatever length was announced.
+class RequestReader : public Pinned {
+ public:
+  /// Removes from the input what it has used. Returns the refusal, if the request is malformed or too large.
+  virtual std::optional<Response> read(std::string& input) = 0;
+  [[nodiscard]] virtual bool done() const = 0;
+  /// True once, when the peer is waiting for `100 Continue`.
+  virtual bool takeExpectation() = 0;
+  [[nodiscard]] virtual std::size_t heldBytes() const = 0;
+  [[nodiscard]] virtual Framing framing() const = 0;
+  virtual Request take() = 0;
+};
+
+std::unique_ptr<RequestReader> makeRequestReader(std::size_t headerBytes, std::size_t bodyBytes);
+
+/// Whether the response's body follows its head.
+bool sendsBody(const Response& response, Framing framing);
+/// The status line and the headers.
+std::string formatHead(const Response& response, Framing framing, WallTime now);
+/// `1 MiB`, `16 KiB` or `100 bytes`.
+std::string formatSize(std::size_t bytes);
+
+}  // namespace kh::web
