@@ -4,7 +4,8 @@
 REPOSITORY=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
 CACHE=${XDG_CACHE_HOME:-${HOME:-/tmp}/.cache}/kuberhealthy
 KH_TOOLS=$(realpath -m "${KH_TOOLS:-$CACHE/tools}")
-export REPOSITORY KH_TOOLS
+KH_CLUSTER=$(realpath -m "${KH_CLUSTER:-/var/tmp/kuberhealthy-demo}")
+export REPOSITORY KH_TOOLS KH_CLUSTER
 
 say() { printf '==> %s\n' "$*" >&2; }
 
@@ -37,6 +38,13 @@ as_root() {
   sudo env "${settings[@]}" "$@"
 }
 
+# become_root REASON ARGUMENTS...: unless this is root, runs the script again as root and ends with its status.
+become_root() {
+  is_root && return
+  as_root "$1" "$0" "${@:2}"
+  exit
+}
+
 # wait_until SECONDS COMMAND...: retries the command quietly, and fails if it has not succeeded in time.
 wait_until() {
   local deadline=$((SECONDS + $1))
@@ -46,3 +54,8 @@ wait_until() {
     sleep 0.3
   done
 }
+
+# The processor's name in Go releases and in container images.
+go_architecture() { uname -m | sed 's/x86_64/amd64/; s/aarch64/arm64/'; }
+
+is_listening() { [ -n "$(ss --no-header --listening --tcp "sport = :$1")" ]; }
