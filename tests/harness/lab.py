@@ -1,0 +1,232 @@
+"""One test's part of a control plane."""
+
+import contextlib
+import itertools
+import secrets
+import tempfile
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import yaml
+
+from harness.api import Json
+from harness.checker_pod import NODE, CheckerPod
+from harness.control_plane import ControlPlane, Request
+from harness.identity import Identity
+from harness.installs import KINDS, Install, resource
+from harness.node import Node
+from harness.processes import reserve_port
+from harness.relay import Relay
+from harness.replica import Replica
+from harness.scripts import Script, passes, silent
+from harness.waiting import until
+
+SETTINGS_FILE = "kuberhealthy.yaml"
+_BENEFIT_OF_THE_DOUBT_SECONDS = 5.2
+
+
+def pod_spec(**fields: object) -> Json:
+    return {"nodeName": NODE, "containers": [{"name": "main", "image": "check"}]} | fields
+
+
+class Lab:
+    """A context manager. Replicas live in the namespace `home`, and checks in `namespace` unless told otherwise.
+
+    Leaving it fails if a replica crashed, does not stop cleanly, or logged one of `secrets`. It then removes what it
+    made, so that the next lab's operator can watch all namespaces.
+    """
+
+    def __init__(self, plane: ControlPlane, install: Install, folder: Path) -> None:
+        plane.set_crds(install.crds)
+        self.plane = plane
+        self.api = plane.api
+        self.install = install
+        self.folder = folder
+        self.replicas: list[Replica] = []
+        self._prefix = f"lab-{secrets.token_hex(3)}-"
+        self._turns = itertools.count()
+        self._cleanup = contextlib.ExitStack()
+        self.home = self._create_namespace("home")
+        self.identity = Identity(self.api, self.home, install.rules)
+        self.identity.grant(self.home)
+        self.namespace = self.add_namespace("checks")
+        self.secrets = [self.identity.token]
+        self.node = Node(self.api, self._prefix, self._next_endpoint)
+
+    def __enter__(self) -> "Lab":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._cleanup:
+            self.node.stop()
+        self.require_sound()
+
+    def require_sound(self) -> None:
+        for replica in self.replicas:
+            replica.require_sound()
+            assert not any(secret in replica.log() for secret in self.secrets), f"{replica.name} logged a secret"
+        if self.node.faults:
+            raise AssertionError("the scripted node failed") from self.node.faults.pop()
+
+    # Namespaces and access
+
+    def _create_namespace(self, suffix: str) -> str:
+        name = self._prefix + suffix
+        self.api.create("namespaces", {"metadata": {"name": name}})
+        self.api.create("serviceaccounts", {"metadata": {"name": "default", "namespace": name}})
+        for plural in ("pods", *KINDS):
+            self._cleanup.callback(self.api.delete, plural, name)
+        return name
+
+    def add_namespace(self, suffix: str) -> str:
+        name = self._create_namespace(suffix)
+        self.identity.grant(name)
+        return name
+
+    def kubeconfig(self, user: Json | None = None, cluster: Json | None = None) -> Path:
+        """Write one into `folder`. By default it has the identity's token."""
+        file = self.folder / f"kubeconfig-{secrets.token_hex(3)}"
+        file.write_text(yaml.safe_dump(self.plane.kubeconfig(user or {"token": self.identity.token}, cluster)))
+        return file
+
+    def relay(self) -> tuple[Relay, Path]:
+        """A relay to the API server, not yet open, and a kubeconfig that goes through it."""
+        relay = Relay(self.plane.port)
+        self._cleanup.callback(relay.close)
+        return relay, self.kubeconfig(cluster={"server": f"https://127.0.0.1:{relay.port}"})
+
+    def requests(self) -> list[Request]:
+        """What the replicas have asked of the API server, but for watches, which they renew by the clock."""
+        return [each for each in self.plane.requests_of(self.identity.user) if each.verb != "watch"]
+
+    # Replicas
+
+    def add_operator_pod(self, name: str, phase: str = "Running", ready: bool = True) -> None:
+        metadata = {"name": name, "namespace": self.home, "labels": {"app": "kuberhealthy"}}
+        self.api.create("pods", {"metadata": metadata, "spec": pod_spec()})
+        self.mark_operator_pod(name, phase, ready)
+
+    def mark_operator_pod(self, name: str, phase: str = "Running", ready: bool = True) -> None:
+        status = {"phase": phase, "conditions": [{"type": "Ready", "status": str(ready)}]}
+        self.api.patch("pods", self.home, f"{name}/status", {"status": status})
+
+    def launch(
+        self,
+        name: str = "kh-a",
+        settings: Json | str | None = None,
+        env: Mapping[str, str] | None = None,
+        args: Sequence[str] = (),
+        kubeconfig: Path | None = None,
+    ) -> Replica:
+        """Start a process, with no pod, and wait for nothing. `settings` adds to the file, as keys or as text."""
+        folder = Path(tempfile.mkdtemp(prefix=f"{name}-", dir=self.folder))
+        port = reserve_port()
+        keys = {"listenAddress": f"127.0.0.1:{port}", "masterSettlePeriod": "100ms"}
+        text = yaml.safe_dump(keys) + settings if isinstance(settings, str) else yaml.safe_dump(keys | (settings or {}))
+        (folder / SETTINGS_FILE).write_text(text)
+        variables = {"POD_NAME": name, "POD_NAMESPACE": self.home, "TARGET_NAMESPACE": self.namespace, **(env or {})}
+        variables.setdefault("KUBECONFIG", str(kubeconfig or self.kubeconfig()))
+        if not variables["TARGET_NAMESPACE"]:
+            self.identity.grant()
+        config = () if "--config" in args else ("--config", str(folder / SETTINGS_FILE))
+        replica = Replica(name, folder, port, [*config, *args], variables)
+        self.replicas.append(replica)
+        self._cleanup.callback(replica.close)
+        return replica
+
+    def start(
+        self,
+        name: str = "kh-a",
+        settings: Json | str | None = None,
+        env: Mapping[str, str] | None = None,
+        args: Sequence[str] = (),
+        kubeconfig: Path | None = None,
+        pod: bool = True,
+    ) -> Replica:
+        """As `launch`, but give it a Running pod if it has none, and wait until it is ready."""
+        if pod and not self.api.get("pods", self.home, name):
+            self.add_operator_pod(name)
+        replica = self.launch(name, settings, env, args, kubeconfig)
+        replica.await_ready()
+        return replica
+
+    def start_settled(self) -> Replica:
+        """Start a master, and outwait the time in which it repeats an unreported run instead of failing it."""
+        replica = self.start()
+        self.await_mastery()
+        time.sleep(_BENEFIT_OF_THE_DOUBT_SECONDS)
+        return replica
+
+    def await_mastery(self) -> None:
+        """Wait until some replica runs checks, which takes a check: CurrentMaster is named before it settles."""
+        self.await_result(self._add_marker())
+
+    def await_caches(self) -> None:
+        """Wait until every replica in service shows a new run as closed, and so has seen the changes before it."""
+        name = self._add_marker()
+        serving = [replica for replica in self.replicas if replica.in_service]
+        until("each replica catches up", lambda: all(self.shown(each, name).get("uuid") for each in serving))
+
+    def _add_marker(self) -> str:
+        name = f"marker-{secrets.token_hex(3)}"
+        self.add_check(name)
+        return name
+
+    def _next_endpoint(self) -> Replica | None:
+        endpoints = [replica for replica in self.replicas if replica.in_service]
+        return endpoints[next(self._turns) % len(endpoints)] if endpoints else None
+
+    # Checks and their results
+
+    def add_check(
+        self, name: str, script: Script = passes, namespace: str = "", metadata: Json | None = None, **spec: object
+    ) -> Json:
+        namespace = namespace or self.namespace
+        self.node.scripts[namespace, name] = script
+        defaults = {"runInterval": "1h", "timeout": "10m", "podSpec": pod_spec()}
+        return self.api.create("khchecks", resource("khchecks", namespace, name, defaults | spec, metadata))
+
+    def edit_check(self, name: str, **spec: object) -> None:
+        self.api.patch("khchecks", self.namespace, name, {"spec": spec})
+
+    def open_run(self, name: str, **spec: object) -> CheckerPod:
+        """Add a check, and return its pod once that runs. The test reports in its place."""
+        self.add_check(name, silent, "", None, **spec)
+        return self.await_running(name)
+
+    def pods(self, check: str, namespace: str = "") -> list[CheckerPod]:
+        return [pod for pod in self.node.pods if (pod.check, pod.namespace) == (check, namespace or self.namespace)]
+
+    def await_pod(self, check: str, number: int = 1, seconds: float = 15) -> CheckerPod:
+        return until(f"pod {number} of {check}", lambda: self.pods(check)[number - 1 :], seconds)[0]
+
+    def await_running(self, check: str, number: int = 1) -> CheckerPod:
+        pod = self.await_pod(check, number)
+        until(f"{pod.name} runs", lambda: self.api.get("pods", pod.namespace, pod.name)["status"]["phase"] == "Running")
+        return pod
+
+    def state(self, check: str, namespace: str = "") -> Json:
+        return self.api.get("khstates", namespace or self.namespace, check)
+
+    def result(self, check: str, namespace: str = "") -> Json:
+        """The khstate's spec; empty until it holds a result."""
+        spec = self.state(check, namespace).get("spec", {})
+        return spec if spec.get("AuthoritativePod") else {}
+
+    def errors(self, check: str) -> list[str]:
+        return self.result(check).get("Errors", [])
+
+    def await_result(self, check: str, namespace: str = "", seconds: float = 15) -> Json:
+        return until(f"a result of {check}", lambda: self.result(check, namespace), seconds)
+
+    def await_execution_error(self, check: str, seconds: float = 15) -> str:
+        """Its text after the prefix that all of them share."""
+        result = self.await_result(check, seconds=seconds)
+        prefix = f"Check execution error: {self.namespace}/{check}: "
+        assert not result["OK"] and len(result["Errors"]) == 1 and result["Errors"][0].startswith(prefix), result
+        return result["Errors"][0].removeprefix(prefix)
+
+    def shown(self, replica: Replica, check: str, namespace: str = "") -> Json:
+        """The check's details on the status page; empty if it is not there."""
+        return replica.status()["CheckDetails"].get(f"{namespace or self.namespace}/{check}", {})
