@@ -1,0 +1,85 @@
+"""The real one-node cluster of scripts/cluster, and the operator that is deployed on it. Needs root."""
+
+import contextlib
+import json
+import os
+import subprocess
+import uuid
+from collections.abc import Iterator
+
+from harness.api import Json
+from harness.processes import reserve_port
+from harness.tools import ROOT
+from harness.waiting import until
+from harness.web import request
+
+NAMESPACE = "kuberhealthy"
+SCRIPT = str(ROOT / "scripts/cluster")
+# Containers start slowly on a busy machine, and a new master waits for the election to settle.
+WAIT_SECONDS = 90
+
+
+class Cluster:
+    def __init__(self, env: dict[str, str]) -> None:
+        self._env = env
+
+    def call(self, *arguments: str, stdin: str = "") -> str:
+        """Runs scripts/cluster and returns what it printed."""
+        done = subprocess.run([SCRIPT, *arguments], env=self._env, input=stdin, capture_output=True, text=True)
+        assert done.returncode == 0, f"cluster {' '.join(arguments)} failed:\n{done.stdout}{done.stderr}"
+        return done.stdout
+
+    def kubectl(self, *arguments: str, stdin: str = "") -> str:
+        return self.call("run", "kubectl", *arguments, stdin=stdin)
+
+    def get(self, *arguments: str) -> Json:
+        return json.loads(self.kubectl("get", *arguments, "--output=json"))
+
+    def apply(self, manifest: Json) -> None:
+        self.kubectl("apply", "--filename=-", stdin=json.dumps(manifest))
+
+    def pods(self, selector: str) -> list[Json]:
+        return self.get("pods", f"--selector={selector}")["items"]
+
+    def forward(self, service: str, port: int = 80) -> int:
+        """Returns a loopback port that leads to the Service."""
+        local = reserve_port()
+        self.call("forward", str(local), f"{self.get('service', service)['spec']['clusterIP']}:{port}")
+        return local
+
+
+@contextlib.contextmanager
+def running_cluster() -> Iterator[Cluster]:
+    # Not in /tmp, which may be memory or unable to hold overlay mounts.
+    env = os.environ | {"KH_CLUSTER": f"/var/tmp/kuberhealthy-e2e-{uuid.uuid4().hex[:8]}"}
+    # It acts when its input closes, so the cluster is removed even if this process is killed.
+    remover = ["sh", "-c", 'read -r _; exec "$0" down', SCRIPT]
+    with subprocess.Popen(remover, env=env, stdin=subprocess.PIPE, start_new_session=True) as removal:
+        cluster = Cluster(env)
+        cluster.call("up")
+        yield cluster
+    assert removal.returncode == 0, f"the cluster in {env['KH_CLUSTER']} could not be removed"
+
+
+class Operator:
+    """The replicas of deploy/, seen through their Service."""
+
+    def __init__(self, cluster: Cluster) -> None:
+        self._cluster = cluster
+        self._port = cluster.forward("kuberhealthy")
+
+    def replicas(self) -> list[Json]:
+        return self._cluster.pods("app=kuberhealthy")
+
+    def log(self) -> str:
+        return self._cluster.kubectl("logs", "--selector=app=kuberhealthy", "--prefix", "--tail=60", "--ignore-errors")
+
+    def page(self) -> Json:
+        return request(self._port, "GET", "/").json()
+
+    def details(self, check: str) -> Json | None:
+        return self.page()["CheckDetails"].get(f"{NAMESPACE}/{check}")
+
+    def result(self, check: str) -> Json:
+        """Waits until the check has one."""
+        return until(f"{check} has a result", lambda: self.details(check), WAIT_SECONDS)
