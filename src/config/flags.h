@@ -6,6 +6,8 @@
 
 namespace kh::config {
 
+inline constexpr const char* defaultConfigFile = "/etc/config/kuberhealthy.yaml";
+
 struct Flags {
   /// Empty for the default file, which alone may be missing.
   std::string configFile;
@@ -13,6 +15,8 @@ struct Flags {
   std::string only;
   bool debug = false;
   bool forceMaster = false;
+  /// --forceMaster=false, which overrules the file.
+  bool forceMasterOff = false;
 };
 
 /// --help, --version or a bad flag: print the text, to standard error unless the code is 0, and leave.

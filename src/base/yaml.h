@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/expected.h"
+
+namespace kh::yaml {
+
+struct Node;
+using NodePtr = std::shared_ptr<const Node>;
+
+struct Entry {
+  std::string key;
+  int line = 0;
+  NodePtr value;
+};
+
+/// Aliases and merge keys are already resolved. The tree has no cycle, and is small enough to walk whole.
+struct Node {
+  enum class Kind : std::uint8_t { Null, Scalar, List, Map };
+
+  Kind kind = Kind::Null;
+  /// A scalar as it was written, whatever its type.
+  std::string text;
+  bool quoted = false;
+  std::vector<NodePtr> items;
+  /// A repeated key appears each time.
+  std::vector<Entry> entries;
+
+  /// The key's last value, or a null node.
+  const Node& operator[](std::string_view key) const;
+};
+
+/// The documents that are not empty. An error names the line, and repeats none of the text, which may be secret.
+Expected<std::vector<NodePtr>> parse(std::string_view text);
+
+}  // namespace kh::yaml

@@ -1,0 +1,127 @@
+#include "config/settings_file.h"
+
+#include <algorithm>
+
+#include "base/handle.h"
+#include "base/yaml.h"
+#include "config/table.h"
+
+namespace kh::config {
+namespace {
+
+using Kind = yaml::Node::Kind;
+
+/// Leaves room in the log, and in memory, if the file is some other YAML.
+constexpr std::size_t mostWarnings = 50;
+
+bool isUnset(const yaml::Node& node) {
+  return node.kind == Kind::Null || (node.kind == Kind::Scalar && isBlank(node.text));
+}
+
+bool isCollection(const yaml::Node& node) {
+  return node.kind == Kind::List || node.kind == Kind::Map;
+}
+
+class FileReader : public Pinned {
+ public:
+  explicit FileReader(SettingsFile& file) : file_(file), table_(settingsTable(file.loaded.settings)) {}
+
+  /// As in v2, the last of a repeated key counts, and an earlier document overrules a later one.
+  void readMap(const yaml::Node& map, const std::string& prefix) {
+    std::map<std::string_view, const yaml::Entry*> lastOf;
+    for (const yaml::Entry& entry : map.entries) lastOf[entry.key] = &entry;
+    for (const yaml::Entry& entry : map.entries) {
+      const std::string key = prefix + entry.key;
+      if (lastOf[entry.key] == &entry && file_.lines.emplace(key, entry.line).second) {
+        readKey(key, *entry.value);
+      } else {
+        warn(entry.line, key, "ignored, as the key is set more than once");
+      }
+    }
+  }
+
+ private:
+  void readKey(const std::string& key, const yaml::Node& value) {
+    const auto row = std::ranges::find(table_, key, &Setting::key);
+    if (row != table_.end() && !key.empty()) {
+      readScalar(*row, value);
+    } else if (key == "stateMetadata") {
+      if (isMap(key, value)) readMetadata(value);
+    } else if (key == "promMetricsConfig") {
+      if (isMap(key, value)) readMap(value, key + '.');
+    } else {
+      warn(file_.lines.at(key), key, whyIgnored(key));
+    }
+  }
+
+  void readScalar(const Setting& row, const yaml::Node& value) {
+    if (isCollection(value)) {
+      refuse(row.key, "expected " + std::string(row.reader.expected) + ", not a list or map");
+    } else if (!isUnset(value) && !row.reader.read(value.text)) {
+      refuse(row.key, row.reader.complaint(value.text));
+    }
+  }
+
+  void readMetadata(const yaml::Node& map) {
+    for (const yaml::Entry& entry : map.entries) {
+      if (isCollection(*entry.value)) {
+        warn(entry.line, "stateMetadata." + entry.key, "ignored; expected text, not a list or map");
+      } else {
+        file_.loaded.settings.stateMetadata[validUtf8(entry.key)] = validUtf8(entry.value->text);
+      }
+    }
+  }
+
+  bool isMap(const std::string& key, const yaml::Node& value) {
+    if (value.kind != Kind::Map && !isUnset(value)) refuse(key, "expected a map of keys and values");
+    return value.kind == Kind::Map;
+  }
+
+  [[nodiscard]] std::string whyIgnored(const std::string& key) const {
+    if (key == "namespace") return "ignored; set the variable TARGET_NAMESPACE instead";
+    if (key == "externalCheckReportingURL") return "ignored; set the variable KH_EXTERNAL_REPORTING_URL instead";
+    const std::string folded = lowerCase(key);
+    const auto alike = std::ranges::find_if(
+        table_, [&](const Setting& row) { return !row.key.empty() && lowerCase(row.key) == folded; });
+    return "unknown key, ignored" + (alike == table_.end() ? "" : "; did you mean " + std::string(alike->key) + "?");
+  }
+
+  void refuse(std::string_view key, const std::string& complaint) {
+    file_.report(log::Level::Error, key, complaint + "; using the default");
+  }
+
+  void warn(int line, std::string_view key, const std::string& what) {
+    if (++warnings_ > mostWarnings) return;
+    // With no space after its colon, a secret becomes part of the key.
+    const std::string name = quote(key.substr(0, key.find_first_of(":= ")));
+    std::string message = file_.path + ':' + std::to_string(line) + ": " + name + ": " + what;
+    if (warnings_ == mostWarnings) message += " (further warnings are not shown)";
+    file_.loaded.problems.push_back({log::Level::Warning, std::move(message)});
+  }
+
+  SettingsFile& file_;
+  std::vector<Setting> table_;
+  std::size_t warnings_ = 0;
+};
+
+}  // namespace
+
+void SettingsFile::report(log::Level level, std::string_view key, const std::string& what) {
+  const auto line = lines.find(key);
+  const std::string place = line == lines.end() ? path : path + ':' + std::to_string(line->second);
+  loaded.problems.push_back({level, place + ": " + std::string(key) + ": " + what});
+}
+
+Expected<SettingsFile> parseSettingsFile(const std::string& path, std::string_view text) {
+  const auto documents = yaml::parse(text);
+  if (!documents) return Error{path + " is not usable YAML: " + documents.error()};
+  SettingsFile file{.path = path};
+  FileReader reader(file);
+  for (const yaml::NodePtr& document : *documents) {
+    if (document->kind != Kind::Map) return Error{path + " is not a YAML map; expected lines such as `logLevel: info`"};
+    reader.readMap(*document, "");
+  }
+  return file;
+}
+
+}  // namespace kh::config

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "config/load.h"
+
+namespace kh::config {
+
+/// The defaults with one file's keys applied, and what was passed over in it.
+struct SettingsFile {
+  std::string path;
+  Loaded loaded;
+  /// Where each key was read.
+  std::map<std::string, int, std::less<>> lines;
+
+  /// Adds a problem that names the file, the key and, if the key is in the file, its line.
+  void report(log::Level level, std::string_view key, const std::string& what);
+};
+
+/// `path` is for messages. Fails on text that is not a YAML map.
+Expected<SettingsFile> parseSettingsFile(const std::string& path, std::string_view text);
+
+}  // namespace kh::config

@@ -1,0 +1,191 @@
+#include "config/table.h"
+
+#include <limits>
+
+#include "base/url.h"
+#include "config/names.h"
+
+namespace kh::config {
+namespace {
+
+/// `parse` gets the trimmed text and returns an optional.
+template <typename Field, typename Parse>
+Reader parsed(Field& field, std::string_view expected, Parse parse) {
+  return {expected, [&field, parse](std::string_view text) {
+            const auto value = parse(trim(text));
+            if (value) field = *value;
+            return value.has_value();
+          }};
+}
+
+Reader checked(std::string& field, std::string_view expected, bool (*isValid)(std::string_view)) {
+  return parsed(field, expected,
+                [isValid](std::string_view text) { return isValid(text) ? std::optional(text) : std::nullopt; });
+}
+
+Reader hidden(Reader reader) {
+  reader.secret = true;
+  return reader;
+}
+
+Reader anyText(std::string& field) {
+  return checked(field, "text", [](std::string_view) { return true; });
+}
+
+/// Spaces may belong to a password. The line break that ends a Secret's file does not.
+Reader password(std::string& field) {
+  return hidden({"text", [&field](std::string_view text) {
+                   field = text.substr(0, text.find_last_not_of("\r\n") + 1);
+                   return true;
+                 }});
+}
+
+Reader token(std::string& field) {
+  return hidden(checked(field, "one line of text",
+                        [](std::string_view text) { return text.find_first_of("\r\n") == std::string_view::npos; }));
+}
+
+Reader boolean(bool& field) {
+  return parsed(field, "true or false", parseBoolean);
+}
+
+Reader list(std::vector<std::string>& field) {
+  return parsed(field, "names separated by commas",
+                [](std::string_view text) { return std::optional(splitList(text)); });
+}
+
+template <typename Field>
+Reader count(Field& field) {
+  return parsed(field, "a whole number from 0 to 2147483647", [](std::string_view text) -> std::optional<std::size_t> {
+    const auto value = parseInteger(text);
+    if (!value || *value < 0 || *value > std::numeric_limits<std::int32_t>::max()) return std::nullopt;
+    return static_cast<std::size_t>(*value);
+  });
+}
+
+template <typename Field>
+Reader durationFrom(Duration least, Field& field, std::string_view expected) {
+  return parsed(field, expected, [least](std::string_view text) {
+    // Sums and small multiples of durations up to this cannot overflow.
+    constexpr Duration most = std::chrono::years(50);
+    const auto value = parseDuration(text);
+    return value && *value >= least ? std::optional(std::min(*value, most)) : std::nullopt;
+  });
+}
+
+template <typename Field>
+Reader duration(Field& field) {
+  return durationFrom(0s, field, "a duration of 0 or more, such as 90s, 15m or 72h (the largest unit is h)");
+}
+
+template <typename Field>
+Reader period(Field& field) {
+  return durationFrom(1ns, field, "a duration above 0, such as 90s, 15m or 72h (the largest unit is h)");
+}
+
+Reader namespaceName(std::string& field) {
+  return checked(field, "one namespace: up to 63 lower-case letters, digits and inner dashes", isNamespaceName);
+}
+
+Reader objectName(std::string& field) {
+  return checked(field, "a Kubernetes name: lower-case letters, digits, inner dashes and dots", isObjectName);
+}
+
+Reader listenAddress(std::string& field) {
+  return checked(field, "[host]:port, such as :8080, 127.0.0.1:8080 or [::1]:8080", [](std::string_view text) {
+    const auto address = parseHostPort(text);
+    return address && address->port;
+  });
+}
+
+Reader logLevel(log::Level& field) {
+  return parsed(field, "trace, debug, info, warn, warning, error, fatal or panic", log::parseLevel);
+}
+
+/// Kubernetes leaves `$(NAME)` as it is if there is no such variable.
+bool isReportingUrl(std::string_view text) {
+  return text.find("$(") == std::string_view::npos && parseUrl(text.substr(0, text.find('?')));
+}
+
+Reader wholeReportingUrl(std::string& field) {
+  return hidden(checked(field, "an http or https URL, such as http://kuberhealthy.kuberhealthy/externalCheckStatus",
+                        isReportingUrl));
+}
+
+Reader baseReportingUrl(std::string& field) {
+  const auto parse = [](std::string_view text) -> std::optional<std::string> {
+    const auto url = parseUrl(text);
+    if (!url || !isReportingUrl(text)) return std::nullopt;
+    if (url->path.ends_with("/check") || url->path.ends_with(reportingUrlAt(""))) return std::nullopt;
+    return reportingUrlAt(text.substr(0, text.find_last_not_of('/') + 1));
+  };
+  return hidden(parsed(field, "an http or https base URL, without /check or /externalCheckStatus", parse));
+}
+
+}  // namespace
+
+std::string Reader::complaint(std::string_view text) const {
+  return "expected " + std::string(expected) + (secret ? "" : ", not " + quote(text));
+}
+
+std::string reportingUrlAt(std::string_view base) {
+  return std::string(base) + "/externalCheckStatus";
+}
+
+std::vector<Setting> settingsTable(Settings& settings) {
+  InfluxSettings& influx = settings.influx;
+  MetricsSettings& metrics = settings.metrics;
+  ReaperSettings& reaper = settings.reaper;
+  LeaseSettings& lease = settings.lease;
+  return {
+      {"", "POD_NAME", anyText(settings.podName)},
+      {"", "POD_NAMESPACE", namespaceName(settings.podNamespace)},
+      {"", "TARGET_NAMESPACE", namespaceName(settings.targetNamespace)},
+      {"", "KH_TARGET_NAMESPACE", namespaceName(settings.targetNamespace)},
+      {"", "KH_CHECK_REPORT_URL", baseReportingUrl(settings.reportingUrl)},
+      {"", "KH_EXTERNAL_REPORTING_URL", wholeReportingUrl(settings.reportingUrl)},
+      {"listenAddress", "KH_LISTEN_ADDRESS", listenAddress(settings.listenAddress)},
+      {"kubeConfigFile", "", anyText(settings.kubeConfigFile)},
+      {"logLevel", "KH_LOG_LEVEL", logLevel(settings.logLevel)},
+      {"enableForceMaster", "", boolean(settings.forceMaster)},
+
+      {"", "KH_DEFAULT_RUN_INTERVAL", period(settings.defaultRunInterval)},
+      {"", "KH_DEFAULT_CHECK_TIMEOUT", period(settings.defaultTimeout)},
+      {"", "KH_TERMINATION_GRACE_PERIOD", duration(settings.terminationGracePeriod)},
+      {"masterSettlePeriod", "", duration(settings.masterSettlePeriod)},
+      {"staleAfterIntervals", "", count(settings.staleAfterIntervals)},
+      {"maxConcurrentRuns", "", count(settings.maxConcurrentRuns)},
+      {"maxRunStartsPerSecond", "", count(settings.maxRunStartsPerSecond)},
+
+      {"enableInflux", "", boolean(influx.enabled)},
+      {"influxURL", "", hidden(anyText(influx.url))},
+      {"influxDB", "", anyText(influx.database)},
+      {"influxUsername", "", anyText(influx.username)},
+      {"influxPassword", "KH_INFLUX_PASSWORD", password(influx.password)},
+      {"influxToken", "KH_INFLUX_TOKEN", token(influx.token)},
+      {"influxOrg", "", anyText(influx.organization)},
+      {"influxBucket", "", anyText(influx.bucket)},
+
+      {"promMetricsConfig.suppressErrorLabel", "KH_PROM_SUPPRESS_ERROR_LABEL", boolean(metrics.suppressErrorLabel)},
+      {"promMetricsConfig.errorLabelMaxLength", "KH_PROM_ERROR_LABEL_MAX_LENGTH", count(metrics.errorLabelMaxLength)},
+      {"", "KH_PROM_LABEL_ALLOWLIST", list(metrics.labelAllowlist)},
+      {"", "KH_PROM_LABEL_DENYLIST", list(metrics.labelDenylist)},
+      {"", "KH_PROM_LABEL_VALUE_MAX_LENGTH", count(metrics.labelValueMaxLength)},
+
+      {"", "CHECK_REAPER_RUN_INTERVAL", period(reaper.interval)},
+      {"maxKHJobAge", "KH_MAX_JOB_AGE", duration(reaper.maxJobAge)},
+      {"maxCheckPodAge", "KH_MAX_CHECK_POD_AGE", duration(reaper.maxPodAge)},
+      {"maxCompletedPodCount", "KH_MAX_COMPLETED_POD_COUNT", count(reaper.maxCompletedPods)},
+      {"maxErrorPodCount", "KH_MAX_ERROR_POD_COUNT", count(reaper.maxFailedPods)},
+      {"", "KH_ERROR_POD_RETENTION_TIME", duration(reaper.failedPodRetention)},
+
+      {"", "KH_LEADER_ELECTION_ENABLED", boolean(lease.enabled)},
+      {"", "KH_LEADER_ELECTION_NAME", objectName(lease.name)},
+      {"", "KH_LEADER_ELECTION_NAMESPACE", namespaceName(lease.ns)},
+      {"", "KH_LEADER_ELECTION_LEASE_DURATION", period(lease.duration)},
+      {"", "KH_LEADER_ELECTION_RENEW_DEADLINE", period(lease.renewDeadline)},
+      {"", "KH_LEADER_ELECTION_RETRY_PERIOD", period(lease.retryPeriod)},
+  };
+}
+
+}  // namespace kh::config
