@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "base/expected.h"
+#include "base/loop.h"
+
+namespace kh::kube {
+
+struct Credentials {
+  /// The whole value of the Authorization header, or empty.
+  std::string authorization;
+  std::string certificatePem;
+  std::string keyPem;
+  std::optional<WallTime> expiresAt;
+  /// How long they are used before the source is asked again.
+  std::optional<Duration> maxAge;
+};
+
+using OnCredentials = std::function<void(const Expected<Credentials>&)>;
+/// Answers on the loop, never before it returns. It is asked one question at a time.
+using CredentialSource = std::function<Handle(OnCredentials)>;
+
+/// The header's value. The error names `origin` and never the token.
+Expected<std::string> bearer(std::string_view token, const std::string& origin);
+
+CredentialSource fixedCredentials(Loop& loop, Credentials credentials);
+/// Adds the file's token to `others`, for a minute at a time. While the file is unusable the last token stays.
+/// Fails if there is no token to begin with.
+Expected<CredentialSource> tokenFileCredentials(Loop& loop, const std::string& path, Credentials others);
+/// Repeats the last answer for a while, growing to 30 s, if a costly source fails or is asked again and again.
+CredentialSource throttled(Loop& loop, CredentialSource source);
+
+}  // namespace kh::kube

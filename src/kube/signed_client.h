@@ -1,0 +1,17 @@
+#pragma once
+
+#include <memory>
+
+#include "base/http.h"
+#include "base/loop.h"
+#include "kube/credentials.h"
+
+namespace kh::kube {
+
+/// A client that adds credentials to each request, unless it has an Authorization header of its own.
+/// Requests wait together, within their time-outs, while the source is asked: at first, on expiry and after a 401.
+/// A request that got a 401 is sent once more if the credentials have changed.
+std::unique_ptr<HttpClient> makeSignedClient(Loop& loop, HttpClientFactory makeClient, Endpoint endpoint,
+                                             CredentialSource source);
+
+}  // namespace kh::kube
