@@ -17,6 +17,11 @@
 #include "base/tls.h"
 #include "base/url.h"
 
+/// Replaces the library's, which outside Windows frees nothing and so leaks a proxy's password at each use.
+void web::details::zero_memory_deleter::operator()(std::string* data) const {
+  std::default_delete<std::string>()(data);
+}
+
 namespace kh {
 namespace {
 
@@ -243,7 +248,8 @@ class Transfer : public Pinned, public std::enable_shared_from_this<Transfer> {
       }
       result.headers()[name] = value;
     }
-    if (!request_.body.empty()) result.set_body(request_.body, "application/octet-stream");
+    // As bytes, because the overload for strings reads them through a pointer of the wrong type.
+    if (!request_.body.empty()) result.set_body(std::vector<std::uint8_t>(request_.body.begin(), request_.body.end()));
     const auto sink = std::make_shared<BodySink>([self = shared_from_this()](auto data) { return self->onData(data); });
     result.set_response_stream(Concurrency::streams::streambuf<std::uint8_t>(sink).create_ostream());
     return result;
