@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/text.h"
+#include "base/time.h"
+
+namespace kh {
+
+/// Reads JSON of unknown shape without throwing: whatever is missing or of another type reads as empty.
+/// It also spares its users the compile time of the whole library. It must not outlive its document.
+class JsonView {
+ public:
+  JsonView() = default;
+  explicit JsonView(const nlohmann::json& value) : value_(&value) {}
+
+  JsonView operator[](std::string_view key) const;
+  /// Present, and not null.
+  explicit operator bool() const;
+  [[nodiscard]] bool isObject() const;
+  [[nodiscard]] bool isArray() const;
+  [[nodiscard]] bool isText() const;
+  [[nodiscard]] bool isTrue() const;
+
+  [[nodiscard]] const std::string& text() const;
+  [[nodiscard]] std::int64_t integer() const;
+  [[nodiscard]] std::optional<WallTime> time() const;
+  [[nodiscard]] std::vector<JsonView> items() const;
+  [[nodiscard]] std::vector<std::string> texts() const;
+  [[nodiscard]] StringMap textMap() const;
+  /// Compact, with sorted keys.
+  [[nodiscard]] std::string dump() const;
+
+ private:
+  const nlohmann::json* value_ = nullptr;
+};
+
+class JsonDocument {
+ public:
+  /// Text that is not JSON gives an empty root.
+  explicit JsonDocument(std::string_view text);
+  [[nodiscard]] JsonView root() const { return JsonView(*value_); }
+
+ private:
+  std::shared_ptr<const nlohmann::json> value_;
+};
+
+/// Writes one compact object, member by member.
+class JsonObject {
+ public:
+  JsonObject& text(std::string_view key, std::string_view value);
+  JsonObject& integer(std::string_view key, std::int64_t value);
+  JsonObject& boolean(std::string_view key, bool value);
+  JsonObject& texts(std::string_view key, const std::vector<std::string>& values);
+  JsonObject& object(std::string_view key, const JsonObject& value) { return raw(key, value.str()); }
+  /// `json` is written as it is.
+  JsonObject& raw(std::string_view key, std::string_view json);
+  [[nodiscard]] std::string str() const { return "{" + members_ + "}"; }
+
+ private:
+  void beginMember(std::string_view key);
+
+  std::string members_;
+};
+
+}  // namespace kh

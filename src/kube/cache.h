@@ -1,0 +1,166 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <ranges>
+
+#include "kube/reflector.h"
+
+namespace kh::kube {
+
+/// The objects of a selection, cut down to `T`, which has a `Meta meta`.
+///
+/// The watch fills it, and so do the answers to reads and writes made through it, so that we see our own writes at
+/// once. Whichever way an object comes, an older version does not replace a newer.
+template <typename T>
+class Cache final : public Reflector {
+ public:
+  /// `held` is the object of that name that we had. Nothing is returned for an object that is not of interest.
+  using Parse = std::function<std::optional<T>(JsonView object, const T* held)>;
+  /// One of the two is null for an object that came or went.
+  using Changed = Signal<const T*, const T*>;
+
+  Cache(Api& api, Selection selection, Parse parse, Need need = Need::Expected)
+      : Reflector(api, std::move(selection), need), parse_(std::move(parse)) {}
+
+  [[nodiscard]] const T* find(const Key& key) const {
+    const auto found = entries_.find(key);
+    return found == entries_.end() ? nullptr : &found->second.object;
+  }
+  /// By namespace, then name.
+  [[nodiscard]] auto all() const {
+    return entries_ | std::views::transform([](const auto& entry) -> const T& { return entry.second.object; });
+  }
+  [[nodiscard]] std::size_t size() const { return entries_.size(); }
+  Handle onChange(typename Changed::Listener listener) { return changed_.listen(std::move(listener)); }
+
+  /// Reads one object from the server. That it does not exist is a success too.
+  Handle reread(const Key& key, Priority priority, OnReply done) {
+    const Version known = versionOf(key);
+    const Version watched = position();
+    return api().call({.path = selection().resource.path(key), .priority = priority},
+                      [this, key, known, watched, tell = std::move(done)](const Reply& reply) {
+                        if (reply.ok()) {
+                          const JsonDocument object(reply.body);
+                          offer(object.root());
+                          if (contradicts(object.root(), known, watched)) listAgain();
+                        } else if (reply.notFound() && versionOf(key) == known) {
+                          erase(key);
+                        }
+                        tell(reply.notFound() ? Reply{.status = 200} : reply);
+                      });
+  }
+
+  /// Creates or patches one object. If what we held proves wrong, it is read again before `done` hears of that.
+  Handle write(const Key& key, Call call, OnReply done) {
+    const auto step = std::make_shared<Handle>();
+    const Priority priority = call.priority;
+    *step = api().call(std::move(call), [this, key, priority, next = step.get(), done](const Reply& reply) {
+      if (reply.ok()) offer(JsonDocument(reply.body).root());
+      if (!reply.conflict() && !reply.notFound()) {
+        done(reply);
+        return;
+      }
+      const Reply first{.status = reply.status, .message = reply.message, .reason = reply.reason};
+      *next =
+          reread(key, priority, [first, done](const Reply& second) { done(second.unavailable() ? second : first); });
+    });
+    return Handle([step] { *step = {}; });
+  }
+
+  /// Deletes this very object. That it is already gone is a success too.
+  Handle destroy(const Meta& object, Priority priority, OnReply done, JsonObject options = {}) {
+    return api().call(deletion(selection().resource, object, priority, std::move(options)),
+                      [this, key = object.key, uid = object.uid, tell = std::move(done)](const Reply& reply) {
+                        const bool gone = reply.notFound() || reply.conflict();
+                        if (const T* held = find(key); held != nullptr && held->meta.uid == uid) {
+                          if (gone) erase(key);
+                          if (reply.ok()) markDeleting(*held);
+                        }
+                        tell(gone ? Reply{.status = 200} : reply);
+                      });
+  }
+
+  /// Takes an object that the server gave us by some other way than the watch.
+  void offer(JsonView object) {
+    // What the watch has passed, it has told us about, a deletion included.
+    if (readVersion(object) > position()) put(object, false);
+  }
+
+ private:
+  struct Entry {
+    T object;
+    /// The list during or after which the server last showed us this object.
+    std::uint64_t round = 0;
+  };
+
+  [[nodiscard]] Version versionOf(const Key& key) const {
+    const T* held = find(key);
+    return held == nullptr ? 0 : held->meta.version;
+  }
+
+  /// A live read older than what we knew before asking: the store was restored, or the watch skipped something.
+  [[nodiscard]] bool contradicts(JsonView object, Version known, Version watched) const {
+    const Version live = readVersion(object);
+    if (live == known || versionOf(readKey(object)) != known) return false;
+    return (live < known || live <= watched) && parse_(object, nullptr).has_value();
+  }
+
+  void beginList() override { ++round_; }
+
+  void put(JsonView object, bool listed) override {
+    const Key key = readKey(object);
+    const auto found = entries_.find(key);
+    const T* held = found == entries_.end() ? nullptr : &found->second.object;
+    if (held != nullptr) {
+      // A list overrules what we learnt before it began, even if that has a greater version.
+      const bool overrules = std::exchange(found->second.round, round_) != round_ && listed;
+      const Version version = readVersion(object);
+      if (version == held->meta.version || (version < held->meta.version && !overrules)) return;
+    }
+    if (std::optional<T> parsed = parse_(object, held)) {
+      store(std::move(*parsed));
+    } else {
+      erase(key);
+    }
+  }
+
+  void endList() override {
+    for (auto next = entries_.begin(); next != entries_.end();) {
+      const auto entry = next++;
+      if (entry->second.round != round_) erase(entry->first);
+    }
+  }
+
+  void remove(JsonView object) override {
+    const Key key = readKey(object);
+    if (versionOf(key) <= readVersion(object)) erase(key);
+  }
+
+  void store(T object) {
+    const T* held = find(object.meta.key);
+    if (held != nullptr && held->meta.uid != object.meta.uid) erase(object.meta.key);
+    const auto [place, added] = entries_.try_emplace(object.meta.key);
+    std::swap(place->second.object, object);
+    place->second.round = round_;
+    changed_.emit(added ? nullptr : &object, &place->second.object);
+  }
+
+  void markDeleting(T object) {
+    object.meta.deleting = true;
+    store(std::move(object));
+  }
+
+  void erase(const Key& key) {
+    if (const auto node = entries_.extract(key)) changed_.emit(&node.mapped().object, nullptr);
+  }
+
+  Parse parse_;
+  std::map<Key, Entry> entries_;
+  std::uint64_t round_ = 0;
+  Changed changed_;
+};
+
+}  // namespace kh::kube

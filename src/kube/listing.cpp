@@ -1,0 +1,73 @@
+#include "kube/listing.h"
+
+#include "kube/splitters.h"
+
+namespace kh::kube {
+namespace {
+
+// The API server's own limit for a request.
+constexpr Duration kPageTimeout = 60s;
+// A page arrives in one go, so a pause this long is a dead connection.
+constexpr Duration kLongestPause = 15s;
+
+struct Listing {
+  Api& api;
+  Selection selection;
+  std::function<void(JsonView)> onItem;
+  std::function<void(const Reply&, Version)> done;
+  ItemSplitter splitter;
+  Handle request;
+  Handle pause;
+
+  void fetch(const std::string& continuation) {
+    splitter = {};
+    const std::string paging = continuation.empty() ? "" : "&continue=" + percentEncode(continuation);
+    const BodyStream body{.onOpen = [this] { receive({}); },
+                          .onData = [this](std::string_view data) { receive(data); }};
+    request = api.stream("list", selection.target("limit=500" + paging), kPageTimeout, body,
+                         [this](const Reply& reply) { endPage(reply); });
+  }
+
+  void receive(std::string_view data) {
+    pause = api.loop().after(kLongestPause, [this] { finish({.message = "the list stopped arriving"}); });
+    const bool fits = splitter.feed(data, [this](std::string_view item) {
+      const JsonDocument object(item);
+      if (object.root().isObject()) onItem(object.root());
+    });
+    if (!fits) finish({.message = "the list holds an object that is too large"});
+  }
+
+  void endPage(const Reply& reply) {
+    pause = {};
+    const JsonDocument page(splitter.envelope());
+    const std::string& continuation = page.root()["metadata"]["continue"].text();
+    if (!reply.ok()) {
+      finish(reply);
+    } else if (!page.root()["metadata"]["resourceVersion"]) {
+      finish({.message = "the answer is not a Kubernetes list; is this the address of an API server?"});
+    } else if (continuation.empty()) {
+      finish(reply, readVersion(page.root()));
+    } else {
+      fetch(continuation);
+    }
+  }
+
+  void finish(const Reply& reply, Version version = 0) {
+    request = {};
+    pause = {};
+    // Moved out, as the callback may drop this listing.
+    std::exchange(done, nullptr)(reply, version);
+  }
+};
+
+}  // namespace
+
+Handle list(Api& api, Selection selection, std::function<void(JsonView)> onItem,
+            std::function<void(const Reply&, Version)> done) {
+  auto listing = std::make_shared<Listing>(
+      Listing{.api = api, .selection = std::move(selection), .onItem = std::move(onItem), .done = std::move(done)});
+  listing->fetch({});
+  return Handle([listing] { listing->request = {}; });
+}
+
+}  // namespace kh::kube

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <string>
+
+#include "base/json.h"
+#include "base/time.h"
+
+namespace kh::kube {
+
+struct Key {
+  std::string ns;
+  std::string name;
+
+  auto operator<=>(const Key&) const = default;
+  [[nodiscard]] std::string str() const { return ns + "/" + name; }
+};
+
+/// A resourceVersion. Within one resource, a later write has a greater one. 0 is "not stored".
+using Version = std::uint64_t;
+
+struct Meta {
+  Key key;
+  std::string uid;
+  Version version = 0;
+  WallTime created;
+  bool deleting = false;
+};
+
+Version readVersion(JsonView object);
+Key readKey(JsonView object);
+Meta readMeta(JsonView object);
+
+struct Resource {
+  /// `/api/v1` or `/apis/<group>/<version>`
+  std::string_view root;
+  std::string_view plural;
+
+  /// An empty namespace is all of them.
+  [[nodiscard]] std::string collection(std::string_view ns) const;
+  [[nodiscard]] std::string path(const Key& key) const;
+};
+
+inline constexpr Resource kPods{.root = "/api/v1", .plural = "pods"};
+
+/// The objects that a list or a watch is about.
+struct Selection {
+  Resource resource;
+  std::string ns;
+  std::string labelSelector;
+  std::string fieldSelector;
+
+  /// The collection's path with the selectors, followed by `parameters`.
+  [[nodiscard]] std::string target(const std::string& parameters) const;
+};
+
+}  // namespace kh::kube

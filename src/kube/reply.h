@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "base/http.h"
+
+namespace kh::kube {
+
+/// What came of a request to the API server.
+struct Reply {
+  /// 0 if no answer arrived. A write may then have happened all the same.
+  int status = 0;
+  /// Valid only during the callback.
+  std::string_view body;
+  /// On a failure: the server's message, or what went wrong on the way.
+  std::string message;
+  /// On a failure: the Status object's reason, such as `AlreadyExists`.
+  std::string reason;
+  /// How long the server asked us to wait.
+  Duration retryAfter{};
+
+  [[nodiscard]] bool ok() const { return status >= 200 && status < 300; }
+  [[nodiscard]] bool notFound() const { return status == 404; }
+  [[nodiscard]] bool forbidden() const { return status == 403; }
+  [[nodiscard]] bool conflict() const { return status == 409; }
+  [[nodiscard]] bool throttled() const { return status == 429; }
+  /// The server could not be used at all, whatever we had asked.
+  [[nodiscard]] bool unavailable() const;
+  /// The server judged this request, and the same again would fare no better.
+  [[nodiscard]] bool refused() const { return !ok() && !unavailable() && !conflict(); }
+};
+
+Reply readReply(const HttpResponse& response);
+
+using OnReply = std::function<void(const Reply&)>;
+
+}  // namespace kh::kube
