@@ -1,8 +1,8 @@
 set(json nlohmann_json::nlohmann_json)
 
-kh_layer(base USES Boost::headers OpenSSL::SSL Threads::Threads PkgConfig::GLOG ZLIB::ZLIB ${CPPREST} ${json})
-kh_layer(config ABOVE base USES CLI11::CLI11 yaml-cpp::yaml-cpp)
-kh_layer(kube ABOVE base USES yaml-cpp::yaml-cpp Threads::Threads ${json})
+kh_layer(base USES Boost::headers OpenSSL::SSL Threads::Threads PkgConfig::GLOG ZLIB::ZLIB yaml-cpp::yaml-cpp ${CPPREST} ${json})
+kh_layer(config ABOVE base USES CLI11::CLI11)
+kh_layer(kube ABOVE base USES Threads::Threads ${json})
 kh_layer(masterCalculation ABOVE kube config USES ${json})
 kh_layer(run ABOVE kube config USES ${json})
 kh_layer(khcheck ABOVE run USES ${json})

@@ -16,6 +16,8 @@ struct Request {
   std::string body;
   /// The peer's address as Kubernetes writes a pod's: an IPv4 peer of an IPv6 socket is in dotted form.
   std::string source;
+  /// The time from its first byte to its last.
+  Duration underWay{};
 };
 
 struct Response {
@@ -28,6 +30,12 @@ struct Response {
 
 inline Response textResponse(int status, std::string text) {
   return {.status = status, .body = std::make_shared<const std::string>(std::move(text) + "\n")};
+}
+
+inline Response wrongMethod(const std::string& allowed) {
+  Response response = textResponse(405, "this route takes " + allowed);
+  response.headers["allow"] = allowed;
+  return response;
 }
 
 /// Call it once, at any later time, on the loop. It does nothing if the peer or the server is gone.

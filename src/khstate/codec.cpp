@@ -1,0 +1,65 @@
+#include "khstate/codec.h"
+
+#include "run/errors.h"
+#include "run/record.h"
+
+namespace kh::khstate {
+namespace {
+
+run::Result readResult(JsonView spec) {
+  run::Result result{.ok = spec["OK"].isTrue(),
+                     .errors = spec["Errors"].texts(),
+                     .runDuration = spec["RunDuration"].text(),
+                     .node = spec["Node"].text(),
+                     .author = spec["AuthoritativePod"].text(),
+                     .at = spec["LastRun"].time()};
+  result.executionError = !result.errors.empty() && run::isExecutionError(result.errors.front());
+  return result;
+}
+
+}  // namespace
+
+run::State readState(JsonView object) {
+  run::State state{
+      .meta = kube::readMeta(object), .result = readResult(object["spec"]), .uuid = object["spec"]["uuid"].text()};
+  const JsonDocument document(object["metadata"]["annotations"][run::kRecordAnnotation].text());
+  const run::RecordedResult record = run::readRecord(document.root(), state);
+  // v2 overwrites the uuid to start a run of its own, and leaves our annotation as it is.
+  if (state.claim && state.claim->uuid != state.uuid) state.claim.reset();
+
+  if (!state.result.at) return state;
+  if (record.at && unixSeconds(*record.at) == unixSeconds(*state.result.at)) {
+    state.result.at = record.at;
+    state.result.executionError = record.executionError;
+  } else if (state.claim && unixSeconds(*state.result.at) >= unixSeconds(state.claim->start)) {
+    // A result that we did not write: v2 took this run's report.
+    state.claim->outcome = run::Outcome::Reported;
+  }
+  return state;
+}
+
+std::string writeState(const run::State& state) {
+  const run::Result& result = state.result;
+  JsonObject spec;
+  spec.boolean("OK", result.ok)
+      .texts("Errors", result.errors)
+      .text("RunDuration", result.runDuration)
+      .text("Namespace", state.meta.key.ns)
+      .text("Node", result.node)
+      .text("AuthoritativePod", result.author)
+      .text("uuid", state.uuid);
+  if (result.at) spec.text("LastRun", formatTime(*result.at));
+
+  JsonObject metadata;
+  metadata.object("annotations", JsonObject().text(run::kRecordAnnotation, run::writeRecord(state).str()));
+  JsonObject object;
+  if (state.meta.version != 0) {
+    metadata.text("resourceVersion", std::to_string(state.meta.version));
+  } else {
+    metadata.text("name", state.meta.key.name).text("namespace", state.meta.key.ns);
+    object.text("apiVersion", "comcast.github.io/v1").text("kind", "KuberhealthyState");
+  }
+  return object.object("metadata", metadata).object("spec", spec).str();
+}
+
+}  // namespace kh::khstate

@@ -1,0 +1,74 @@
+#include "masterCalculation/alphabetical.h"
+
+#include <algorithm>
+
+#include "base/log.h"
+
+namespace kh::master {
+
+Alphabetical::Alphabetical(kube::Api& api, const config::Settings& settings, Channels channels)
+    : loop_(api.loop()),
+      settings_(settings),
+      channels_(channels),
+      replicas_(api, settings.podNamespace, [this] { reconsider(); }),
+      lastMasterChangeTime_(loop_.mono()) {}
+
+Standing Alphabetical::standing() const {
+  return {.master = ranking_.first(),
+          .changedAt = lastMasterChangeTime_,
+          .known = replicas_.watch().settled(),
+          .problem = replicas_.watch().problem(),
+          .hasStandby = ranking_.eligible.size() > 1,
+          .takeover = takeover_};
+}
+
+void Alphabetical::withdraw(std::function<void()> done) {
+  withdrawn_ = true;
+  settling_ = {};
+  done();
+}
+
+void Alphabetical::reconsider() {
+  const std::vector<Replica> replicas = replicas_.all();
+  Ranking ranking = rank(replicas);
+  if (!withdrawn_) explain(replicas, ranking);
+  const std::string before = std::exchange(ranking_, std::move(ranking)).first();
+  const std::string first = ranking_.first();
+  if (first == before) return;
+
+  lastMasterChangeTime_ = loop_.mono();
+  settling_ = {};
+  std::string reason = first.empty() ? "no pod is eligible" : first + " is the first eligible pod by name";
+  if (!before.empty()) {
+    const bool stillEligible = std::ranges::count(ranking_.eligible, before) > 0;
+    reason += stillEligible ? ", ahead of " + before : "; " + before + " is gone, terminating or not ready";
+  }
+  log::always(log::Level::Info, "the master changes: " + reason);
+  if (std::exchange(isMaster_, false)) channels_.lostMaster.send(reason);
+  if (sameName(first, settings_.podName) && !withdrawn_) {
+    settling_ = loop_.after(settings_.masterSettlePeriod, [this] { takeRole(); });
+  }
+}
+
+void Alphabetical::explain(const std::vector<Replica>& replicas, const Ranking& ranking) {
+  for (const std::string& passed : ranking.passedOver) {
+    if (std::ranges::count(ranking_.passedOver, passed) == 0)
+      log::always(log::Level::Info, "passing over pod " + passed);
+  }
+  const bool missing = std::ranges::none_of(
+      replicas, [this](const Replica& replica) { return sameName(replica.meta.key.name, settings_.podName); });
+  if (missing && !selfMissing_) {
+    log::always(log::Level::Error, "this replica can never be master: no pod named " + quote(settings_.podName) +
+                                       " has the label app=kuberhealthy in namespace " + quote(settings_.podNamespace) +
+                                       "; check POD_NAME, POD_NAMESPACE and the label, or use --forceMaster");
+  }
+  selfMissing_ = missing;
+}
+
+void Alphabetical::takeRole() {
+  isMaster_ = true;
+  takeover_ = loop_.mono() - lastMasterChangeTime_;
+  channels_.becameMaster.send("its name has been first for " + formatDuration(settings_.masterSettlePeriod));
+}
+
+}  // namespace kh::master

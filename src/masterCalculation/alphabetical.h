@@ -1,0 +1,34 @@
+#pragma once
+
+#include "masterCalculation/election.h"
+#include "masterCalculation/replicas.h"
+
+namespace kh::master {
+
+/// v2's election: the first Running pod by name is master, once it has been first for the settle period.
+class Alphabetical final : public Election {
+ public:
+  Alphabetical(kube::Api& api, const config::Settings& settings, Channels channels);
+
+  [[nodiscard]] Standing standing() const override;
+  void withdraw(std::function<void()> done) override;
+
+ private:
+  void reconsider();
+  void explain(const std::vector<Replica>& replicas, const Ranking& ranking);
+  void takeRole();
+
+  Loop& loop_;
+  const config::Settings& settings_;
+  Channels channels_;
+  Replicas replicas_;
+  Ranking ranking_;
+  MonoTime lastMasterChangeTime_;
+  std::optional<Duration> takeover_;
+  bool isMaster_ = false;
+  bool withdrawn_ = false;
+  bool selfMissing_ = false;
+  Handle settling_;
+};
+
+}  // namespace kh::master

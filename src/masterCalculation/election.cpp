@@ -1,0 +1,13 @@
+#include "masterCalculation/election.h"
+
+#include "masterCalculation/alphabetical.h"
+#include "masterCalculation/forced.h"
+
+namespace kh::master {
+
+std::unique_ptr<Election> makeElection(kube::Api& api, const config::Settings& settings, Channels channels) {
+  if (settings.forceMaster) return std::make_unique<Forced>(api, settings, channels);
+  return std::make_unique<Alphabetical>(api, settings, channels);
+}
+
+}  // namespace kh::master

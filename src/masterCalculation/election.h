@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "base/channel.h"
+#include "config/settings.h"
+#include "kube/api.h"
+
+/// Chooses the replica that does the master's work. It only saves effort: two masters at once are safe.
+namespace kh::master {
+
+/// Each carries the reason for the change.
+struct Channels {
+  Channel<std::string>& becameMaster;
+  Channel<std::string>& lostMaster;
+};
+
+/// What a replica knows of the election.
+struct Standing {
+  /// Empty while there is none.
+  std::string master;
+  /// lastMasterChangeTime, or when this replica began to look.
+  MonoTime changedAt;
+  /// The election's resource has been read, or is known to be unreadable.
+  bool known = false;
+  /// Why the election cannot be followed; empty if it can.
+  std::string problem;
+  /// Another pod would become master if this one stopped being ready.
+  bool hasStandby = false;
+  /// False for a forced master beside the cluster's own, which should delete nothing by its own settings.
+  bool mayReap = true;
+  /// How long the role had been vacant when this replica last took it.
+  std::optional<Duration> takeover;
+};
+
+class Election : public Pinned {
+ public:
+  [[nodiscard]] virtual Standing standing() const = 0;
+  /// Leaves the election for good, once the master's work has stopped. It may call back before it returns.
+  virtual void withdraw(std::function<void()> done) = 0;
+};
+
+/// The kind that the settings ask for.
+std::unique_ptr<Election> makeElection(kube::Api& api, const config::Settings& settings, Channels channels);
+
+}  // namespace kh::master

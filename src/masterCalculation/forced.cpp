@@ -1,0 +1,32 @@
+#include "masterCalculation/forced.h"
+
+#include "base/log.h"
+
+namespace kh::master {
+
+Forced::Forced(kube::Api& api, const config::Settings& settings, Channels channels)
+    : settings_(settings),
+      started_(api.loop().mono()),
+      replicas_(api, settings.podNamespace.empty() ? settings.targetNamespace : settings.podNamespace,
+                [this] { lookForOtherMaster(); }) {
+  channels.becameMaster.send("it is forced to be");
+}
+
+Standing Forced::standing() const {
+  return {.master = settings_.podName,
+          .changedAt = started_,
+          .known = true,
+          .mayReap = otherMaster_ == "" && settings_.only.empty()};
+}
+
+void Forced::lookForOtherMaster() {
+  std::string other = rank(replicas_.all()).first();
+  if (sameName(other, settings_.podName)) other.clear();
+  if (!other.empty() && other != otherMaster_) {
+    log::always(log::Level::Warning, "pod " + other + " is master of this cluster too. Each run still starts only " +
+                                         "once, by either of us; this process runs no reaper");
+  }
+  otherMaster_ = std::move(other);
+}
+
+}  // namespace kh::master

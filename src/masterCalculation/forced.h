@@ -1,0 +1,26 @@
+#pragma once
+
+#include "masterCalculation/election.h"
+#include "masterCalculation/replicas.h"
+
+namespace kh::master {
+
+/// --forceMaster: master at once. It watches the operator's pods only to learn whether it is a guest among them.
+class Forced final : public Election {
+ public:
+  Forced(kube::Api& api, const config::Settings& settings, Channels channels);
+
+  [[nodiscard]] Standing standing() const override;
+  void withdraw(std::function<void()> done) override { done(); }
+
+ private:
+  void lookForOtherMaster();
+
+  const config::Settings& settings_;
+  MonoTime started_;
+  Replicas replicas_;
+  /// Empty if there is none; absent until that is known.
+  std::optional<std::string> otherMaster_;
+};
+
+}  // namespace kh::master

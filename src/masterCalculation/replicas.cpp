@@ -1,0 +1,57 @@
+#include "masterCalculation/replicas.h"
+
+#include <algorithm>
+
+namespace kh::master {
+namespace {
+
+Replica readReplica(JsonView pod, const Replica* /*held*/) {
+  const auto saysUnready = [](JsonView condition) {
+    return condition["type"].text() == "Ready" && condition["status"].text() == "False";
+  };
+  return {.meta = kube::readMeta(pod),
+          .running = pod["status"]["phase"].text() == "Running",
+          .unready = std::ranges::any_of(pod["status"]["conditions"].items(), saysUnready)};
+}
+
+}  // namespace
+
+Ranking rank(const std::vector<Replica>& replicas) {
+  const bool anyReady = std::ranges::any_of(
+      replicas, [](const Replica& replica) { return replica.running && !replica.meta.deleting && !replica.unready; });
+  Ranking ranking;
+  for (const Replica& replica : replicas) {
+    if (!replica.running) continue;
+    if (replica.meta.deleting) {
+      ranking.passedOver.push_back(replica.meta.key.name + ", which is terminating");
+    } else if (replica.unready && anyReady) {
+      ranking.passedOver.push_back(replica.meta.key.name + ", which is not ready");
+    } else {
+      ranking.eligible.push_back(replica.meta.key.name);
+    }
+  }
+  std::ranges::sort(ranking.eligible);
+  return ranking;
+}
+
+bool sameName(std::string_view one, std::string_view other) {
+  return lowerCase(one) == lowerCase(other);
+}
+
+Replicas::Replicas(kube::Api& api, const std::string& ns, std::function<void()> changed)
+    : loop_(api.loop()),
+      cache_(api, {.resource = kube::kPods, .ns = ns, .labelSelector = "app=kuberhealthy"}, readReplica),
+      changed_(std::move(changed)),
+      changes_(cache_.onChange([this](const Replica*, const Replica*) { noteChange(); })),
+      access_(cache_.onAccessChange([this] { noteChange(); })) {}
+
+std::vector<Replica> Replicas::all() const {
+  const auto replicas = cache_.all();
+  return {replicas.begin(), replicas.end()};
+}
+
+void Replicas::noteChange() {
+  if (cache_.filled()) notice_ = loop_.after(0s, changed_);
+}
+
+}  // namespace kh::master

@@ -1,0 +1,113 @@
+#include "operator/operator.h"
+
+#include <algorithm>
+
+#include "base/log.h"
+#include "metrics/exposition.h"
+#include "operator/overview.h"
+
+namespace kh::control {
+namespace {
+
+constexpr Duration kClockCheckInterval = 1s;
+// Less than this is ordinary scheduling delay, or the clock's being slewed.
+constexpr Duration kNoticeableGap = 2s;
+constexpr Duration kMasterContactLimit = 30s;
+
+}  // namespace
+
+Operator::Operator(Loop& loop, HttpClient& apiServer, config::Settings settings)
+    : loop_(loop),
+      settings_(std::move(settings)),
+      cluster_(loop, apiServer, settings_),
+      reports_(cluster_.api, cluster_.pods, cluster_.states, settings_.podName),
+      becameMaster_(loop, [this](const std::string& reason) { startMasterWork(reason); }),
+      lostMaster_(loop, [this](const std::string& reason) { stopMasterWork(reason); }),
+      election_(master::makeElection(cluster_.api, settings_, {becameMaster_, lostMaster_})),
+      routes_(loop, *this, reports_),
+      subscriptions_(cluster_.onAccessChange([this] { ++revision_; })) {
+  const auto changed = [this](const auto&... /*what*/) { ++revision_; };
+  subscriptions_.push_back(cluster_.checks.onChange(changed));
+  subscriptions_.push_back(cluster_.states.onChange(changed));
+  if (!settings_.only.empty())
+    subscriptions_.push_back(cluster_.checks.cache().onAccessChange([this] { checkOnly(); }));
+  watchClocks();
+}
+
+void Operator::startMasterWork(const std::string& reason) {
+  if (withdrawn_) return;
+  log::always(log::Level::Info, settings_.podName + " is master now: " + reason);
+  masterWork_.emplace(cluster_, settings_);
+  ++revision_;
+}
+
+void Operator::stopMasterWork(const std::string& reason) {
+  if (!masterWork_) return;
+  log::always(log::Level::Info, settings_.podName + " is no longer master: " + reason);
+  masterWork_.reset();
+  ++revision_;
+}
+
+void Operator::withdraw(std::function<void()> done) {
+  withdrawn_ = true;
+  stopMasterWork("it is shutting down");
+  election_->withdraw(std::move(done));
+}
+
+void Operator::checkOnly() {
+  const auto isNamed = [this](const kube::Key& key) { return key.str() == settings_.only; };
+  if (cluster_.checks.ready() && std::ranges::none_of(cluster_.checks.keys(), isNamed)) {
+    log::always(log::Level::Error, "--only: there is no khcheck " + settings_.only + "; waiting for it");
+  }
+}
+
+void Operator::watchClocks() {
+  clockWatch_ = loop_.after(kClockCheckInterval, [this, mono = loop_.mono(), wall = loop_.wall()] {
+    const Duration elapsed = loop_.mono() - mono;
+    const bool frozen = elapsed > kClockCheckInterval + kNoticeableGap;
+    const bool jumped = std::chrono::abs(loop_.wall() - after(wall, elapsed)) > kNoticeableGap;
+    if (frozen || jumped) {
+      log::warning(frozen ? "this process stood still for " + formatDuration(elapsed) : "the wall clock jumped");
+      // Deadlines have passed, or seem to have, through no fault of the checks.
+      cluster_.api.noteOutage();
+      if (masterWork_) masterWork_->reconsider();
+    }
+    watchClocks();
+  });
+}
+
+bool Operator::expectsReports() const {
+  return !settings_.forceMaster && std::ranges::any_of(cluster_.pods.cache().all(),
+                                                       [](const run::Pod& pod) { return pod.live() && !pod.ending; });
+}
+
+bool Operator::hasUnfinishedWork() const {
+  return reports_.unstored() > 0;
+}
+
+khstate::Snapshot Operator::snapshot(const std::vector<std::string>& namespaces) const {
+  return takeSnapshot(cluster_, election_->standing(), settings_, namespaces);
+}
+
+std::string Operator::metrics() const {
+  return metrics::draw(snapshot({}));
+}
+
+std::uint64_t Operator::revision() const {
+  const master::Standing standing = election_->standing();
+  return revision_ + static_cast<std::uint64_t>(standing.changedAt.time_since_epoch().count()) +
+         (standing.known ? 1 : 0);
+}
+
+std::string Operator::unreadiness() const {
+  const master::Standing standing = election_->standing();
+  if (withdrawn_) return "shutting down";
+  if (!isFilled(cluster_, standing)) return "the cluster has not been read yet";
+  // A standby stays ready, so that the Service keeps an endpoint when every replica is cut off.
+  if (masterWork_ && standing.hasStandby && cluster_.api.sinceContact() >= kMasterContactLimit) {
+    return "this master has had no contact with the API server for 30s, and asks to be passed over";
+  }
+  return {};
+}
+
+}  // namespace kh::control

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "masterCalculation/election.h"
+#include "operator/cluster.h"
+#include "operator/master_work.h"
+#include "run/reports.h"
+#include "web/routes.h"
+
+namespace kh::control {
+
+/// One replica, without its sockets, files and signals: the control loop that starts and stops the master's work as
+/// the election's channels say. Members start in the order in which they are declared, and stop in the reverse.
+class Operator final : public web::Backend {
+ public:
+  Operator(Loop& loop, HttpClient& apiServer, config::Settings settings);
+
+  void handle(const web::Request& request, web::Respond respond) { routes_.handle(request, std::move(respond)); }
+  /// Stops the master's work and leaves the election. Open runs are left to the next master. Reports are still taken.
+  void withdraw(std::function<void()> done);
+  /// Whether a checker pod could report to us yet.
+  [[nodiscard]] bool expectsReports() const;
+  /// Whether leaving now would lose something.
+  [[nodiscard]] bool hasUnfinishedWork() const;
+
+  [[nodiscard]] khstate::Snapshot snapshot(const std::vector<std::string>& namespaces) const override;
+  [[nodiscard]] std::string metrics() const override;
+  [[nodiscard]] std::uint64_t revision() const override;
+  [[nodiscard]] std::string unreadiness() const override;
+
+ private:
+  void startMasterWork(const std::string& reason);
+  void stopMasterWork(const std::string& reason);
+  void watchClocks();
+  void checkOnly();
+
+  Loop& loop_;
+  config::Settings settings_;
+  Cluster cluster_;
+  run::Reports reports_;
+  Channel<std::string> becameMaster_;
+  Channel<std::string> lostMaster_;
+  std::unique_ptr<master::Election> election_;
+  std::optional<MasterWork> masterWork_;
+  web::Routes routes_;
+  bool withdrawn_ = false;
+  std::uint64_t revision_ = 0;
+  std::vector<Handle> subscriptions_;
+  Handle clockWatch_;
+};
+
+}  // namespace kh::control

@@ -1,0 +1,78 @@
+#include "operator/overview.h"
+
+#include <algorithm>
+
+namespace kh::control {
+namespace {
+
+// Shorter gaps are failovers and restarts of the API server, which should page nobody.
+constexpr Duration kTolerated = 60s;
+
+std::string since(const Loop& loop, Duration ago) {
+  return " since " + formatTime(std::chrono::round<std::chrono::seconds>(after(loop.wall(), -ago)));
+}
+
+std::string because(const std::string& reason) {
+  return reason.empty() ? "" : ": " + reason;
+}
+
+/// Why checks have stopped, if they have.
+std::vector<std::string> findStoppages(const Cluster& cluster, const master::Standing& standing) {
+  const Loop& loop = cluster.api.loop();
+  if (const Duration silence = cluster.api.sinceContact(); silence >= kTolerated) {
+    return {"Kuberhealthy has had no contact with the API server" + since(loop, silence) +
+            ", so its results are not current" + because(cluster.api.outage())};
+  }
+  std::vector<std::string> stoppages;
+  if (const Duration vacancy = loop.mono() - standing.changedAt; standing.master.empty() && vacancy >= kTolerated) {
+    stoppages.push_back("Kuberhealthy has had no master" + since(loop, vacancy) + ", so no checks run" +
+                        because(standing.problem));
+  }
+  const std::array<const kube::Reflector*, 3> needed = {&cluster.checks.cache(), &cluster.states.cache(),
+                                                        &cluster.pods.cache()};
+  for (const kube::Reflector* cache : needed) {
+    const bool unavailable = cache->settled() && !cache->filled();
+    if (unavailable || cache->problemAge() >= kTolerated) {
+      stoppages.push_back("Kuberhealthy cannot run checks" + because(cache->problem()));
+    }
+  }
+  return stoppages;
+}
+
+void addRows(khstate::Snapshot& snapshot, const run::CachedSource& source, const run::Store& store,
+             const run::Pods& pods, const config::Settings& settings, const std::vector<std::string>& namespaces) {
+  for (const run::Workload& workload : source.cache().all()) {
+    const kube::Key& key = workload.meta.key;
+    if (!namespaces.empty() && !std::ranges::binary_search(namespaces, key.ns)) continue;
+    if (source.find(key) == nullptr) continue;
+    snapshot.rows.push_back(
+        khstate::rowOf(workload, store.find(key), pods, settings.staleAfterIntervals, snapshot.time));
+  }
+}
+
+}  // namespace
+
+bool isFilled(const Cluster& cluster, const master::Standing& standing) {
+  return standing.known && cluster.checks.cache().settled() && cluster.states.cache().settled() &&
+         cluster.pods.cache().settled();
+}
+
+khstate::Snapshot takeSnapshot(const Cluster& cluster, const master::Standing& standing,
+                               const config::Settings& settings, const std::vector<std::string>& namespaces) {
+  khstate::Snapshot snapshot{.time = cluster.api.loop().wall(),
+                             .ready = isFilled(cluster, standing),
+                             .problems = findStoppages(cluster, standing),
+                             .master = standing.master,
+                             .metadata = &settings.stateMetadata};
+  snapshot.running = snapshot.problems.empty();
+  if (!snapshot.ready) {
+    snapshot.problems.push_back("Kuberhealthy has not read the cluster yet" + because(cluster.api.outage()));
+    return snapshot;
+  }
+  std::vector<std::string> sorted = namespaces;
+  std::ranges::sort(sorted);
+  addRows(snapshot, cluster.checks, cluster.states, cluster.pods, settings, sorted);
+  return snapshot;
+}
+
+}  // namespace kh::control

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "config/flags.h"
+
+namespace kh::control {
+
+/// Runs the operator until a signal ends it. Returns the exit code.
+int runOperator(config::Flags flags, const std::string& version);
+
+}  // namespace kh::control

@@ -1,0 +1,93 @@
+#include "run/claims.h"
+
+#include <algorithm>
+#include <cctype>
+
+#include "run/schedule.h"
+
+namespace kh::run {
+namespace {
+
+constexpr std::string_view kUuidShape = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
+// What is left of a pod name's 253 characters after the time and a suffix.
+constexpr std::size_t kLongestStem = 235;
+
+std::string podName(const Workload& workload, const State& previous, const std::vector<const Pod*>& pods,
+                    const std::string& uuid, WallTime now) {
+  std::string name = workload.meta.key.name;
+  const bool cut = name.size() > kLongestStem;
+  if (cut) name.erase(name.find_last_not_of(".-", kLongestStem - 1) + 1);
+  name += "-" + std::to_string(unixSeconds(now));
+  const bool inUse = (previous.claim && previous.claim->pod.starts_with(name)) ||
+                     std::ranges::any_of(pods, [&](const Pod* pod) { return pod->meta.key.name == name; });
+  return inUse || cut ? name + "-" + uuid.substr(0, 5) : name;
+}
+
+State replaceClaim(State state, const Workload& workload, Claim claim) {
+  claim.ownerUid = workload.meta.uid;
+  claim.specHash = workload.specHash;
+  if (state.uuid != claim.uuid) claim.previousUuid = state.uuid;
+  state.uuid = claim.uuid;
+  state.claim = std::move(claim);
+  return state;
+}
+
+}  // namespace
+
+std::string formatUuid(std::uint64_t high, std::uint64_t low) {
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  std::string uuid(kUuidShape);
+  unsigned written = 0;
+  for (char& character : uuid) {
+    if (character == '-') continue;
+    character = kDigits[((written < 16 ? high : low) >> (written % 16 * 4)) & 0xfU];
+    ++written;
+  }
+  uuid[14] = '4';
+  uuid[19] = kDigits[8 + (kDigits.find(uuid[19]) % 4)];
+  return uuid;
+}
+
+bool isUuid(std::string_view text) {
+  return std::ranges::equal(text, kUuidShape, [](char character, char shape) {
+    return shape == '-' ? character == '-' : std::isxdigit(static_cast<unsigned char>(character)) != 0;
+  });
+}
+
+State withClaim(const Workload& workload, const State* state, const std::vector<const Pod*>& pods, const Start& start,
+                const std::string& uuid, WallTime now) {
+  State next = draft(workload.meta.key, state);
+  if (wasEdited(workload, state)) next.changedAt = workload.seenAt;
+  // A run that only stands in for an earlier one does not answer a request made since.
+  if (start.replacements == 0 && start.reruns == 0) next.runNow = workload.options.runNow;
+  Claim claim{.uuid = uuid,
+              .pod = podName(workload, next, pods, uuid, now),
+              .due = start.due,
+              .start = now,
+              .deadline = after(now, workload.timeout),
+              .replacements = start.replacements,
+              .reruns = start.reruns};
+  return replaceClaim(std::move(next), workload, std::move(claim));
+}
+
+State withAdopted(const Workload& workload, const State* state, const Pod& pod) {
+  State next = draft(workload.meta.key, state);
+  const bool reported = next.uuid == pod.uuid && next.result.exists() && next.result.at >= pod.meta.created;
+  next.runNow = workload.options.runNow;
+  return replaceClaim(std::move(next), workload,
+                      {.uuid = pod.uuid,
+                       .pod = pod.meta.key.name,
+                       .due = pod.meta.created,
+                       .start = pod.meta.created,
+                       .deadline = pod.deadline.value_or(after(pod.meta.created, workload.timeout)),
+                       .outcome = reported ? Outcome::Reported : Outcome::Pending});
+}
+
+WallTime closesAt(const State& state, const Pod* pod) {
+  WallTime time = after(state.claim->deadline, kReportGrace);
+  if (pod != nullptr && pod->ending) time = std::min(time, after(pod->ending->seenAt, kReportGrace));
+  if (state.claim->outcome == Outcome::ExecutionError) time = std::min(time, state.result.at.value_or(time));
+  return time;
+}
+
+}  // namespace kh::run

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "run/claims.h"
+
+namespace kh::run {
+
+/// What this master has learnt by its own requests since the stored claim last changed.
+struct Memory {
+  /// The claim's pod was created, or seen, so its absence means that it was deleted.
+  bool podExisted = false;
+  /// The pod, or its absence, and the workload were just read from the server, not merely from a watch.
+  bool podConfirmed = false;
+  bool workloadConfirmed = false;
+  /// The UID of a pod that was known before the state was last read from the server.
+  std::string confirmedStray;
+  /// The API server's reason for not creating the pod.
+  std::optional<std::string> refusal;
+};
+
+/// Everything that a decision depends on.
+struct Facts {
+  const Workload& workload;
+  /// Null if none is stored.
+  const State* state = nullptr;
+  /// All the pods that carry the workload's name.
+  std::vector<const Pod*> pods;
+  Memory memory;
+  WallTime now;
+  /// This replica's name, when it became master, and when it last could not use the API server.
+  std::string self;
+  WallTime masterSince;
+  std::optional<WallTime> lastOutage;
+
+  [[nodiscard]] const Claim* claim() const;
+  /// The claim's pod, if there is one.
+  [[nodiscard]] const Pod* pod() const;
+};
+
+namespace action {
+/// Until that time, or until something changes.
+struct Wait {
+  std::optional<WallTime> until;
+};
+struct Store {
+  State state;
+  /// For the log.
+  std::string what;
+};
+struct CreatePod {};
+struct DeletePod {
+  kube::Meta pod;
+  std::string why;
+};
+struct SetPhase {
+  Phase phase = Phase::New;
+};
+struct ReadPod {};
+struct ReadWorkload {};
+struct ReadState {
+  std::string strayUid;
+};
+}  // namespace action
+
+using Action = std::variant<action::Wait, Start, action::Store, action::CreatePod, action::DeletePod, action::SetPhase,
+                            action::ReadPod, action::ReadWorkload, action::ReadState>;
+
+/// The one next step for a check or job. Start-up, failover and a missed event all come through here.
+Action decide(const Facts& facts);
+
+}  // namespace kh::run

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string_view>
+
+#include "run/decide.h"
+
+namespace kh::run {
+
+/// The next step for a claim that has no result yet.
+Action superviseOpenRun(const Facts& facts);
+
+/// Stores an execution error.
+Action failRun(const Facts& facts, std::string_view cause, std::string_view detail = {});
+
+}  // namespace kh::run

@@ -1,0 +1,109 @@
+#include "run/pod_template.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "run/pod.h"
+
+namespace kh::run {
+namespace {
+
+using nlohmann::json;
+
+constexpr std::size_t kLongestLabel = 63;
+
+std::string findContainerProblem(JsonView container, const std::string& path) {
+  if (!container.isObject()) return path + " must be a container, with a name and an image";
+  const JsonView env = container["env"];
+  if (env && !(env.isArray() && std::ranges::all_of(env.items(), &JsonView::isObject))) {
+    return path + ".env must be a list of variables, each with a name";
+  }
+  return {};
+}
+
+std::string labelValue(const std::string& name) {
+  if (name.size() <= kLongestLabel) return name;
+  const std::string hash = shortHash(name);
+  return name.substr(0, kLongestLabel - hash.size() - 1) + "-" + hash;
+}
+
+json runVariables(const Claim& claim, const std::string& reportingUrl) {
+  const auto variable = [](std::string_view name, const std::string& value) {
+    return json{{"name", name}, {"value", value}};
+  };
+  json ownNamespace{{"name", "KH_POD_NAMESPACE"}};
+  ownNamespace["valueFrom"]["fieldRef"]["fieldPath"] = "metadata.namespace";
+  return json::array({variable("KH_REPORTING_URL", reportingUrl), variable(mark::kUuidVariable, claim.uuid),
+                      variable(mark::kDeadlineVariable, std::to_string(unixSeconds(claim.deadline))), ownNamespace});
+}
+
+void setVariables(json& container, const json& ours) {
+  // Ours come first, so that the user's can refer to them as $(KH_RUN_UUID).
+  json variables = ours;
+  for (const json& theirs : container["env"]) {
+    const auto sameName = [&](const json& own) {
+      return JsonView(own)["name"].text() == JsonView(theirs)["name"].text();
+    };
+    if (std::none_of(ours.begin(), ours.end(), sameName)) variables.push_back(theirs);
+  }
+  container["env"] = std::move(variables);
+}
+
+json renderSpec(const Workload& workload, const json& variables) {
+  json spec = json::parse(workload.podSpec);
+  spec["restartPolicy"] = "Never";
+  for (json& container : spec["containers"]) {
+    // Many manifests have one here, where v2's CRD dropped it.
+    container.erase("restartPolicy");
+    setVariables(container, variables);
+    if (workload.options.judgedByExitCode) container.emplace("terminationMessagePolicy", "FallbackToLogsOnError");
+  }
+  if (spec.contains("initContainers")) {
+    for (json& container : spec["initContainers"]) setVariables(container, variables);
+  }
+  return spec;
+}
+
+json renderMetadata(const Workload& workload, const Claim& claim) {
+  json metadata{{"name", claim.pod},
+                {"namespace", workload.meta.key.ns},
+                {"labels", workload.podLabels},
+                {"annotations", workload.podAnnotations}};
+  metadata["labels"]["app"] = mark::kApp;
+  metadata["labels"][mark::kNameLabel] = labelValue(workload.meta.key.name);
+  metadata["labels"][mark::kRunLabel] = claim.uuid;
+  metadata["annotations"][mark::kNameAnnotation] = workload.meta.key.name;
+  // As its controller, so that `kubectl drain` evicts the pod without --force.
+  metadata["ownerReferences"][0] = {{"apiVersion", "comcast.github.io/v1"},
+                                    {"kind", workload.kind == Kind::Job ? "KuberhealthyJob" : "KuberhealthyCheck"},
+                                    {"name", workload.meta.key.name},
+                                    {"uid", workload.meta.uid},
+                                    {"controller", true}};
+  return metadata;
+}
+
+}  // namespace
+
+std::string findPodSpecProblem(JsonView podSpec, const std::string& path) {
+  if (!podSpec.isObject()) return path + " must be a pod's spec, with a list of containers";
+  if (podSpec["containers"].items().empty()) return path + ".containers must be a list of at least one container";
+  if (podSpec["initContainers"] && !podSpec["initContainers"].isArray()) return path + ".initContainers must be a list";
+  for (const char* list : {"containers", "initContainers"}) {
+    std::size_t index = 0;
+    for (const JsonView container : podSpec[list].items()) {
+      std::string problem = findContainerProblem(container, path + "." + list + "[" + std::to_string(index++) + "]");
+      if (!problem.empty()) return problem;
+    }
+  }
+  return {};
+}
+
+std::string renderPod(const Workload& workload, const Claim& claim, const std::string& reportingUrl) {
+  const json pod{{"apiVersion", "v1"},
+                 {"kind", "Pod"},
+                 {"metadata", renderMetadata(workload, claim)},
+                 {"spec", renderSpec(workload, runVariables(claim, reportingUrl))}};
+  return JsonView(pod).dump();
+}
+
+}  // namespace kh::run

@@ -1,0 +1,76 @@
+#include "run/pods.h"
+
+#include "kube/listing.h"
+
+namespace kh::run {
+namespace {
+
+// Long enough for a new master to learn what happened while there was none.
+constexpr Duration kRememberVanished = 3min;
+
+/// The empty address stands for one that is not known yet.
+std::vector<std::string> indexedAddresses(const Pod& pod) {
+  if (pod.ending || pod.node.empty()) return {};
+  return pod.addresses.empty() ? std::vector<std::string>{""} : pod.addresses;
+}
+
+template <typename Key>
+void unlink(std::multimap<Key, const Pod*>& index, const Key& key, const Pod* pod) {
+  for (auto [each, end] = index.equal_range(key); each != end; ++each) {
+    if (each->second == pod) {
+      index.erase(each);
+      return;
+    }
+  }
+}
+
+}  // namespace
+
+Pods::Pods(kube::Api& api, const std::string& ns)
+    : api_(api),
+      selection_{.resource = kube::kPods, .ns = ns, .labelSelector = "app=" + std::string(mark::kApp)},
+      cache_(api, selection_,
+             [&api](JsonView object, const Pod* held) { return readPod(object, held, api.loop().wall()); }),
+      changes_(cache_.onChange([this](const Pod* before, const Pod* now) { reindex(before, now); })) {}
+
+const Pod* Pods::ofRun(const kube::Key& workload, const std::string& uuid) const {
+  for (const Pod* pod : of(workload)) {
+    if (pod->uuid == uuid) return pod;
+  }
+  return nullptr;
+}
+
+void Pods::reindex(const Pod* before, const Pod* now) {
+  if (before != nullptr) {
+    // The cache updates a pod in place, so the indexes know it by its present address.
+    const Pod* indexed = now != nullptr ? now : before;
+    unlink(byWorkload_, before->workloadKey(), indexed);
+    unlink(byUuid_, before->uuid, indexed);
+    for (const std::string& address : indexedAddresses(*before)) unlink(byAddress_, address, indexed);
+    if (now == nullptr) rememberVanished(before->uuid);
+  }
+  if (now != nullptr) {
+    byWorkload_.emplace(now->workloadKey(), now);
+    byUuid_.emplace(now->uuid, now);
+    for (const std::string& address : indexedAddresses(*now)) byAddress_.emplace(address, now);
+  }
+}
+
+void Pods::rememberVanished(const std::string& uuid) {
+  const MonoTime now = api_.loop().mono();
+  while (!vanishedInOrder_.empty() && now - vanishedInOrder_.front()->second > kRememberVanished) {
+    vanished_.erase(vanishedInOrder_.front());
+    vanishedInOrder_.pop_front();
+  }
+  if (const auto [place, added] = vanished_.emplace(uuid, now); added) vanishedInOrder_.push_back(place);
+}
+
+Handle Pods::rereadUnfinished(kube::OnReply done) {
+  kube::Selection unfinished = selection_;
+  unfinished.fieldSelector = "status.phase!=Succeeded,status.phase!=Failed";
+  return kube::list(
+      api_, std::move(unfinished), [this](JsonView object) { cache_.offer(object); },
+      [tell = std::move(done)](const kube::Reply& reply, kube::Version) { tell(reply); });
+}
+
+}  // namespace kh::run

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "kube/cache.h"
+#include "run/pod.h"
+
+namespace kh::run {
+
+/// The checker pods, with the indexes that keep every look-up from being a scan. Pointers last until the next change.
+class Pods : public Pinned {
+ public:
+  /// An empty namespace is all of them.
+  Pods(kube::Api& api, const std::string& ns);
+
+  kube::Cache<Pod>& cache() { return cache_; }
+  [[nodiscard]] const kube::Cache<Pod>& cache() const { return cache_; }
+  [[nodiscard]] std::vector<const Pod*> of(const kube::Key& workload) const { return lookUp(byWorkload_, workload); }
+  [[nodiscard]] const Pod* ofRun(const kube::Key& workload, const std::string& uuid) const;
+  [[nodiscard]] std::vector<const Pod*> withUuid(const std::string& uuid) const { return lookUp(byUuid_, uuid); }
+  /// Those whose containers have not ended.
+  [[nodiscard]] std::vector<const Pod*> at(const std::string& address) const { return lookUp(byAddress_, address); }
+  /// Whether some pod is on a node, and may be running, though its status shows no address yet.
+  [[nodiscard]] bool anyAwaitsAddress() const { return byAddress_.contains(""); }
+  /// Whether we saw this run's pod go, in the last few minutes.
+  [[nodiscard]] bool vanished(const std::string& uuid) const { return vanished_.contains(uuid); }
+
+  /// Brings the unfinished pods up to date by a list, for when the watch may be lagging.
+  Handle rereadUnfinished(kube::OnReply done);
+
+ private:
+  template <typename Key>
+  using Index = std::multimap<Key, const Pod*>;
+
+  template <typename Key>
+  static std::vector<const Pod*> lookUp(const Index<Key>& index, const Key& key) {
+    std::vector<const Pod*> pods;
+    for (auto [each, end] = index.equal_range(key); each != end; ++each) pods.push_back(each->second);
+    return pods;
+  }
+
+  void reindex(const Pod* before, const Pod* now);
+  void rememberVanished(const std::string& uuid);
+
+  kube::Api& api_;
+  kube::Selection selection_;
+  kube::Cache<Pod> cache_;
+  Index<kube::Key> byWorkload_;
+  Index<std::string> byUuid_;
+  Index<std::string> byAddress_;
+  std::map<std::string, MonoTime> vanished_;
+  std::deque<std::map<std::string, MonoTime>::iterator> vanishedInOrder_;
+  Handle changes_;
+};
+
+}  // namespace kh::run

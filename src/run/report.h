@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/expected.h"
+
+namespace kh::run {
+
+/// What a checker pod says of its run.
+struct Report {
+  /// The `OK` that it sent. Errors overrule it.
+  bool saysOk = false;
+  /// None is blank, and they are cut to what may be stored.
+  std::vector<std::string> errors;
+};
+
+/// Reads `{"OK": bool, "Errors": [string]}` as leniently as v2 does, in memory that does not grow with the body.
+Expected<Report> parseReport(std::string_view body);
+
+}  // namespace kh::run

@@ -1,0 +1,227 @@
+#include "run/reports.h"
+
+#include <algorithm>
+
+#include "base/log.h"
+
+namespace kh::run {
+namespace {
+
+// Go's check client gives up after 30 s.
+constexpr Duration kPatience = 25s;
+// No outage is worth a stale report from a pod that we never identified.
+constexpr Duration kLongestHoldOfStranger = 10min;
+// The watch usually needs less than this, and one search then serves all who wait, however many they are.
+constexpr Duration kWaitForWatch = 200ms;
+constexpr Duration kBetweenSearches = 1s;
+// A kubelet publishes a pod's address a few seconds after its containers start.
+constexpr Duration kWaitForAddress = 10s;
+// Short, so that held reports are stored before the master gives up on them after an outage.
+constexpr Duration kLongestRetryWait = 2s;
+// A pod that ended this long before a report came did not send it: its address has been given to another.
+constexpr Duration kAddressReuse = 5s;
+constexpr std::size_t kMostHeldBytes = std::size_t{4} << 20U;
+
+std::size_t weigh(const Report& report) {
+  std::size_t bytes = 1024;
+  for (const std::string& error : report.errors) bytes += error.size() + sizeof(std::string);
+  return bytes;
+}
+
+std::string describe(const Report& report) {
+  return report.errors.empty() ? "passed" : "failed: " + quote(report.errors.front());
+}
+
+}  // namespace
+
+Reports::Reports(kube::Api& api, Pods& pods, Store& store, std::string self)
+    : loop_(api.loop()),
+      pods_(pods),
+      store_(store),
+      self_(std::move(self)),
+      podChanges_(pods.cache().onChange([this](const Pod*, const Pod* now) {
+        if (now != nullptr) welcome(*now);
+      })) {}
+
+void Reports::submit(Report report, Sender sender, OnAnswer answer) {
+  const Id id = ++lastId_;
+  heldBytes_ += weigh(report);
+  const WallTime arrived = after(loop_.wall(), -sender.underWay);
+  held_.emplace(id, Held{.report = std::move(report),
+                         .sender = std::move(sender),
+                         .arrived = arrived,
+                         .heldSince = loop_.mono(),
+                         .answer = std::move(answer),
+                         .patience = loop_.after(kPatience, [this, id] { losePatience(id); })});
+  advance(id);
+  shedOverload();
+}
+
+std::vector<const Pod*> Reports::candidates(const Sender& sender) const {
+  return sender.uuid.empty() ? pods_.at(sender.address) : pods_.withUuid(sender.uuid);
+}
+
+void Reports::identify(Id id, Held& held) {
+  const std::string& name = held.sender.uuid.empty() ? held.sender.address : held.sender.uuid;
+  const std::vector<const Pod*> pods = candidates(held.sender);
+  if (pods.size() != 1) {
+    if (strangers_.emplace(id, name).second) strangersByName_.emplace(name, id);
+    searchForStrangers();
+    return;
+  }
+  held.pod = pods.front()->meta.key;
+  held.workload = pods.front()->workloadKey();
+  held.uuid = pods.front()->uuid;
+  forgetStranger(id);
+}
+
+void Reports::forgetStranger(Id id) {
+  const auto stranger = strangers_.extract(id);
+  if (stranger) strangersByName_.erase({stranger.mapped(), id});
+}
+
+void Reports::welcome(const Pod& pod) {
+  if (strangers_.empty()) return;
+  std::vector<std::string> names = pod.addresses;
+  names.push_back(pod.uuid);
+  for (const std::string& name : names) {
+    for (auto each = strangersByName_.lower_bound({name, 0}); each != strangersByName_.end() && each->first == name;
+         ++each) {
+      held_.at(each->second).work = loop_.after(0s, [this, id = each->second] { advance(id); });
+    }
+  }
+}
+
+void Reports::searchForStrangers() {
+  if (search_ || strangers_.empty()) return;
+  search_ = loop_.after(std::max(kWaitForWatch, nextSearch_ - loop_.mono()), [this] {
+    search_ = {};
+    if (strangers_.empty()) return;
+    search_ = pods_.rereadUnfinished([this, newest = lastId_](const kube::Reply& reply) { endSearch(reply, newest); });
+  });
+}
+
+void Reports::endSearch(const kube::Reply& reply, Id newest) {
+  nextSearch_ = loop_.mono() + std::max(kBetweenSearches, reply.retryAfter);
+  const bool sure = reply.ok() && pods_.cache().filled() && pods_.cache().problem().empty();
+  for (auto next = strangers_.begin(); next != strangers_.end() && next->first <= newest;) {
+    const Id id = (next++)->first;
+    Held& held = held_.at(id);
+    const Duration age = loop_.mono() - held.heldSince;
+    const std::size_t matches = candidates(held.sender).size();
+    const bool mayGetAddress = held.sender.uuid.empty() && pods_.anyAwaitsAddress() && age < kWaitForAddress;
+    held.trouble = reply.ok() ? pods_.cache().problem() : reply.message;
+    if (matches == 1) {
+      advance(id);
+    } else if (!held.sender.uuid.empty() && (sure || age > kLongestHoldOfStranger)) {
+      finish(id, {.status = Answer::Status::Invalid, .why = "no open run has the uuid in the kh-run-uuid header"});
+    } else if ((sure && !mayGetAddress) || age > kLongestHoldOfStranger) {
+      finish(id, {.status = Answer::Status::Invalid,
+                  .why = std::string(matches == 0 ? "no live checker pod has" : "several checker pods have") +
+                         " the address " + held.sender.address + "; send $KH_RUN_UUID in the kh-run-uuid header"});
+    }
+  }
+  search_ = {};
+  searchForStrangers();
+}
+
+void Reports::advance(Id id) {
+  Held& held = held_.at(id);
+  held.work = {};
+  if (held.pod.name.empty()) identify(id, held);
+  if (held.pod.name.empty()) return;
+
+  const Pod* pod = pods_.ofRun(held.workload, held.uuid);
+  if (held.sender.uuid.empty()) {
+    // Addresses are reused, so a stale cache could credit the report to another check.
+    if (!held.podConfirmed) {
+      carryOut(id, held, verdict::ReadPod{});
+      return;
+    }
+    if (pod == nullptr || (pod->ending && after(pod->ending->finishedAt, kAddressReuse) < held.arrived)) {
+      held.pod = {};
+      held.podConfirmed = held.stateConfirmed = false;
+      retry(id, {});
+      return;
+    }
+  }
+  carryOut(id, held,
+           judge({.report = held.report,
+                  .workload = held.workload,
+                  .uuid = held.uuid,
+                  .arrived = held.arrived,
+                  .senderLeft = !held.answer,
+                  .state = store_.find(held.workload),
+                  .stateConfirmed = held.stateConfirmed,
+                  .pod = pod,
+                  .podConfirmed = held.podConfirmed,
+                  .self = self_}));
+}
+
+void Reports::carryOut(Id id, Held& held, const Verdict& verdict) {
+  constexpr kube::Priority kPriority = kube::Priority::Report;
+  if (const auto* store = std::get_if<verdict::Store>(&verdict)) {
+    held.work = store_.write(store->state, kPriority, [this, id](const kube::Reply& reply) {
+      if (!reply.ok()) {
+        retry(id, reply);
+        return;
+      }
+      const Held& stored = held_.at(id);
+      log::info(stored.workload.str() + ": pod " + stored.pod.name + " reported that it " + describe(stored.report));
+      finish(id, {});
+    });
+  } else if (const auto* refusal = std::get_if<verdict::Refuse>(&verdict)) {
+    finish(id, {.status = refusal->tooLate ? Answer::Status::TooLate : Answer::Status::Invalid, .why = refusal->why});
+  } else if (std::holds_alternative<verdict::AlreadyStored>(verdict)) {
+    finish(id, {});
+  } else if (std::holds_alternative<verdict::ReadState>(verdict)) {
+    held.work = store_.reread(held.workload, kPriority, thenAdvance(id, &Held::stateConfirmed));
+  } else if (std::holds_alternative<verdict::ReadPod>(verdict)) {
+    held.work = pods_.cache().reread(held.pod, kPriority, thenAdvance(id, &Held::podConfirmed));
+  } else {
+    retry(id, {.message = "no master has adopted the run yet"});
+  }
+}
+
+kube::OnReply Reports::thenAdvance(Id id, bool Held::* confirmed) {
+  return [this, id, confirmed](const kube::Reply& reply) {
+    held_.at(id).*confirmed = reply.ok();
+    if (reply.ok()) {
+      advance(id);
+    } else {
+      retry(id, reply);
+    }
+  };
+}
+
+void Reports::retry(Id id, const kube::Reply& reply) {
+  Held& held = held_.at(id);
+  held.trouble = reply.message;
+  const Duration wait = std::max(held.backoff.next(loop_, kLongestRetryWait), reply.retryAfter);
+  held.work = loop_.after(wait, [this, id] { advance(id); });
+}
+
+void Reports::losePatience(Id id) {
+  Held& held = held_.at(id);
+  const std::string why = held.trouble.empty() ? "the API server does not answer" : held.trouble;
+  if (!held.pod.name.empty()) log::warning(held.workload.str() + ": still trying to store a report: " + why);
+  std::exchange(held.answer, nullptr)(
+      {.status = Answer::Status::TryAgain, .why = "the report is not stored yet, and we go on trying: " + why});
+}
+
+void Reports::finish(Id id, const Answer& answer) {
+  forgetStranger(id);
+  const auto node = held_.extract(id);
+  heldBytes_ -= weigh(node.mapped().report);
+  if (node.mapped().answer) node.mapped().answer(answer);
+}
+
+void Reports::shedOverload() {
+  while (heldBytes_ > kMostHeldBytes) {
+    // Anyone can send a stranger's report, so those go first.
+    finish(strangers_.empty() ? held_.begin()->first : strangers_.begin()->first,
+           {.status = Answer::Status::TryAgain, .why = "more than the limit of 4 MiB of reports wait to be stored"});
+  }
+}
+
+}  // namespace kh::run

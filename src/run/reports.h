@@ -1,0 +1,92 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <set>
+#include <string>
+
+#include "base/backoff.h"
+#include "run/judge.h"
+#include "run/pods.h"
+#include "run/source.h"
+
+namespace kh::run {
+
+/// Who sent a report: the run's uuid if it gave one, and its address.
+struct Sender {
+  std::string uuid;
+  std::string address;
+  /// How long the request took to arrive. A report counts from its first byte.
+  Duration underWay{};
+};
+
+struct Answer {
+  enum class Status : std::uint8_t { Stored, Invalid, TooLate, TryAgain };
+  Status status = Status::Stored;
+  std::string why;
+};
+
+/// Takes reports, on any replica. Most clients never retry, so each report is held until it is stored or can never be.
+class Reports : public Pinned {
+ public:
+  using OnAnswer = std::function<void(const Answer&)>;
+
+  Reports(kube::Api& api, Pods& pods, Store& store, std::string self);
+
+  /// Answers once, within 25 s, and possibly before it returns.
+  void submit(Report report, Sender sender, OnAnswer answer);
+  /// Reports of known runs that are still to be stored.
+  [[nodiscard]] std::size_t unstored() const { return held_.size() - strangers_.size(); }
+
+ private:
+  using Id = std::uint64_t;
+  struct Held {
+    Report report;
+    Sender sender;
+    WallTime arrived;
+    MonoTime heldSince;
+    /// Null once the sender has been told to try again.
+    OnAnswer answer;
+    /// Empty until the run is known.
+    kube::Key pod;
+    kube::Key workload;
+    std::string uuid;
+    bool stateConfirmed = false;
+    bool podConfirmed = false;
+    std::string trouble;
+    Backoff backoff;
+    Handle work;
+    Handle patience;
+  };
+
+  void advance(Id id);
+  void identify(Id id, Held& held);
+  [[nodiscard]] std::vector<const Pod*> candidates(const Sender& sender) const;
+  void forgetStranger(Id id);
+  void welcome(const Pod& pod);
+  void searchForStrangers();
+  void endSearch(const kube::Reply& reply, Id newest);
+  void carryOut(Id id, Held& held, const Verdict& verdict);
+  kube::OnReply thenAdvance(Id id, bool Held::* confirmed);
+  void retry(Id id, const kube::Reply& reply);
+  void losePatience(Id id);
+  void finish(Id id, const Answer& answer);
+  void shedOverload();
+
+  Loop& loop_;
+  Pods& pods_;
+  Store& store_;
+  std::string self_;
+  std::map<Id, Held> held_;
+  Id lastId_ = 0;
+  std::size_t heldBytes_ = 0;
+  /// Held reports whose run is not known, with the uuid or address that they go by, and the same the other way.
+  std::map<Id, std::string> strangers_;
+  std::set<std::pair<std::string, Id>> strangersByName_;
+  Handle search_;
+  MonoTime nextSearch_;
+  Handle podChanges_;
+};
+
+}  // namespace kh::run

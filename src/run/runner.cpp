@@ -1,0 +1,216 @@
+#include "run/runner.h"
+
+#include <algorithm>
+
+#include "base/log.h"
+#include "run/pod_template.h"
+#include "run/schedule.h"
+
+namespace kh::run {
+namespace {
+
+// Keeps a far-off time, which a user can ask for, within the range of a Duration.
+constexpr std::chrono::milliseconds kLongestWait = 24h;
+
+kube::Key podKey(const Facts& facts) {
+  return {.ns = facts.workload.meta.key.ns, .name = facts.claim()->pod};
+}
+
+}  // namespace
+
+Runner::Runner(const Parts& parts, std::string reportingUrl)
+    : parts_(parts), loop_(parts.api.loop()), reportingUrl_(std::move(reportingUrl)), masterSince_(loop_.mono()) {
+  subscriptions_.push_back(parts_.source.onChange([this](const kube::Key& key) { wake(key); }));
+  subscriptions_.push_back(parts_.store.onChange(
+      [this](const State* before, const State* now) { wake((now != nullptr ? now : before)->meta.key); }));
+  subscriptions_.push_back(parts_.pods.cache().onChange(
+      [this](const Pod* before, const Pod* now) { wake((now != nullptr ? now : before)->workloadKey()); }));
+  wakeAll();
+}
+
+void Runner::wakeAll() {
+  for (const kube::Key& key : parts_.source.keys()) wake(key);
+}
+
+void Runner::wake(const kube::Key& key) {
+  if (!parts_.settings.only.empty() && parts_.settings.only != key.str()) return;
+  if (!entries_.contains(key) && parts_.source.find(key) == nullptr) return;
+  const auto place = entries_.try_emplace(key).first;
+  if (!place->second.request) wakeAfter(place->first, place->second, 0s);
+}
+
+void Runner::wakeAfter(const kube::Key& key, Entry& entry, Duration delay) {
+  entry.timer = loop_.after(delay, [this, &key] { takeTurn(key); });
+}
+
+void Runner::takeTurn(const kube::Key& key) {
+  const MonoTime began = loop_.mono();
+  const auto place = entries_.find(key);
+  const Workload* workload = parts_.source.find(key);
+  if (workload == nullptr || !parts_.source.ready() || !parts_.store.ready() || !parts_.pods.cache().filled()) {
+    entries_.erase(place);
+    return;
+  }
+  Entry& entry = place->second;
+  entry.timer = {};
+  const Facts facts = gather(*workload, entry);
+  Action action = decide(facts);
+  if (!parts_.settings.only.empty() && !entry.forced && !workload->runsOnce()) {
+    const bool idle = facts.claim() == nullptr || facts.claim()->outcome != Outcome::Pending;
+    if (idle && std::holds_alternative<action::Wait>(action)) {
+      action = Start{.why = "--only names it", .due = placeInSchedule(*workload, facts.state, facts.now)};
+    }
+  }
+  if (!std::holds_alternative<Start>(action)) {
+    entry.placeAtGate = {};
+    entry.admitted = false;
+  }
+  const Turn turn{.key = place->first, .entry = entry, .facts = facts};
+  holdSlotWhileOpen(turn);
+  std::visit([&](const auto& step) { perform(turn, step); }, action);
+  lastTurn_ = loop_.mono() - began;
+}
+
+Facts Runner::gather(const Workload& workload, Entry& entry) {
+  const kube::Key& key = workload.meta.key;
+  Facts facts{.workload = workload,
+              .state = parts_.store.find(key),
+              .pods = parts_.pods.of(key),
+              .now = loop_.wall(),
+              .self = parts_.settings.podName,
+              .masterSince = after(loop_.wall(), masterSince_ - loop_.mono()),
+              .lastOutage = parts_.api.lastOutage()};
+  const std::string uuid = facts.state != nullptr ? facts.state->uuid : "";
+  if (std::exchange(entry.uuid, uuid) != uuid) entry.memory = {};
+  if (facts.pod() != nullptr || parts_.pods.vanished(uuid)) entry.memory.podExisted = true;
+  facts.memory = entry.memory;
+  return facts;
+}
+
+void Runner::holdSlotWhileOpen(const Turn& turn) {
+  const Claim* claim = turn.facts.claim();
+  const Pod* pod = turn.facts.pod();
+  const bool open = claim != nullptr && (claim->outcome == Outcome::Pending || (pod && pod->live() && !pod->ending));
+  if (!open) {
+    turn.entry.slot = {};
+  } else if (!turn.entry.slot) {
+    turn.entry.slot = parts_.gate.occupySlot();
+  }
+}
+
+kube::OnReply Runner::thenGoOn(const Turn& turn, std::string what,
+                               std::function<bool(Entry&, const kube::Reply&)> learn) {
+  return [this, &key = turn.key, &entry = turn.entry, complaint = turn.facts.workload.label() + ": cannot " + what,
+          understood = std::move(learn)](const kube::Reply& reply) {
+    entry.request = {};
+    entry.placeAtGate = {};
+    entry.admitted = false;
+    if (understood(entry, reply)) {
+      wakeAfter(key, entry, 0s);
+      return;
+    }
+    entry.memory.podConfirmed = false;
+    entry.memory.workloadConfirmed = false;
+    // An outage is logged once for all, and a conflict is only another replica's being quicker.
+    if (reply.refused() && std::exchange(entry.lastComplaint, reply.message) != reply.message) {
+      log::error(complaint + " (retrying): " + reply.message);
+    }
+    const Duration wait = entry.backoff.next(loop_);
+    wakeAfter(key, entry, std::max(wait, reply.retryAfter));
+  };
+}
+
+kube::OnReply Runner::thenLog(const Turn& turn, std::string what, const std::string& done) {
+  return thenGoOn(turn, std::move(what),
+                  [line = turn.facts.workload.label() + ": " + done](Entry&, const kube::Reply& reply) {
+                    if (reply.ok()) log::info(line);
+                    return reply.ok();
+                  });
+}
+
+void Runner::perform(const Turn& turn, const action::Wait& wait) {
+  turn.entry.memory.podConfirmed = false;
+  turn.entry.memory.workloadConfirmed = false;
+  turn.entry.backoff.reset();
+  turn.entry.lastComplaint.clear();
+  if (wait.until) wakeAfter(turn.key, turn.entry, std::min(*wait.until - turn.facts.now, kLongestWait));
+}
+
+void Runner::perform(const Turn& turn, const Start& start) {
+  Entry& entry = turn.entry;
+  if (!entry.admitted) {
+    if (entry.placeAtGate) return;
+    entry.placeAtGate = parts_.gate.wait(static_cast<bool>(entry.slot), [this, &key = turn.key, &entry] {
+      entry.admitted = true;
+      takeTurn(key);
+    });
+    return;
+  }
+  if (!entry.slot) entry.slot = parts_.gate.occupySlot();
+  const Facts& facts = turn.facts;
+  const std::uint64_t high = loop_.random();
+  const std::string uuid = formatUuid(high, loop_.random());
+  const State claimed = withClaim(facts.workload, facts.state, facts.pods, start, uuid, facts.now);
+  const auto learn = [uuid, line = facts.workload.label() + ": starting pod " + claimed.claim->pod + ", as " +
+                                   start.why](Entry& own, const kube::Reply& reply) {
+    if (!reply.ok()) return false;
+    log::info(line);
+    own.uuid = uuid;
+    own.memory = {.podConfirmed = true};
+    own.forced = true;
+    return true;
+  };
+  entry.request = parts_.store.write(claimed, kube::Priority::Start, thenGoOn(turn, "claim a run", learn));
+}
+
+void Runner::perform(const Turn& turn, const action::Store& store) {
+  turn.entry.request =
+      parts_.store.write(store.state, kube::Priority::Run, thenLog(turn, "store its state", store.what));
+}
+
+void Runner::perform(const Turn& turn, const action::CreatePod& /*create*/) {
+  const kube::Call call{.method = "POST",
+                        .path = kube::kPods.collection(turn.key.ns),
+                        .body = renderPod(turn.facts.workload, *turn.facts.claim(), reportingUrl_)};
+  const auto learn = [](Entry& entry, const kube::Reply& reply) {
+    const bool exists = reply.ok() || reply.reason == "AlreadyExists";
+    entry.memory.podConfirmed = false;
+    if (exists) entry.memory.podExisted = true;
+    if (reply.refused()) entry.memory.refusal = reply.message;
+    return exists || reply.refused();
+  };
+  turn.entry.request = parts_.pods.cache().write(podKey(turn.facts), call, thenGoOn(turn, "create its pod", learn));
+}
+
+void Runner::perform(const Turn& turn, const action::DeletePod& removal) {
+  const std::string& name = removal.pod.key.name;
+  turn.entry.request =
+      parts_.pods.cache().destroy(removal.pod, kube::Priority::Run,
+                                  thenLog(turn, "delete pod " + name, "deleted pod " + name + ", as " + removal.why));
+}
+
+void Runner::perform(const Turn& turn, const action::SetPhase& change) {
+  const char* done = change.phase == Phase::Completed ? "is Completed" : "is Running";
+  turn.entry.request = parts_.source.setPhase(turn.facts.workload, change.phase, thenLog(turn, "set its phase", done));
+}
+
+void Runner::perform(const Turn& turn, const action::ReadPod& /*read*/) {
+  const auto learn = [](Entry& entry, const kube::Reply& reply) { return entry.memory.podConfirmed = reply.ok(); };
+  turn.entry.request =
+      parts_.pods.cache().reread(podKey(turn.facts), kube::Priority::Run, thenGoOn(turn, "read its pod", learn));
+}
+
+void Runner::perform(const Turn& turn, const action::ReadWorkload& /*read*/) {
+  const auto learn = [](Entry& entry, const kube::Reply& reply) { return entry.memory.workloadConfirmed = reply.ok(); };
+  turn.entry.request = parts_.source.reread(turn.key, thenGoOn(turn, "read it", learn));
+}
+
+void Runner::perform(const Turn& turn, const action::ReadState& read) {
+  const auto learn = [stray = read.strayUid](Entry& entry, const kube::Reply& reply) {
+    if (reply.ok()) entry.memory.confirmedStray = stray;
+    return reply.ok();
+  };
+  turn.entry.request = parts_.store.reread(turn.key, kube::Priority::Run, thenGoOn(turn, "read its state", learn));
+}
+
+}  // namespace kh::run

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <set>
+
+#include "base/loop.h"
+#include "config/settings.h"
+
+namespace kh::run {
+
+/// Paces the start of runs of every kind, first come first served. A run is claimed only once it is through, so
+/// waiting here does not use up its timeout.
+class StartGate : public Pinned {
+ public:
+  StartGate(Loop& loop, const config::Settings& settings) : loop_(loop), settings_(settings) {}
+
+  /// Calls back when it is the caller's turn. Keep the handle until the claim is written: few are written at once.
+  /// A run that replaces an open one `holdsSlot` already, and waits only for the pace.
+  Handle wait(bool holdsSlot, std::function<void()> admitted);
+  /// Counts one run as open, for as long as the handle is kept.
+  Handle occupySlot();
+  /// Call it when the settings have changed.
+  void reconsider();
+  [[nodiscard]] std::size_t waiting() const { return waiting_.size(); }
+
+ private:
+  /// Those that need no slot sort first.
+  using Ticket = std::pair<bool, std::uint64_t>;
+
+  void admitNext();
+
+  Loop& loop_;
+  const config::Settings& settings_;
+  std::map<Ticket, std::function<void()>> waiting_;
+  std::set<Ticket> claiming_;
+  std::uint64_t sequence_ = 0;
+  std::size_t openRuns_ = 0;
+  MonoTime nextStart_;
+  Handle timer_;
+};
+
+}  // namespace kh::run

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kube/object.h"
+
+namespace kh::run {
+
+struct Result {
+  bool ok = true;
+  std::vector<std::string> errors;
+  /// As stored, in Go's format: what v2 wrote is shown unchanged.
+  std::string runDuration;
+  std::string node;
+  /// The replica that stored it. Empty while there is no result.
+  std::string author;
+  std::optional<WallTime> at;
+  /// The check could not run, as against ran and failed.
+  bool executionError = false;
+
+  [[nodiscard]] bool exists() const { return !author.empty(); }
+  bool operator==(const Result&) const = default;
+};
+
+enum class Outcome : std::uint8_t { Pending, Reported, ExecutionError };
+
+/// The right to one run. It is stored before the pod is made, under a precondition, so that only one master gets it.
+struct Claim {
+  std::string uuid;
+  std::string pod;
+  std::string ownerUid;
+  std::string specHash;
+  /// The place in the schedule that the next run steps from.
+  WallTime due;
+  WallTime start;
+  WallTime deadline;
+  Outcome outcome = Outcome::Pending;
+  /// Earlier pods for the same due time that were deleted, and that may have gone unheard.
+  int replacements = 0;
+  int reruns = 0;
+  /// The run that this claim closed.
+  std::string previousUuid;
+
+  bool operator==(const Claim&) const = default;
+};
+
+struct Tally {
+  std::int64_t successes = 0;
+  std::int64_t failures = 0;
+  std::int64_t failuresInARow = 0;
+  std::optional<WallTime> lastSuccess;
+  std::optional<WallTime> lastFailure;
+
+  bool operator==(const Tally&) const = default;
+};
+
+/// All that the cluster remembers of one check or job. A `meta.version` of 0 means that it is not stored yet.
+struct State {
+  kube::Meta meta;
+  Result result;
+  /// The latest run, whoever started it.
+  std::string uuid;
+  /// If present, it is the claim of `uuid`.
+  std::optional<Claim> claim;
+  /// The results before the stored one. Kept apart so that a run's second report does not count twice.
+  Tally earlier;
+  /// The Options::runNow that was last obeyed, and the Options::timing that was last seen.
+  std::string runNow;
+  std::string timing;
+  /// The last edit or resumption, before which no run was missed.
+  std::optional<WallTime> changedAt;
+
+  [[nodiscard]] Tally tally() const;
+};
+
+/// The state to write over: a copy, or an empty one where none is stored.
+State draft(const kube::Key& key, const State* stored);
+/// Stores a result for the latest run, in place of any that this run already has.
+State withResult(State state, Result result);
+
+}  // namespace kh::run

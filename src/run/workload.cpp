@@ -1,0 +1,68 @@
+#include "run/workload.h"
+
+#include "base/log.h"
+#include "run/options.h"
+#include "run/pod_template.h"
+
+namespace kh::run {
+namespace {
+
+constexpr Duration kDefaultTimeout = 5min;
+
+std::string hashOf(JsonView spec) {
+  std::string fields;
+  for (const char* field : {"runInterval", "timeout", "podSpec", "extraLabels", "extraAnnotations"}) {
+    fields += spec[field].dump() + "\n";
+  }
+  return shortHash(fields);
+}
+
+Duration readDuration(JsonView spec, const std::string& field, Duration fallback, std::vector<std::string>& warnings) {
+  const std::optional<Duration> duration = parseDuration(trim(spec[field].text()));
+  if (duration && *duration > Duration::zero()) return *duration;
+  if (spec[field]) {
+    warnings.push_back("spec." + field + " is " +
+                       quote(spec[field].isText() ? spec[field].text() : spec[field].dump()) +
+                       ", not a positive duration such as 90s or 1h30m; using " + formatDuration(fallback));
+  }
+  return fallback;
+}
+
+void noteHistory(Workload& workload, const Workload* held, WallTime now) {
+  workload.seenAt = now;
+  if (held == nullptr) return;
+  const bool edited = held->specHash != workload.specHash;
+  workload.editedAt = edited ? now : held->editedAt;
+  if (!edited && held->options.timing == workload.options.timing) workload.seenAt = held->seenAt;
+}
+
+}  // namespace
+
+Workload readWorkload(JsonView object, Kind kind, const Workload* held, const config::Settings& settings,
+                      WallTime now) {
+  const JsonView spec = object["spec"];
+  Workload workload{.meta = kube::readMeta(object),
+                    .kind = kind,
+                    .podSpec = spec["podSpec"].dump(),
+                    .podSpecProblem = findPodSpecProblem(spec["podSpec"], "spec.podSpec"),
+                    .podLabels = spec["extraLabels"].textMap(),
+                    .podAnnotations = spec["extraAnnotations"].textMap(),
+                    .labels = object["metadata"]["labels"].textMap(),
+                    .options = readOptions(object["metadata"]["annotations"], kind),
+                    .specHash = hashOf(spec)};
+  std::vector<std::string> warnings;
+  workload.timeout = readDuration(spec, "timeout", settings.defaultTimeout.value_or(kDefaultTimeout), warnings);
+  if (!workload.runsOnce())
+    workload.interval = readDuration(spec, "runInterval", settings.defaultRunInterval, warnings);
+
+  if (held != nullptr && held->meta.uid != workload.meta.uid) held = nullptr;
+  noteHistory(workload, held, now);
+  if (held != nullptr && held->specHash == workload.specHash) warnings.clear();
+  if (held == nullptr || held->options.problems != workload.options.problems) {
+    warnings.insert(warnings.end(), workload.options.problems.begin(), workload.options.problems.end());
+  }
+  for (const std::string& warning : warnings) log::always(log::Level::Warning, workload.label() + ": " + warning);
+  return workload;
+}
+
+}  // namespace kh::run

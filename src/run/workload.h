@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/cron.h"
+#include "base/json.h"
+#include "config/settings.h"
+#include "kube/object.h"
+
+namespace kh::run {
+
+enum class Kind : std::uint8_t { Check, Job };
+enum class Phase : std::uint8_t { New, Running, Completed };
+
+/// What the `kuberhealthy.io/` annotations ask for.
+struct Options {
+  std::optional<Cron> schedule;
+  bool suspended = false;
+  bool judgedByExitCode = false;
+  bool keep = false;
+  std::int64_t failureThreshold = 1;
+  /// A hash of the `run-now` value; empty if there is none.
+  std::string runNow;
+  /// Tells one schedule, or suspension, from another. Empty for a check that runs by its interval.
+  std::string timing;
+  /// Annotations that could not be used.
+  std::vector<std::string> problems;
+};
+
+/// A check or a job, whatever resource it was read from.
+struct Workload {
+  kube::Meta meta;
+  Kind kind = Kind::Check;
+  Phase phase = Phase::New;
+  Duration interval{};
+  Duration timeout{};
+  /// Compact JSON: a tree would cost ten times the memory, and it is read only once for each run.
+  std::string podSpec;
+  /// Why no pod can be made from it; empty if one can.
+  std::string podSpecProblem;
+  StringMap podLabels;
+  StringMap podAnnotations;
+  StringMap labels;
+  Options options;
+  std::string specHash;
+  /// When this replica first saw this spec with this timing.
+  WallTime seenAt;
+  /// When this replica saw the spec change, if it did.
+  std::optional<WallTime> editedAt;
+
+  [[nodiscard]] bool runsOnce() const { return kind == Kind::Job; }
+  /// `check <ns>/<name>`, for the log.
+  [[nodiscard]] std::string label() const { return (kind == Kind::Job ? "job " : "check ") + meta.key.str(); }
+};
+
+/// Reads what all kinds have in common. It logs what it cannot use, once for each edit: `held` is the last reading.
+Workload readWorkload(JsonView object, Kind kind, const Workload* held, const config::Settings& settings, WallTime now);
+
+}  // namespace kh::run

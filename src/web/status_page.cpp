@@ -1,0 +1,53 @@
+#include "web/status_page.h"
+
+#include "web/indented_json.h"
+
+namespace kh::web {
+namespace {
+
+void drawErrors(IndentedJson& json, const khstate::Snapshot& snapshot) {
+  json.open('[');
+  for (const std::string& problem : snapshot.problems) json.text(problem);
+  for (const khstate::Row& row : snapshot.rows) {
+    for (const std::string& error : row.errors) {
+      if (!isBlank(error)) json.text(error);
+    }
+  }
+  json.close(']');
+}
+
+void drawDetails(IndentedJson& json, const khstate::Snapshot& snapshot, bool jobs) {
+  json.open('{');
+  for (const khstate::Row& row : snapshot.rows) {
+    if (!row.visible || (row.workload->kind == run::Kind::Job) != jobs) continue;
+    const run::Result& result = row.state->result;
+    json.key(row.workload->meta.key.str()).open('{');
+    json.key("OK").boolean(row.ok);
+    json.key("Errors").texts(row.errors);
+    json.key("RunDuration").text(result.runDuration);
+    json.key("Namespace").text(row.workload->meta.key.ns);
+    json.key("Node").text(result.node);
+    if (result.at) json.key("LastRun").text(formatTime(*result.at));
+    json.key("AuthoritativePod").text(result.author);
+    json.key("uuid").text(row.uuid);
+    json.close('}');
+  }
+  json.close('}');
+}
+
+}  // namespace
+
+std::string drawStatusPage(const khstate::Snapshot& snapshot) {
+  IndentedJson json;
+  json.open('{');
+  json.key("OK").boolean(snapshot.ok());
+  drawErrors(json.key("Errors"), snapshot);
+  drawDetails(json.key("CheckDetails"), snapshot, false);
+  drawDetails(json.key("JobDetails"), snapshot, true);
+  json.key("CurrentMaster").text(snapshot.master);
+  json.key("Metadata").textMap(*snapshot.metadata);
+  json.close('}');
+  return json.finish();
+}
+
+}  // namespace kh::web
