@@ -3,7 +3,6 @@
 import os
 
 import pytest
-
 from e2e.cluster import NAMESPACE, Operator, running_cluster
 from harness.tools import ROOT, operator_binary
 

@@ -1,7 +1,6 @@
 """Checks as real containers, reporting through cluster DNS and the Service."""
 
 import pytest
-
 from e2e.checks import check, report
 from e2e.cluster import WAIT_SECONDS
 from harness.tools import ROOT
