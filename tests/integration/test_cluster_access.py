@@ -95,8 +95,7 @@ def test_an_unreachable_api_server_is_said_once_and_retried(lab):
     until("the page shows it", lambda: lab.shown(replica, "dns"))
 
     relay.close()
-    until("it says so again", lambda: len(replica.complaints()) > 1)
-    assert lab.shown(replica, "dns")["OK"], "the page is served from memory"
+    throughout("the page is served from memory", lambda: lab.shown(replica, "dns")["OK"])
     assert replica.get("/healthz").status == 200
 
 

@@ -16,7 +16,7 @@ def test_help_and_version(lab):
     helper, versioner = lab.launch(args=["--help"]), lab.launch(args=["--version"])
     assert (helper.await_exit(), versioner.await_exit()) == (0, 0)
     assert all(flag in helper.log() for flag in ("--config", "--debug", "--forceMaster", "--kubeconfig", "--only"))
-    assert re.search(r"\d+\.\d+", versioner.log())
+    assert re.fullmatch(r"kuberhealthy \S+\n", versioner.log())
 
 
 @pytest.mark.parametrize(
