@@ -1,0 +1,121 @@
+#pragma once
+
+#include <deque>
+#include <string>
+#include <vector>
+
+#include "base/http.h"
+#include "base/log.h"
+#include "run/claims.h"
+
+namespace kh::testing {
+
+using Texts = std::vector<std::string>;
+
+/// A Monday, and where a VirtualLoop's clock starts.
+inline constexpr WallTime kNoon = std::chrono::sys_days(std::chrono::year(2026) / 1 / 5) + 12h;
+inline constexpr const char* kPodSpec = R"({"containers":[{"name":"main","image":"dns:1"}]})";
+
+inline std::string runId(char digit) {
+  return std::string(8, digit) + "-0000-4000-8000-000000000000";
+}
+
+/// `team/dns`, created a day before noon. Each argument is JSON.
+inline run::Workload makeWorkload(run::Kind kind, const std::string& spec, const std::string& annotations = "{}",
+                                  const run::Workload* held = nullptr, WallTime now = kNoon) {
+  const JsonDocument object(R"({"metadata":{"namespace":"team","name":"dns","uid":"owner-1","resourceVersion":"1",)"
+                            R"("creationTimestamp":"2026-01-04T12:00:00Z","annotations":)" +
+                            annotations + R"(},"spec":)" + spec + "}");
+  return run::readWorkload(object.root(), kind, held, {}, now);
+}
+
+inline std::string makeSpec(const std::string& interval = "1m", const std::string& podSpec = kPodSpec) {
+  return JsonObject().text("runInterval", interval).text("timeout", "5m").raw("podSpec", podSpec).str();
+}
+
+inline std::string annotation(const std::string& name, const std::string& value) {
+  return JsonObject().text("kuberhealthy.io/" + name, value).str();
+}
+
+/// It runs every minute, with a timeout of five.
+inline run::Workload makeCheck(const std::string& annotations = "{}") {
+  return makeWorkload(run::Kind::Check, makeSpec(), annotations);
+}
+
+inline run::Workload makeJob() {
+  return makeWorkload(run::Kind::Job, makeSpec());
+}
+
+inline run::State claimed(const run::Workload& workload, const run::State* before = nullptr, char run = '1',
+                          WallTime now = kNoon) {
+  run::State state = run::withClaim(workload, before, {}, {.due = now}, runId(run), now);
+  ++state.meta.version;
+  return state;
+}
+
+inline run::State reported(const run::State& state, WallTime at, const Texts& errors = {}) {
+  return run::withResult(
+      state,
+      {.ok = errors.empty(), .errors = errors, .runDuration = "2s", .node = "node-a", .author = "kh-0", .at = at});
+}
+
+/// A result with no claim, as v2 leaves it.
+inline run::State leftByV2(WallTime lastRun) {
+  return reported({.meta = {.key = {.ns = "team", .name = "dns"}, .version = 1}, .uuid = runId('9')}, lastRun);
+}
+
+inline run::Pod runningPod(const run::Claim& claim) {
+  return {.meta = {.key = {.ns = "team", .name = claim.pod}, .uid = "pod-" + claim.uuid, .created = claim.start},
+          .workload = "dns",
+          .ownerUid = claim.ownerUid,
+          .uuid = claim.uuid,
+          .node = "node-a",
+          .deadline = claim.deadline,
+          .phase = run::PodPhase::Running};
+}
+
+/// Keeps the log's lines for as long as it lives.
+class LogLines : public Pinned {
+ public:
+  LogLines() {
+    log::redirect([this](log::Level, std::string_view line) { lines.emplace_back(line); });
+  }
+  ~LogLines() override { log::redirect(nullptr); }
+
+  Texts lines;
+};
+
+/// Records requests, and answers each when and how the test says.
+class ScriptedHttp final : public HttpClient {
+ public:
+  struct Exchange {
+    HttpRequest request;
+    BodyStream body;
+    OnResponse done;
+    bool open = true;
+
+    void begin() const {
+      if (open) body.onOpen();
+    }
+    void feed(std::string_view data) const {
+      if (open) body.onData(data);
+    }
+    void end(const HttpResponse& response) {
+      if (std::exchange(open, false)) done(response);
+    }
+  };
+
+  Handle send(HttpRequest request, OnResponse done) override { return stream(std::move(request), {}, std::move(done)); }
+  Handle stream(HttpRequest request, BodyStream body, OnResponse done) override {
+    sent.push_back({.request = std::move(request), .body = std::move(body), .done = std::move(done)});
+    return Handle([exchange = &sent.back()] { exchange->open = false; });
+  }
+  void dropIdleConnections() override { ++drops; }
+
+  Exchange& last() { return sent.back(); }
+
+  std::deque<Exchange> sent;
+  int drops = 0;
+};
+
+}  // namespace kh::testing

@@ -1,0 +1,396 @@
+#include <list>
+
+#include "kube/cache.h"
+#include "support/builders.h"
+#include "support/virtual_loop.h"
+#include "unit/catch.h"
+
+using namespace kh;
+using namespace kh::kube;
+using namespace kh::testing;
+
+namespace {
+
+/// What comes out when the text arrives in three parts.
+template <typename Splitter>
+Texts split(Splitter& splitter, std::string_view text, std::size_t first, std::size_t second) {
+  Texts pieces;
+  for (const auto part : {text.substr(0, first), text.substr(first, second - first), text.substr(second)}) {
+    splitter.feed(part, [&](std::string_view piece) { pieces.emplace_back(piece); });
+  }
+  return pieces;
+}
+
+HttpResponse failure(int status, const std::string& message = "no") {
+  return {.status = status, .body = JsonObject().integer("code", status).text("message", message).str()};
+}
+
+struct Server {
+  LogLines log;
+  VirtualLoop loop;
+  ScriptedHttp http;
+  Api api{loop, http};
+  std::vector<int> statuses;
+  OnReply note = [this](const Reply& reply) { statuses.push_back(reply.status); };
+  std::list<Handle> calls;
+
+  void get(const std::string& path, Priority priority = Priority::Run) {
+    calls.push_back(api.call({.path = path, .priority = priority}, note));
+  }
+  std::string target() { return http.last().request.target; }
+  /// Lets time pass until another request is sent, and says how long that took.
+  Duration awaitRequest() {
+    const MonoTime began = loop.mono();
+    while (!http.last().open && loop.mono() - began < 1min) loop.advance(10ms);
+    REQUIRE(http.last().open);
+    return loop.mono() - began;
+  }
+};
+
+struct Thing {
+  Meta meta;
+};
+
+std::string thing(const std::string& name, int version, const std::string& uid = "u") {
+  JsonObject metadata;
+  metadata.text("namespace", "team").text("name", name).text("uid", uid);
+  return JsonObject().object("metadata", metadata.text("resourceVersion", std::to_string(version))).str();
+}
+
+std::string event(const std::string& type, const std::string& object) {
+  return JsonObject().text("type", type).raw("object", object).str() + "\n";
+}
+
+std::string label(const Thing* held) {
+  return held == nullptr ? "" : held->meta.key.name + std::to_string(held->meta.version);
+}
+
+struct Listing : Server {
+  Cache<Thing> cache{api,
+                     {.resource = kPods, .ns = "team", .labelSelector = "app=x"},
+                     [](JsonView object, const Thing*) { return Thing{readMeta(object)}; }};
+  Texts changes;
+  Handle listening = cache.onChange(
+      [this](const Thing* before, const Thing* now) { changes.push_back(label(before) + ">" + label(now)); });
+
+  Listing() { loop.advance(0s); }
+
+  void answerList(const Texts& items, int version, const std::string& continuation = {}) {
+    awaitRequest();
+    REQUIRE_THAT(target(), mentions("limit=500") && !mentions("watch="));
+    JsonObject metadata;
+    metadata.text("resourceVersion", std::to_string(version)).text("continue", continuation);
+    auto& page = http.last();
+    page.begin();
+    page.feed(JsonObject().object("metadata", metadata).raw("items", "[" + join(items, ",") + "]").str());
+    page.end({.status = 200});
+  }
+  void expectWatchFrom(int version) {
+    awaitRequest();
+    CHECK_THAT(target(), mentions("watch=true") && mentions("resourceVersion=" + std::to_string(version) + "&"));
+  }
+  std::string held() const {
+    Texts labels;
+    for (const Thing& each : cache.all()) labels.push_back(label(&each));
+    return join(labels, " ");
+  }
+};
+
+/// It holds a1 and b2, and has watched from version 10 for a while.
+struct Watching : Listing {
+  ScriptedHttp::Exchange* watch = nullptr;
+  Key a{.ns = "team", .name = "a"};
+
+  Watching() {
+    answerList({thing("a", 1), thing("b", 2)}, 10);
+    watch = &http.last();
+    watch->begin();
+    loop.advance(5s);
+    changes.clear();
+  }
+};
+
+}  // namespace
+
+TEST_CASE("a watch is cut into the same lines wherever its chunks end") {
+  const std::string text = "{\"a\":\"\\n\u00e9\"}\n\n{\"b\":2}\n{\"unfinished\"";
+  const Texts lines = {"{\"a\":\"\\n\u00e9\"}", "", "{\"b\":2}"};
+  for (std::size_t first = 0; first <= text.size(); ++first) {
+    for (std::size_t second = first; second <= text.size(); ++second) {
+      LineSplitter splitter;
+      REQUIRE(split(splitter, text, first, second) == lines);
+    }
+  }
+}
+
+TEST_CASE("a list is cut into the same items wherever its chunks end") {
+  const Texts items = {R"({"a":"}]\"{[","b":[{},[1]]})", R"({"c":"\\"})", "{}"};
+  const std::string text = R"({"kind":"[{","items":[ )" + join(items, ",\n") + R"(],"metadata":{"continue":"]"}})";
+  for (std::size_t first = 0; first <= text.size(); ++first) {
+    for (std::size_t second = first; second <= text.size(); ++second) {
+      ItemSplitter splitter;
+      REQUIRE(split(splitter, text, first, second) == items);
+      REQUIRE(splitter.envelope() == R"({"kind":"[{","items":[],"metadata":{"continue":"]"}})");
+    }
+  }
+}
+
+TEST_CASE("a piece that never ends is refused") {
+  const std::string endless = R"({"items":[{"a":")" + std::string(kLongestPiece, 'x');
+  const OnPiece unexpected = [](std::string_view) { FAIL("nothing is complete"); };
+  CHECK_FALSE(LineSplitter().feed(endless, unexpected));
+  CHECK_FALSE(ItemSplitter().feed(endless, unexpected));
+}
+
+TEST_CASE_METHOD(Server, "requests in flight are bounded, and urgent ones go first") {
+  for (int count = 0; count < 50; ++count) get("/start", Priority::Start);
+  CHECK(http.sent.size() < 20);
+  for (int count = 0; count < 50; ++count) get("/report/" + std::to_string(count), Priority::Report);
+  CHECK_THAT(target(), mentions("/report"));
+  get("/lease", Priority::Election);
+  CHECK(target() == "/lease");
+  const std::size_t inFlight = http.sent.size();
+  get("/cleanup", Priority::Cleanup);
+  for (std::size_t index = 0; index < 102; ++index) http.sent.at(index).end({.status = 200});
+  CHECK_THAT(http.sent[inFlight].request.target, mentions("/report"));
+  CHECK(http.sent[101].request.target == "/cleanup");
+  CHECK(statuses.size() == 102);
+  CHECK(api.counts().at({"get", 200}) == 102);
+}
+
+TEST_CASE_METHOD(Server, "a dropped call is cancelled or never sent, and gives up its place") {
+  for (int count = 0; count < 50; ++count) get("/dropped");
+  get("/kept");
+  while (calls.size() > 1) calls.erase(std::prev(calls.end(), 2));
+  CHECK(http.sent.size() < 20);
+  CHECK_FALSE(http.sent.front().open);
+  CHECK(target() == "/kept");
+  CHECK(statuses.empty());
+}
+
+TEST_CASE_METHOD(Server, "429 is waited out for as long as Retry-After says") {
+  get("/first");
+  http.last().end({.status = 429, .headers = {{"retry-after", "7"}}});
+  get("/second");
+  CHECK(awaitRequest() == 7s);
+  CHECK(http.sent.at(1).request.target == "/first");
+  http.sent[1].end({.status = 429, .headers = {{"retry-after", "soon"}}});
+  http.last().end({.status = 200});
+  CHECK(awaitRequest() >= 1s);
+  http.last().end({.status = 201});
+  CHECK(statuses == std::vector{200, 201});
+}
+
+TEST_CASE_METHOD(Server, "a request on a stale connection is sent once more") {
+  const Handle call = api.call({.method = "PATCH", .path = "/a", .body = "{}"}, note);
+  http.last().end({.failure = "reset"});
+  REQUIRE(http.sent.size() == 2);
+  CHECK(http.drops == 1);
+  CHECK(http.last().request.body == "{}");
+  CHECK(http.last().request.headers.at("content-type") == "application/merge-patch+json");
+  const int status = GENERATE(0, 200);
+  http.last().end({.status = status, .failure = "reset"});
+  CHECK(statuses == std::vector{status});
+  CHECK(api.lastOutage().has_value() == (status == 0));
+}
+
+TEST_CASE_METHOD(Server, "an outage is logged once, and remembered after it ends") {
+  for (const int status : {503, 500, 401, 504}) {
+    get("/a");
+    http.last().end(failure(status, "etcd is down"));
+    loop.advance(1min);
+    CHECK(api.lastOutage() == loop.wall());
+  }
+  CHECK_THAT(api.outage(), mentions("etcd is down"));
+  CHECK(api.sinceContact() == 4min);
+  CHECK(log.lines.size() == 1);
+  get("/a");
+  http.last().end(failure(404));
+  loop.advance(1s);
+  CHECK(api.outage().empty());
+  CHECK(api.lastOutage() == kNoon + 4min);
+  CHECK(log.lines.size() == 2);
+}
+
+TEST_CASE("a verdict on one object is no outage") {
+  for (const HttpResponse& response : {failure(403), failure(422), failure(500, "failed calling webhook \"a\"")}) {
+    CHECK(readReply(response).refused());
+  }
+  CHECK_FALSE(readReply(failure(409)).refused());
+  CHECK_THAT(readReply({.status = 502, .body = "Bad Gateway"}).message, mentions("502") && mentions("Bad Gateway"));
+}
+
+TEST_CASE_METHOD(Listing, "a cache lists by pages, then watches from the list's version") {
+  CHECK_THAT(target(), mentions("/api/v1/namespaces/team/pods?") && mentions("labelSelector=app%3Dx"));
+  answerList({thing("a", 1)}, 10, "x/y");
+  CHECK_FALSE(cache.filled());
+  CHECK_THAT(target(), mentions("continue=x%2Fy") && !mentions("resourceVersion"));
+  SECTION("the last page fills it") {
+    answerList({thing("b", 2)}, 10);
+    CHECK(held() == "a1 b2");
+  }
+  SECTION("an expired continuation starts the list anew") {
+    http.last().end(failure(410));
+    awaitRequest();
+    CHECK_THAT(target(), !mentions("continue"));
+    answerList({thing("b", 2)}, 10);
+    CHECK(held() == "b2");
+  }
+  CHECK(cache.filled());
+  expectWatchFrom(10);
+  CHECK_THAT(target(), mentions("allowWatchBookmarks=true") && mentions("timeoutSeconds="));
+}
+
+TEST_CASE_METHOD(Listing, "a list that is silent, stalls or is no list is tried again") {
+  auto& list = http.last();
+  SECTION("no answer") {}
+  SECTION("it stalls") {
+    list.begin();
+    list.feed(R"({"items":[)");
+  }
+  SECTION("a web page") {
+    list.begin();
+    list.feed("<html></html>");
+    list.end({.status = 200});
+  }
+  loop.advance(20s);
+  CHECK_FALSE(list.open);
+  CHECK_FALSE(cache.filled());
+  CHECK_THAT(cache.problem(), mentions("pods"));
+  answerList({thing("a", 1)}, 10);
+  CHECK(cache.filled());
+}
+
+TEST_CASE_METHOD(Listing, "a missing or forbidden resource is named once, and retried") {
+  const int status = GENERATE(403, 404);
+  for (int attempt = 0; attempt < 12; ++attempt) {
+    awaitRequest();
+    http.last().end(failure(status));
+  }
+  CHECK(cache.access() == (status == 403 ? Reflector::Access::Forbidden : Reflector::Access::NoSuchResource));
+  CHECK(cache.settled());
+  CHECK_FALSE(cache.filled());
+  CHECK(api.outage().empty());
+  REQUIRE(log.lines.size() == 1);
+  CHECK_THAT(log.lines[0], mentions("pods"));
+  answerList({}, 10);
+  http.last().begin();
+  CHECK(cache.access() == Reflector::Access::Granted);
+  CHECK(cache.problem().empty());
+}
+
+TEST_CASE_METHOD(Watching, "a watch that ends is resumed without a list, from the last whole event") {
+  watch->feed(event("ADDED", thing("c", 11)) + event("MODIFIED", thing("a", 12)) + event("DELETED", thing("b", 13)));
+  watch->feed(event("BOOKMARK", R"({"metadata":{"resourceVersion":"20"}})") + R"({"type":"ADD)");
+  CHECK(changes == Texts{">c11", "a1>a12", "b2>"});
+  SECTION("closed") {
+    watch->end({.status = 200});
+  }
+  SECTION("reset") {
+    watch->end({.failure = "reset"});
+  }
+  SECTION("silent until its deadline") {
+    CHECK(watch->request.timeout <= 30s);
+    watch->end({.failure = "timed out", .timedOut = true});
+    CHECK(http.drops == 1);
+  }
+  SECTION("another request finds the server silent") {
+    get("/a");
+    http.last().end({.failure = "timed out", .timedOut = true});
+    loop.advance(0s);
+    CHECK_FALSE(watch->open);
+  }
+  expectWatchFrom(20);
+  http.last().begin();
+  http.last().feed(event("ADDED", thing("d", 21)));
+  CHECK(held() == "a12 c11 d21");
+}
+
+TEST_CASE_METHOD(Watching, "a watch that cannot go on is followed by a list, which replaces the cache") {
+  SECTION("410 as an event") {
+    watch->feed(event("ERROR", failure(410).body) + event("ADDED", thing("z", 11)));
+  }
+  SECTION("410 as a status") {
+    watch->end({.status = 200});
+    http.last().end(failure(410));
+  }
+  SECTION("an unreadable event") {
+    watch->feed("{broken\n");
+  }
+  CHECK(cache.filled());
+  CHECK(held() == "a1 b2");
+  answerList({thing("a", 30, "another"), thing("c", 31)}, 40);
+  CHECK(changes == Texts{"a1>", ">a30", ">c31", "b2>"});
+  expectWatchFrom(40);
+}
+
+TEST_CASE_METHOD(Watching, "a store that was restored from a backup is believed") {
+  watch->feed(event("MODIFIED", thing("a", 11)));
+  SECTION("the watch says so") {
+    watch->feed(event("ERROR", failure(504, "Too large resource version: 11").body));
+  }
+  SECTION("a read shows it") {
+    const Handle read = cache.reread(a, Priority::Run, note);
+    http.last().end({.status = 200, .body = thing("a", 1)});
+  }
+  answerList({thing("a", 1)}, 3);
+  CHECK(held() == "a1");
+  expectWatchFrom(3);
+}
+
+TEST_CASE_METHOD(Watching, "through an outage a cache keeps its objects and backs off") {
+  watch->end({.failure = "reset"});
+  const bool closesAtOnce = GENERATE(false, true);
+  std::vector<Duration> waits;
+  for (int attempt = 0; attempt < 12; ++attempt) {
+    if (closesAtOnce) http.last().begin();
+    http.last().end({.status = closesAtOnce ? 200 : 0, .failure = "refused"});
+    waits.push_back(awaitRequest());
+  }
+  CHECK(waits.front() < 1s);
+  CHECK(waits.back() > 1s);
+  CHECK(waits.back() <= 30s);
+  CHECK(waits[10] != waits[11]);
+  CHECK(held() == "a1 b2");
+  http.last().end({.status = 429, .headers = {{"retry-after", "15"}}});
+  CHECK(awaitRequest() >= 15s);
+  expectWatchFrom(10);
+}
+
+TEST_CASE_METHOD(Watching, "a cache shows our own writes at once, and never goes back") {
+  const Handle write = cache.write(a, {.method = "PATCH", .path = kPods.path(a), .body = "{}"}, note);
+  SECTION("the watch lags") {
+    http.last().end({.status = 200, .body = thing("a", 12)});
+    watch->feed(event("MODIFIED", thing("a", 11)) + event("MODIFIED", thing("a", 12)));
+    CHECK(changes == Texts{"a1>a12"});
+  }
+  SECTION("the reply lags behind a deletion") {
+    watch->feed(event("DELETED", thing("a", 13)));
+    http.last().end({.status = 200, .body = thing("a", 12)});
+    CHECK(held() == "b2");
+  }
+  SECTION("a conflict is told only once the object has been read back") {
+    http.last().end(failure(409));
+    CHECK(statuses.empty());
+    CHECK(target() == "/api/v1/namespaces/team/pods/a");
+    http.last().end({.status = 200, .body = thing("a", 12)});
+    CHECK(statuses == std::vector{409});
+    CHECK(held() == "a12 b2");
+  }
+  SECTION("an object that is gone is forgotten") {
+    http.last().end(failure(404));
+    http.last().end(failure(404));
+    CHECK(statuses == std::vector{404});
+    CHECK(held() == "b2");
+  }
+}
+
+TEST_CASE_METHOD(Watching, "a deletion names the object's UID, and may find it gone") {
+  const Handle deletion = cache.destroy(cache.find(a)->meta, Priority::Cleanup, note);
+  CHECK(http.last().request.method == "DELETE");
+  CHECK(http.last().request.body == R"({"preconditions":{"uid":"u"}})");
+  const int status = GENERATE(200, 404, 409);
+  http.last().end({.status = status});
+  CHECK(statuses == std::vector{200});
+  CHECK((status == 200 ? cache.find(a)->meta.deleting : cache.find(a) == nullptr));
+}
