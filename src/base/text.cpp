@@ -211,7 +211,7 @@ std::string percentDecode(std::string_view text) {
       out += *escaped;
       i += 2;
     } else {
-      out += text[i] == '+' ? ' ' : text[i];
+      out += text[i];
     }
   }
   return out;

@@ -5,9 +5,17 @@
 namespace kh::khstate {
 
 States::States(kube::Api& api, const std::string& ns)
-    : api_(api), cache_(api, {.resource = kResource, .ns = ns}, [](JsonView object, const run::State*) {
-        return readState(object);
-      }) {}
+    : api_(api),
+      cache_(api, {.resource = kResource, .ns = ns},
+             [](JsonView object, const run::State*) { return readState(object); }),
+      lost_(api.loop(), 5min),
+      losses_(cache_.onChange([this](const run::State* before, const run::State* now) {
+        if (now == nullptr) lost_.add(before->meta.key);
+      })) {}
+
+void States::forEach(const std::function<void(const run::State&)>& visit) const {
+  for (const run::State& state : cache_.all()) visit(state);
+}
 
 Handle States::reread(const kube::Key& key, kube::Priority priority, kube::OnReply done) {
   return cache_.reread(key, priority, std::move(done));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/recent.h"
 #include "kube/cache.h"
 #include "run/source.h"
 
@@ -15,6 +16,9 @@ class States final : public run::Store {
 
   [[nodiscard]] bool ready() const override { return cache_.filled(); }
   [[nodiscard]] const run::State* find(const kube::Key& key) const override { return cache_.find(key); }
+  void forEach(const std::function<void(const run::State&)>& visit) const override;
+  [[nodiscard]] bool current() const override { return ready() && cache_.problem().empty(); }
+  [[nodiscard]] bool justLost(const kube::Key& key) const override { return lost_.contains(key); }
   Handle onChange(Listener listener) override { return cache_.onChange(std::move(listener)); }
   Handle reread(const kube::Key& key, kube::Priority priority, kube::OnReply done) override;
   Handle write(const run::State& state, kube::Priority priority, kube::OnReply done) override;
@@ -25,6 +29,8 @@ class States final : public run::Store {
  private:
   kube::Api& api_;
   kube::Cache<run::State> cache_;
+  Recent<kube::Key> lost_;
+  Handle losses_;
 };
 
 }  // namespace kh::khstate

@@ -10,7 +10,7 @@ namespace {
 
 // A call waits while this many are in flight, so each priority leaves room for those above it.
 constexpr std::array<std::size_t, 5> kMostInFlight = {13, 12, 8, 6, 3};
-constexpr Duration kRequestTimeout = 10s;
+constexpr Duration kOpeningTimeout = 10s;
 // A server that fails every other request would otherwise fill the log.
 constexpr Duration kBetweenComplaints = 60s;
 
@@ -24,7 +24,7 @@ HttpRequest requestFor(const Call& call) {
                       .target = call.path,
                       .headers = {{"accept", "application/json"}, {"user-agent", "kuberhealthy"}},
                       .body = call.body,
-                      .timeout = kRequestTimeout};
+                      .timeout = call.timeout};
   if (!call.body.empty()) {
     request.headers["content-type"] = call.method == "PATCH" ? "application/merge-patch+json" : "application/json";
   }
@@ -118,11 +118,10 @@ Handle Api::stream(std::string_view verb, std::string target, Duration timeout, 
     tell(data);
   };
 
-  HttpRequest request = requestFor({.path = std::move(target)});
-  request.timeout = timeout;
-  exchange->request = http_.stream(std::move(request), {.onOpen = open, .onData = receive}, end);
-  exchange->openingDeadline = loop_.after(kRequestTimeout, [end] {
-    end({.failure = "no answer within " + formatDuration(kRequestTimeout), .timedOut = true});
+  exchange->request = http_.stream(requestFor({.path = std::move(target), .timeout = timeout}),
+                                   {.onOpen = open, .onData = receive}, end);
+  exchange->openingDeadline = loop_.after(kOpeningTimeout, [end] {
+    end({.failure = "no answer within " + formatDuration(kOpeningTimeout), .timedOut = true});
   });
   return Handle([owned] { *owned = {}; });
 }

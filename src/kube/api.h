@@ -22,6 +22,7 @@ struct Call {
   std::string path;
   std::string body;
   Priority priority = Priority::Run;
+  Duration timeout = 10s;
 };
 
 /// Deletes this very object, and not a later one of its name.

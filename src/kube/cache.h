@@ -33,7 +33,10 @@ class Cache final : public Reflector {
   [[nodiscard]] auto all() const {
     return entries_ | std::views::transform([](const auto& entry) -> const T& { return entry.second.object; });
   }
-  [[nodiscard]] std::size_t size() const { return entries_.size(); }
+  [[nodiscard]] std::vector<Key> keys() const {
+    const auto view = std::views::keys(entries_);
+    return {view.begin(), view.end()};
+  }
   Handle onChange(typename Changed::Listener listener) { return changed_.listen(std::move(listener)); }
 
   /// Reads one object from the server. That it does not exist is a success too.
@@ -49,7 +52,7 @@ class Cache final : public Reflector {
                         } else if (reply.notFound() && versionOf(key) == known) {
                           erase(key);
                         }
-                        tell(reply.notFound() ? Reply{.status = 200} : reply);
+                        tell(reply.notFound() ? Reply{.status = 200, .absent = true} : reply);
                       });
   }
 
@@ -79,7 +82,7 @@ class Cache final : public Reflector {
                           if (gone) erase(key);
                           if (reply.ok()) markDeleting(*held);
                         }
-                        tell(gone ? Reply{.status = 200} : reply);
+                        tell(gone ? Reply{.status = 200, .absent = true} : reply);
                       });
   }
 

@@ -20,6 +20,8 @@ struct Reply {
   std::string reason;
   /// How long the server asked us to wait.
   Duration retryAfter{};
+  /// On a success of Cache::reread or Cache::destroy: there was no such object.
+  bool absent = false;
 
   [[nodiscard]] bool ok() const { return status >= 200 && status < 300; }
   [[nodiscard]] bool notFound() const { return status == 404; }

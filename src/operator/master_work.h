@@ -1,21 +1,45 @@
 #pragma once
 
-#include "operator/cluster.h"
+#include <optional>
+
+#include "influx/feed.h"
+#include "khjob/clashes.h"
+#include "operator/reapers.h"
 #include "run/runner.h"
 
 namespace kh::control {
 
-/// All that only the master does. It runs for as long as this object lives.
+/// All that only the master does: check loops, job triggers, reapers, and feeding InfluxDB.
+/// It runs for as long as this object lives.
 class MasterWork : public Pinned {
  public:
-  MasterWork(Cluster& cluster, const config::Settings& settings);
+  struct Parts {
+    Cluster& cluster;
+    const config::Settings& settings;
+    const master::Election& election;
+    run::Events& events;
+    influx::Forwarder& forwarder;
+    metrics::Figures& figures;
+  };
+
+  explicit MasterWork(const Parts& parts);
 
   /// Decides everything anew, after a change of the settings or a jump of the clock.
   void reconsider();
+  void addFigures(metrics::Figures& figures) const;
 
  private:
+  void feedInflux();
+
+  Parts parts_;
   run::StartGate gate_;
   run::Runner checks_;
+  run::Runner jobs_;
+  khjob::Clashes clashes_;
+  Reapers reapers_;
+  std::optional<influx::Feed> feed_;
+  /// Where the feed's points go.
+  config::InfluxSettings fed_;
   std::vector<Handle> subscriptions_;
 };
 

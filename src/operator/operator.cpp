@@ -16,28 +16,40 @@ constexpr Duration kMasterContactLimit = 30s;
 
 }  // namespace
 
-Operator::Operator(Loop& loop, HttpClient& apiServer, config::Settings settings)
+Operator::Operator(Loop& loop, HttpClient& apiServer, const HttpClientFactory& makeClient, config::Settings settings)
     : loop_(loop),
       settings_(std::move(settings)),
       cluster_(loop, apiServer, settings_),
       reports_(cluster_.api, cluster_.pods, cluster_.states, settings_.podName),
+      events_(cluster_.api, settings_.podName),
+      forwarder_(loop, makeClient),
+      announcer_(cluster_, events_, figures_),
       becameMaster_(loop, [this](const std::string& reason) { startMasterWork(reason); }),
       lostMaster_(loop, [this](const std::string& reason) { stopMasterWork(reason); }),
       election_(master::makeElection(cluster_.api, settings_, {becameMaster_, lostMaster_})),
       routes_(loop, *this, reports_),
       subscriptions_(cluster_.onAccessChange([this] { ++revision_; })) {
   const auto changed = [this](const auto&... /*what*/) { ++revision_; };
-  subscriptions_.push_back(cluster_.checks.onChange(changed));
+  for (const Kind& kind : cluster_.kinds()) subscriptions_.push_back(kind.source.onChange(changed));
   subscriptions_.push_back(cluster_.states.onChange(changed));
   if (!settings_.only.empty())
     subscriptions_.push_back(cluster_.checks.cache().onAccessChange([this] { checkOnly(); }));
+  forwarder_.configure(settings_.influx);
   watchClocks();
+}
+
+void Operator::reconfigure(const config::Settings& settings) {
+  settings_ = settings;
+  if (!withdrawn_) forwarder_.configure(settings_.influx);
+  if (masterWork_) masterWork_->reconsider();
+  ++revision_;
 }
 
 void Operator::startMasterWork(const std::string& reason) {
   if (withdrawn_) return;
   log::always(log::Level::Info, settings_.podName + " is master now: " + reason);
-  masterWork_.emplace(cluster_, settings_);
+  masterWork_.emplace(MasterWork::Parts{cluster_, settings_, *election_, events_, forwarder_, figures_});
+  figures_.isMaster = true;
   ++revision_;
 }
 
@@ -45,12 +57,14 @@ void Operator::stopMasterWork(const std::string& reason) {
   if (!masterWork_) return;
   log::always(log::Level::Info, settings_.podName + " is no longer master: " + reason);
   masterWork_.reset();
+  figures_.isMaster = false;
   ++revision_;
 }
 
 void Operator::withdraw(std::function<void()> done) {
   withdrawn_ = true;
   stopMasterWork("it is shutting down");
+  forwarder_.flush();
   election_->withdraw(std::move(done));
 }
 
@@ -82,7 +96,7 @@ bool Operator::expectsReports() const {
 }
 
 bool Operator::hasUnfinishedWork() const {
-  return reports_.unstored() > 0;
+  return reports_.unstored() > 0 || forwarder_.figures().queued > 0;
 }
 
 khstate::Snapshot Operator::snapshot(const std::vector<std::string>& namespaces) const {
@@ -90,7 +104,14 @@ khstate::Snapshot Operator::snapshot(const std::vector<std::string>& namespaces)
 }
 
 std::string Operator::metrics() const {
-  return metrics::draw(snapshot({}));
+  const master::Standing standing = election_->standing();
+  metrics::Figures figures = figures_;
+  figures.masterChangedAt = after(loop_.wall(), standing.changedAt - loop_.mono());
+  figures.takeover = standing.takeover;
+  figures.apiRequests = cluster_.api.counts();
+  figures.influx = forwarder_.figures();
+  if (masterWork_) masterWork_->addFigures(figures);
+  return metrics::draw(snapshot({}), figures, settings_.metrics);
 }
 
 std::uint64_t Operator::revision() const {

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "masterCalculation/election.h"
+#include "operator/announcer.h"
 #include "operator/cluster.h"
 #include "operator/master_work.h"
 #include "run/reports.h"
@@ -16,7 +17,10 @@ namespace kh::control {
 /// the election's channels say. Members start in the order in which they are declared, and stop in the reverse.
 class Operator final : public web::Backend {
  public:
-  Operator(Loop& loop, HttpClient& apiServer, config::Settings settings);
+  Operator(Loop& loop, HttpClient& apiServer, const HttpClientFactory& makeClient, config::Settings settings);
+
+  /// No run is disturbed.
+  void reconfigure(const config::Settings& settings);
 
   void handle(const web::Request& request, web::Respond respond) { routes_.handle(request, std::move(respond)); }
   /// Stops the master's work and leaves the election. Open runs are left to the next master. Reports are still taken.
@@ -41,6 +45,10 @@ class Operator final : public web::Backend {
   config::Settings settings_;
   Cluster cluster_;
   run::Reports reports_;
+  run::Events events_;
+  influx::Forwarder forwarder_;
+  metrics::Figures figures_;
+  Announcer announcer_;
   Channel<std::string> becameMaster_;
   Channel<std::string> lostMaster_;
   std::unique_ptr<master::Election> election_;

@@ -45,16 +45,17 @@ void addRows(khstate::Snapshot& snapshot, const run::CachedSource& source, const
     const kube::Key& key = workload.meta.key;
     if (!namespaces.empty() && !std::ranges::binary_search(namespaces, key.ns)) continue;
     if (source.find(key) == nullptr) continue;
-    snapshot.rows.push_back(
-        khstate::rowOf(workload, store.find(key), pods, settings.staleAfterIntervals, snapshot.time));
+    const run::State* state = store.find(key);
+    const std::size_t staleAfter = state == nullptr && store.justLost(key) ? 0 : settings.staleAfterIntervals;
+    snapshot.rows.push_back(khstate::rowOf(workload, state, pods, staleAfter, snapshot.time));
   }
 }
 
 }  // namespace
 
 bool isFilled(const Cluster& cluster, const master::Standing& standing) {
-  return standing.known && cluster.checks.cache().settled() && cluster.states.cache().settled() &&
-         cluster.pods.cache().settled();
+  return standing.known && cluster.checks.cache().settled() && cluster.jobs.cache().settled() &&
+         cluster.states.cache().settled() && cluster.pods.cache().settled();
 }
 
 khstate::Snapshot takeSnapshot(const Cluster& cluster, const master::Standing& standing,
@@ -72,6 +73,7 @@ khstate::Snapshot takeSnapshot(const Cluster& cluster, const master::Standing& s
   std::vector<std::string> sorted = namespaces;
   std::ranges::sort(sorted);
   addRows(snapshot, cluster.checks, cluster.states, cluster.pods, settings, sorted);
+  addRows(snapshot, cluster.jobs, cluster.states, cluster.pods, settings, sorted);
   return snapshot;
 }
 

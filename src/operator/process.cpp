@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/rest_client.h"
 #include "config/load.h"
+#include "config/reloader.h"
 #include "kube/access.h"
 #include "operator/operator.h"
 #include "operator/shutdown.h"
@@ -38,7 +39,9 @@ int runOperator(config::Flags flags, const std::string& version) {
                                                           .environment = inputs.environment});
   if (!access) return cannotStart(access.error());
 
-  Operator replica(loop, *access->client, settings);
+  Operator replica(loop, *access->client, makeClient, settings);
+  const config::Reloader reloader(loop, inputs, *file, settings,
+                                  [&replica](const config::Settings& changed) { replica.reconfigure(changed); });
   const auto server = web::listen(
       loop, settings.listenAddress,
       [&replica](const web::Request& request, web::Respond respond) { replica.handle(request, std::move(respond)); });

@@ -4,13 +4,6 @@
 
 namespace kh::run {
 
-std::vector<kube::Key> CachedSource::keys() const {
-  std::vector<kube::Key> keys;
-  keys.reserve(cache_.size());
-  for (const Workload& workload : cache_.all()) keys.push_back(workload.meta.key);
-  return keys;
-}
-
 Handle CachedSource::onChange(std::function<void(const kube::Key&)> listener) {
   return cache_.onChange([tell = std::move(listener)](const Workload* before, const Workload* now) {
     tell((now != nullptr ? now : before)->meta.key);

@@ -14,7 +14,7 @@ class CachedSource : public Source {
 
   [[nodiscard]] bool ready() const override { return cache_.filled(); }
   [[nodiscard]] const Workload* find(const kube::Key& key) const override { return cache_.find(key); }
-  [[nodiscard]] std::vector<kube::Key> keys() const override;
+  [[nodiscard]] std::vector<kube::Key> keys() const override { return cache_.keys(); }
   Handle onChange(std::function<void(const kube::Key&)> listener) override;
   Handle reread(const kube::Key& key, kube::OnReply done) override;
   /// For kinds that have no phase.

@@ -80,7 +80,8 @@ State withAdopted(const Workload& workload, const State* state, const Pod& pod) 
                        .due = pod.meta.created,
                        .start = pod.meta.created,
                        .deadline = pod.deadline.value_or(after(pod.meta.created, workload.timeout)),
-                       .outcome = reported ? Outcome::Reported : Outcome::Pending});
+                       .outcome = reported ? Outcome::Reported : Outcome::Pending,
+                       .afterLoss = state == nullptr});
 }
 
 WallTime closesAt(const State& state, const Pod* pod) {

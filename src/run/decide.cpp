@@ -47,15 +47,12 @@ std::optional<Action> removeStray(const Facts& facts, const Claim& claim) {
 std::optional<Action> recordTiming(const Facts& facts) {
   const std::string& timing = facts.workload.options.timing;
   if (facts.state != nullptr ? facts.state->timing == timing : timing.empty()) return std::nullopt;
+  if (!facts.memory.workloadConfirmed) return action::ReadWorkload{};
   State next = draft(facts.workload.meta.key, facts.state);
   next.timing = timing;
   next.changedAt = facts.workload.seenAt;
   const char* what = facts.workload.options.suspended ? "suspended" : "runs by its schedule annotation";
   return action::Store{.state = std::move(next), .what = timing.empty() ? "runs by its interval" : what};
-}
-
-bool mustRunAgainForEdit(const Facts& facts) {
-  return !facts.workload.options.suspended && wasEdited(facts.workload, facts.state);
 }
 
 Start startNow(const Facts& facts, std::string why) {
@@ -83,9 +80,13 @@ bool mayHaveUnseenPod(const Facts& facts) {
          facts.now < after(facts.state->result.at.value_or(claim->start), kPodStay);
 }
 
+/// Where the state and the workload disagree, another master may have seen a newer workload: so that is read first.
 Action decideCheck(const Facts& facts) {
   if (std::optional<Action> record = recordTiming(facts)) return *record;
-  if (mustRunAgainForEdit(facts)) return startNow(facts, "its spec changed");
+  if (!facts.workload.options.suspended && wasEdited(facts.workload, facts.state)) {
+    if (!facts.memory.workloadConfirmed) return action::ReadWorkload{};
+    return startNow(facts, "its spec changed");
+  }
   const Claim* claim = facts.claim();
   if (claim != nullptr && claim->outcome == Outcome::Pending) return superviseOpenRun(facts);
 
@@ -93,6 +94,7 @@ Action decideCheck(const Facts& facts) {
   const std::optional<WallTime> wanted = asked ? facts.now : nextDue(facts.workload, facts.state, facts.now);
   if (const Pod* pod = facts.pod(); pod != nullptr && pod->live()) return endLingering(facts, *pod, wanted);
   if (!wanted || *wanted > facts.now) return action::Wait{wanted};
+  if (asked && !facts.memory.workloadConfirmed) return action::ReadWorkload{};
   if (mayHaveUnseenPod(facts)) return action::ReadPod{};
   return startNow(facts, asked ? "it was asked to run now" : "it is due");
 }
@@ -147,8 +149,7 @@ Action decide(const Facts& facts) {
     return action::Store{.state = withAdopted(facts.workload, facts.state, *pod),
                          .what = "adopted the run of pod " + pod->meta.key.name};
   }
-  // Likewise the claim may be of an edit that our watch has yet to show.
-  if (mustRunAgainForEdit(facts) && !facts.memory.workloadConfirmed) return action::ReadWorkload{};
+
   return facts.workload.runsOnce() ? decideJob(facts) : decideCheck(facts);
 }
 

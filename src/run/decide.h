@@ -18,6 +18,8 @@ struct Memory {
   bool workloadConfirmed = false;
   /// The UID of a pod that was known before the state was last read from the server.
   std::string confirmedStray;
+  /// Attempts to create the pod that got no verdict, though the server answered a read before each.
+  int failedCreations = 0;
   /// The API server's reason for not creating the pod.
   std::optional<std::string> refusal;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "run/claims.h"
+#include "run/errors.h"
 
 namespace kh::run {
 namespace {
@@ -42,8 +43,10 @@ std::optional<Verdict> findRunClosed(const Submission& submission) {
 /// Checks report a failure when they get SIGTERM, and a watch may show the deletion later than the pod feels it.
 std::optional<Verdict> findFailureOfTermination(const Submission& submission) {
   const State* state = submission.state;
-  const bool failedAlready = state != nullptr && state->claim && state->claim->outcome == Outcome::ExecutionError;
-  if (submission.report.errors.empty() || failedAlready) return std::nullopt;
+  // It was we who deleted the pod of such a run, and after this report had arrived.
+  const bool gaveUp = state != nullptr && state->claim && state->claim->outcome == Outcome::ExecutionError &&
+                      !withoutDetail(join(state->result.errors, "")).ends_with(cause::kDeleted);
+  if (submission.report.errors.empty() || gaveUp) return std::nullopt;
   const Pod* pod = submission.pod;
   const bool terminating = pod != nullptr && (pod->meta.deleting || pod->disrupted);
   if (!terminating && !submission.podConfirmed) return verdict::ReadPod{};
@@ -58,7 +61,10 @@ Verdict judge(const Submission& submission) {
   const bool reported = state.uuid == submission.uuid && state.claim && state.claim->outcome == Outcome::Reported;
   if (reported) {
     const bool same = state.result.at == submission.arrived && state.result.errors == submission.report.errors;
-    if (same || (submission.senderLeft && state.result.at > submission.arrived)) return verdict::AlreadyStored{};
+    // A stored time that is still to come shows a clock that is ahead of ours, not a later report.
+    const bool overtaken =
+        state.result.at > submission.arrived && (submission.senderLeft || state.result.at <= submission.now);
+    if (same || overtaken) return verdict::AlreadyStored{};
   }
   if (std::optional<Verdict> closed = findRunClosed(submission)) return *closed;
   if (std::optional<Verdict> terminated = findFailureOfTermination(submission)) return *terminated;

@@ -24,6 +24,7 @@ struct Submission {
   bool podConfirmed = false;
   /// This replica's name.
   std::string self;
+  WallTime now;
 };
 
 namespace verdict {

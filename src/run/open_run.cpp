@@ -37,7 +37,7 @@ bool mayHaveGoneUnheard(const Facts& facts, WallTime ended) {
   const Claim& claim = *facts.claim();
   if (facts.workload.runsOnce() || claim.reruns >= kMostReruns) return false;
   const bool endedInTakeover = claim.start < facts.masterSince && ended <= after(facts.masterSince, kTakeoverShadow);
-  return endedInTakeover || facts.lastOutage >= claim.start;
+  return claim.afterLoss || endedInTakeover || facts.lastOutage >= claim.start;
 }
 
 Action failUnlessUnheard(const Facts& facts, WallTime ended, std::string_view cause, std::string_view detail = {}) {

@@ -126,7 +126,7 @@ std::optional<Pod> readPod(JsonView object, const Pod* held, WallTime now) {
           .uuid = labels[mark::kRunLabel].text(),
           .node = object["spec"]["nodeName"].text(),
           .phase = readPhase(status["phase"].text())};
-  if (labels["app"].text() != mark::kApp || pod.workload.empty()) return std::nullopt;
+  if (labels["app"].text() != mark::kApp || !labels[mark::kNameLabel] || pod.workload.empty()) return std::nullopt;
 
   const std::vector<JsonView> containers = ownContainers(object["spec"]);
   pod.deadline = readDeadline(containers);

@@ -74,11 +74,7 @@ json renderMetadata(const Workload& workload, const Claim& claim) {
   metadata["labels"][mark::kRunLabel] = claim.uuid;
   metadata["annotations"][mark::kNameAnnotation] = workload.meta.key.name;
   // As its controller, so that `kubectl drain` evicts the pod without --force.
-  metadata["ownerReferences"][0] = {{"apiVersion", "comcast.github.io/v1"},
-                                    {"kind", workload.kind == Kind::Job ? "KuberhealthyJob" : "KuberhealthyCheck"},
-                                    {"name", workload.meta.key.name},
-                                    {"uid", workload.meta.uid},
-                                    {"controller", true}};
+  metadata["ownerReferences"][0] = json::parse(workload.reference().boolean("controller", true).str());
   return metadata;
 }
 

@@ -1,5 +1,7 @@
 #include "run/pods.h"
 
+#include <set>
+
 #include "kube/listing.h"
 
 namespace kh::run {
@@ -31,6 +33,7 @@ Pods::Pods(kube::Api& api, const std::string& ns)
       selection_{.resource = kube::kPods, .ns = ns, .labelSelector = "app=" + std::string(mark::kApp)},
       cache_(api, selection_,
              [&api](JsonView object, const Pod* held) { return readPod(object, held, api.loop().wall()); }),
+      vanished_(api.loop(), kRememberVanished),
       changes_(cache_.onChange([this](const Pod* before, const Pod* now) { reindex(before, now); })) {}
 
 const Pod* Pods::ofRun(const kube::Key& workload, const std::string& uuid) const {
@@ -40,6 +43,12 @@ const Pod* Pods::ofRun(const kube::Key& workload, const std::string& uuid) const
   return nullptr;
 }
 
+void Pods::forEachWorkload(const std::function<void(std::vector<const Pod*>)>& visit) const {
+  for (auto each = byWorkload_.begin(); each != byWorkload_.end(); each = byWorkload_.upper_bound(each->first)) {
+    visit(of(each->first));
+  }
+}
+
 void Pods::reindex(const Pod* before, const Pod* now) {
   if (before != nullptr) {
     // The cache updates a pod in place, so the indexes know it by its present address.
@@ -47,7 +56,7 @@ void Pods::reindex(const Pod* before, const Pod* now) {
     unlink(byWorkload_, before->workloadKey(), indexed);
     unlink(byUuid_, before->uuid, indexed);
     for (const std::string& address : indexedAddresses(*before)) unlink(byAddress_, address, indexed);
-    if (now == nullptr) rememberVanished(before->uuid);
+    if (now == nullptr) vanished_.add(before->uuid);
   }
   if (now != nullptr) {
     byWorkload_.emplace(now->workloadKey(), now);
@@ -56,21 +65,22 @@ void Pods::reindex(const Pod* before, const Pod* now) {
   }
 }
 
-void Pods::rememberVanished(const std::string& uuid) {
-  const MonoTime now = api_.loop().mono();
-  while (!vanishedInOrder_.empty() && now - vanishedInOrder_.front()->second > kRememberVanished) {
-    vanished_.erase(vanishedInOrder_.front());
-    vanishedInOrder_.pop_front();
-  }
-  if (const auto [place, added] = vanished_.emplace(uuid, now); added) vanishedInOrder_.push_back(place);
-}
-
 Handle Pods::rereadUnfinished(kube::OnReply done) {
   kube::Selection unfinished = selection_;
   unfinished.fieldSelector = "status.phase!=Succeeded,status.phase!=Failed";
-  return kube::list(
-      api_, std::move(unfinished), [this](JsonView object) { cache_.offer(object); },
-      [tell = std::move(done)](const kube::Reply& reply, kube::Version) { tell(reply); });
+  const auto listed = std::make_shared<std::set<std::string>>();
+  const auto take = [this, listed](JsonView object) {
+    listed->insert(object["metadata"]["uid"].text());
+    cache_.offer(object);
+  };
+  return kube::list(api_, std::move(unfinished), take,
+                    [this, listed, tell = std::move(done)](const kube::Reply& reply, kube::Version version) {
+                      // A pod that the list lacks has finished, and another may have its address.
+                      std::erase_if(byAddress_, [&](const auto& entry) {
+                        return entry.second->meta.version <= version && !listed->contains(entry.second->meta.uid);
+                      });
+                      tell(reply);
+                    });
 }
 
 }  // namespace kh::run

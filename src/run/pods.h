@@ -1,10 +1,10 @@
 #pragma once
 
-#include <deque>
 #include <map>
 #include <string>
 #include <vector>
 
+#include "base/recent.h"
 #include "kube/cache.h"
 #include "run/pod.h"
 
@@ -23,6 +23,8 @@ class Pods : public Pinned {
   [[nodiscard]] std::vector<const Pod*> withUuid(const std::string& uuid) const { return lookUp(byUuid_, uuid); }
   /// Those whose containers have not ended.
   [[nodiscard]] std::vector<const Pod*> at(const std::string& address) const { return lookUp(byAddress_, address); }
+  /// Calls `visit` with the pods of each workload that has any.
+  void forEachWorkload(const std::function<void(std::vector<const Pod*>)>& visit) const;
   /// Whether some pod is on a node, and may be running, though its status shows no address yet.
   [[nodiscard]] bool anyAwaitsAddress() const { return byAddress_.contains(""); }
   /// Whether we saw this run's pod go, in the last few minutes.
@@ -43,7 +45,6 @@ class Pods : public Pinned {
   }
 
   void reindex(const Pod* before, const Pod* now);
-  void rememberVanished(const std::string& uuid);
 
   kube::Api& api_;
   kube::Selection selection_;
@@ -51,8 +52,7 @@ class Pods : public Pinned {
   Index<kube::Key> byWorkload_;
   Index<std::string> byUuid_;
   Index<std::string> byAddress_;
-  std::map<std::string, MonoTime> vanished_;
-  std::deque<std::map<std::string, MonoTime>::iterator> vanishedInOrder_;
+  Recent<std::string> vanished_;
   Handle changes_;
 };
 

@@ -35,6 +35,10 @@ class Writer {
     if (!text.empty()) object_.text(key, text);
     return *this;
   }
+  Writer& flag(std::string_view key, bool set) {
+    if (set) object_.boolean(key, true);
+    return *this;
+  }
   JsonObject& object() { return object_; }
 
  private:
@@ -60,7 +64,8 @@ std::optional<Claim> readClaim(JsonView stored) {
               .deadline = *deadline,
               .replacements = static_cast<int>(readCount(stored["replacements"], kMostAttempts)),
               .reruns = static_cast<int>(readCount(stored["reruns"], kMostAttempts)),
-              .previousUuid = stored["previous"].text()};
+              .previousUuid = stored["previous"].text(),
+              .afterLoss = stored["afterLoss"].isTrue()};
   for (const Outcome outcome : {Outcome::Reported, Outcome::ExecutionError}) {
     if (stored["outcome"].text() == nameOf(outcome)) claim.outcome = outcome;
   }
@@ -80,6 +85,7 @@ JsonObject writeClaim(const Claim& claim) {
       .add("replacements", claim.replacements)
       .add("reruns", claim.reruns)
       .add("previous", claim.previousUuid)
+      .flag("afterLoss", claim.afterLoss)
       .object();
 }
 
@@ -109,8 +115,8 @@ JsonObject writeRecord(const State& state) {
       .add("lastFailure", state.earlier.lastFailure)
       .add("runNow", state.runNow)
       .add("timing", state.timing)
-      .add("changedAt", state.changedAt);
-  if (state.result.executionError) writer.object().boolean("executionError", true);
+      .add("changedAt", state.changedAt)
+      .flag("executionError", state.result.executionError);
   if (state.claim) writer.object().object("claim", writeClaim(*state.claim));
   return writer.object();
 }

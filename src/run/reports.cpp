@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/log.h"
+#include "run/claims.h"
 
 namespace kh::run {
 namespace {
@@ -57,13 +58,48 @@ void Reports::submit(Report report, Sender sender, OnAnswer answer) {
   shedOverload();
 }
 
-std::vector<const Pod*> Reports::candidates(const Sender& sender) const {
-  return sender.uuid.empty() ? pods_.at(sender.address) : pods_.withUuid(sender.uuid);
+std::vector<const Pod*> Reports::candidates(const Held& held) const {
+  if (!held.sender.uuid.empty()) return pods_.withUuid(held.sender.uuid);
+  std::vector<const Pod*> pods = pods_.at(held.sender.address);
+  // While we held the report, its address may have gone to a newer pod. Clocks alone are not trusted to tell that.
+  if (loop_.mono() - held.heldSince > kAddressReuse) {
+    std::erase_if(pods, [&](const Pod* pod) { return pod->meta.created > after(held.arrived, kAddressReuse); });
+  }
+  return pods;
+}
+
+/// For a report that we held while its pod came and went.
+void Reports::identifyByClaims() {
+  store_.forEach([this](const State& state) {
+    if (!state.claim || state.claim->outcome == Outcome::Reported) return;
+    for (const Id id : strangersNamed(state.uuid)) {
+      Held& held = held_.at(id);
+      if (held.arrived > closesAt(state, nullptr)) continue;
+      held.pod = {.ns = state.meta.key.ns, .name = state.claim->pod};
+      held.workload = state.meta.key;
+      held.uuid = state.uuid;
+      forgetStranger(id);
+      advanceSoon(id);
+    }
+  });
+}
+
+std::vector<Reports::Id> Reports::strangersNamed(const std::string& name) const {
+  std::vector<Id> ids;
+  for (auto each = strangersByName_.lower_bound({name, 0}); each != strangersByName_.end() && each->first == name;
+       ++each) {
+    ids.push_back(each->second);
+  }
+  return ids;
+}
+
+void Reports::advanceSoon(Id id) {
+  held_.at(id).work = loop_.after(0s, [this, id] { advance(id); });
 }
 
 void Reports::identify(Id id, Held& held) {
   const std::string& name = held.sender.uuid.empty() ? held.sender.address : held.sender.uuid;
-  const std::vector<const Pod*> pods = candidates(held.sender);
+  const std::vector<const Pod*> pods = candidates(held);
   if (pods.size() != 1) {
     if (strangers_.emplace(id, name).second) strangersByName_.emplace(name, id);
     searchForStrangers();
@@ -85,10 +121,7 @@ void Reports::welcome(const Pod& pod) {
   std::vector<std::string> names = pod.addresses;
   names.push_back(pod.uuid);
   for (const std::string& name : names) {
-    for (auto each = strangersByName_.lower_bound({name, 0}); each != strangersByName_.end() && each->first == name;
-         ++each) {
-      held_.at(each->second).work = loop_.after(0s, [this, id = each->second] { advance(id); });
-    }
+    for (const Id id : strangersNamed(name)) advanceSoon(id);
   }
 }
 
@@ -103,12 +136,13 @@ void Reports::searchForStrangers() {
 
 void Reports::endSearch(const kube::Reply& reply, Id newest) {
   nextSearch_ = loop_.mono() + std::max(kBetweenSearches, reply.retryAfter);
-  const bool sure = reply.ok() && pods_.cache().filled() && pods_.cache().problem().empty();
+  const bool sure = reply.ok() && pods_.cache().filled() && pods_.cache().problem().empty() && store_.current();
+  identifyByClaims();
   for (auto next = strangers_.begin(); next != strangers_.end() && next->first <= newest;) {
     const Id id = (next++)->first;
     Held& held = held_.at(id);
     const Duration age = loop_.mono() - held.heldSince;
-    const std::size_t matches = candidates(held.sender).size();
+    const std::size_t matches = candidates(held).size();
     const bool mayGetAddress = held.sender.uuid.empty() && pods_.anyAwaitsAddress() && age < kWaitForAddress;
     held.trouble = reply.ok() ? pods_.cache().problem() : reply.message;
     if (matches == 1) {
@@ -155,7 +189,8 @@ void Reports::advance(Id id) {
                   .stateConfirmed = held.stateConfirmed,
                   .pod = pod,
                   .podConfirmed = held.podConfirmed,
-                  .self = self_}));
+                  .self = self_,
+                  .now = loop_.wall()}));
 }
 
 void Reports::carryOut(Id id, Held& held, const Verdict& verdict) {

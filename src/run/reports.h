@@ -61,8 +61,11 @@ class Reports : public Pinned {
   };
 
   void advance(Id id);
+  void advanceSoon(Id id);
   void identify(Id id, Held& held);
-  [[nodiscard]] std::vector<const Pod*> candidates(const Sender& sender) const;
+  [[nodiscard]] std::vector<const Pod*> candidates(const Held& held) const;
+  void identifyByClaims();
+  [[nodiscard]] std::vector<Id> strangersNamed(const std::string& name) const;
   void forgetStranger(Id id);
   void welcome(const Pod& pod);
   void searchForStrangers();

@@ -11,6 +11,10 @@ namespace {
 
 // Keeps a far-off time, which a user can ask for, within the range of a Duration.
 constexpr std::chrono::milliseconds kLongestWait = 24h;
+// An admission webhook that does not answer holds the request for 10 s by default, and the pod may then be made.
+constexpr Duration kCreationTimeout = 20s;
+// By then it is this pod that the server fails on, and the check's owner must hear of it.
+constexpr int kMostFailedCreations = 12;
 
 kube::Key podKey(const Facts& facts) {
   return {.ns = facts.workload.meta.key.ns, .name = facts.claim()->pod};
@@ -164,6 +168,7 @@ void Runner::perform(const Turn& turn, const Start& start) {
 }
 
 void Runner::perform(const Turn& turn, const action::Store& store) {
+  turn.entry.memory.workloadConfirmed = false;
   turn.entry.request =
       parts_.store.write(store.state, kube::Priority::Run, thenLog(turn, "store its state", store.what));
 }
@@ -171,13 +176,16 @@ void Runner::perform(const Turn& turn, const action::Store& store) {
 void Runner::perform(const Turn& turn, const action::CreatePod& /*create*/) {
   const kube::Call call{.method = "POST",
                         .path = kube::kPods.collection(turn.key.ns),
-                        .body = renderPod(turn.facts.workload, *turn.facts.claim(), reportingUrl_)};
+                        .body = renderPod(turn.facts.workload, *turn.facts.claim(), reportingUrl_),
+                        .timeout = kCreationTimeout};
   const auto learn = [](Entry& entry, const kube::Reply& reply) {
     const bool exists = reply.ok() || reply.reason == "AlreadyExists";
     entry.memory.podConfirmed = false;
     if (exists) entry.memory.podExisted = true;
-    if (reply.refused()) entry.memory.refusal = reply.message;
-    return exists || reply.refused();
+    if (!exists && (reply.refused() || ++entry.memory.failedCreations >= kMostFailedCreations)) {
+      entry.memory.refusal = reply.message;
+    }
+    return exists || entry.memory.refusal;
   };
   turn.entry.request = parts_.pods.cache().write(podKey(turn.facts), call, thenGoOn(turn, "create its pod", learn));
 }

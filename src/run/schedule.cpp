@@ -67,7 +67,8 @@ WallTime placeInSchedule(const Workload& workload, const State* state, WallTime 
 }
 
 WallTime quietSince(const Workload& workload, const State* state) {
-  const WallTime result = state != nullptr ? state->result.at.value_or(WallTime()) : WallTime();
+  // A state with no result may have replaced one that was deleted.
+  const WallTime result = state != nullptr ? state->result.at.value_or(state->meta.created) : WallTime();
   return std::max(result, lastChange(workload, state));
 }
 

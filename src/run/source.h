@@ -31,6 +31,11 @@ class Store : public Pinned {
 
   [[nodiscard]] virtual bool ready() const = 0;
   [[nodiscard]] virtual const State* find(const kube::Key& key) const = 0;
+  virtual void forEach(const std::function<void(const State&)>& visit) const = 0;
+  /// Ready, and with a watch that works.
+  [[nodiscard]] virtual bool current() const = 0;
+  /// Whether that state was deleted a moment ago, so that its absence says nothing about missed runs.
+  [[nodiscard]] virtual bool justLost(const kube::Key& key) const = 0;
   virtual Handle onChange(Listener listener) = 0;
   virtual Handle reread(const kube::Key& key, kube::Priority priority, kube::OnReply done) = 0;
   /// Only if the stored version is still `state.meta.version`. After a conflict, find() shows what is there instead.

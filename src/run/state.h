@@ -22,6 +22,8 @@ struct Result {
   bool executionError = false;
 
   [[nodiscard]] bool exists() const { return !author.empty(); }
+  /// The run duration; 0 if that is unreadable.
+  [[nodiscard]] double seconds() const;
   bool operator==(const Result&) const = default;
 };
 
@@ -43,6 +45,8 @@ struct Claim {
   int reruns = 0;
   /// The run that this claim closed.
   std::string previousUuid;
+  /// The run was adopted after its state had been deleted, and its report perhaps with it.
+  bool afterLoss = false;
 
   bool operator==(const Claim&) const = default;
 };
@@ -76,6 +80,8 @@ struct State {
   [[nodiscard]] Tally tally() const;
 };
 
+/// Whether a change of a state, either side of which may be null, brought a result.
+bool hasNewResult(const State* before, const State* now);
 /// The state to write over: a copy, or an empty one where none is stored.
 State draft(const kube::Key& key, const State* stored);
 /// Stores a result for the latest run, in place of any that this run already has.

@@ -38,6 +38,14 @@ void noteHistory(Workload& workload, const Workload* held, WallTime now) {
 
 }  // namespace
 
+JsonObject Workload::reference() const {
+  return JsonObject()
+      .text("apiVersion", "comcast.github.io/v1")
+      .text("kind", kind == Kind::Job ? "KuberhealthyJob" : "KuberhealthyCheck")
+      .text("name", meta.key.name)
+      .text("uid", meta.uid);
+}
+
 Workload readWorkload(JsonView object, Kind kind, const Workload* held, const config::Settings& settings,
                       WallTime now) {
   const JsonView spec = object["spec"];

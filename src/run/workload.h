@@ -52,6 +52,8 @@ struct Workload {
   std::optional<WallTime> editedAt;
 
   [[nodiscard]] bool runsOnce() const { return kind == Kind::Job; }
+  /// Its apiVersion, kind, name and uid, as owner references and Events have them.
+  [[nodiscard]] JsonObject reference() const;
   /// `check <ns>/<name>`, for the log.
   [[nodiscard]] std::string label() const { return (kind == Kind::Job ? "job " : "check ") + meta.key.str(); }
 };

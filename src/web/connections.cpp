@@ -158,6 +158,7 @@ class Connections::Connection : public Pinned, public std::enable_shared_from_th
     if (!reader_) input_.erase(0, input_.find_first_not_of("\r\n"));
     if (!reader_ && !input_.empty()) {
       reader_ = makeRequestReader(limits_.headerBytes, limits_.bodyBytes);
+      firstByte_ = all_->loop_.mono();
       if (state_ == State::Idle) enter(State::Reading, limits_.sendRequest);
     }
     if (auto refusal = reader_ ? reader_->read(input_) : std::nullopt) {
@@ -177,6 +178,7 @@ class Connections::Connection : public Pinned, public std::enable_shared_from_th
     framing_ = reader_->framing();
     Request request = reader_->take();
     request.source = source_;
+    request.underWay = all_->loop_.mono() - firstByte_;
     reader_.reset();
     account();
     enter(State::Handling, limits_.answer);
@@ -250,6 +252,7 @@ class Connections::Connection : public Pinned, public std::enable_shared_from_th
   std::string input_;
   /// Set from the first byte of a request to its last.
   std::unique_ptr<RequestReader> reader_;
+  MonoTime firstByte_;
   std::string head_;
   std::size_t heldBytes_ = 0;
   std::uint64_t requests_ = 0;

@@ -16,7 +16,8 @@ Target parseTarget(std::string_view target) {
   }
   const std::size_t mark = std::min(target.find('?'), target.size());
   Target parsed{.path = "/" + join(splitList(target.substr(0, mark), '/'), "/")};
-  for (const std::string& pair : splitList(target.substr(std::min(mark + 1, target.size())), '&')) {
+  for (std::string& pair : splitList(target.substr(std::min(mark + 1, target.size())), '&')) {
+    std::ranges::replace(pair, '+', ' ');
     const std::size_t equals = pair.find('=');
     parsed.query.emplace(percentDecode(pair.substr(0, equals)),
                          equals == std::string::npos ? "" : percentDecode(pair.substr(equals + 1)));

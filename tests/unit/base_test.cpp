@@ -120,7 +120,7 @@ TEST_CASE("lists, numbers and booleans") {
 
 TEST_CASE("encodings") {
   CHECK(percentEncode("a-._~ /+\u00e9") == "a-._~%20%2F%2B%C3%A9");
-  CHECK(percentDecode("a+b%2b%2F%zz%-1%4") == "a b+/%zz%-1%4");
+  CHECK(percentDecode("a+b%2b%2F%zz%-1%4") == "a+b+/%zz%-1%4");
   const StringMap pairs = {{"", ""}, {"f", "Zg=="}, {"fo", "Zm8="}, {"foo", "Zm9v"}, {"\xFB\xFF", "+/8="}};
   for (const auto& [bytes, digits] : pairs) {
     CHECK(base64Encode(bytes) == digits);

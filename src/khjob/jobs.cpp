@@ -1,0 +1,57 @@
+#include "khjob/jobs.h"
+
+#include "base/log.h"
+
+namespace kh::khjob {
+namespace {
+
+run::Workload readJob(JsonView object, const run::Workload* held, const config::Settings& settings, WallTime now) {
+  run::Workload job = run::readWorkload(object, run::Kind::Job, held, settings, now);
+  const std::string& phase = object["spec"]["phase"].text();
+  if (phase.empty()) return job;
+  // Only an empty phase asks for a run.
+  job.phase = phase == "Running" ? run::Phase::Running : run::Phase::Completed;
+  if (phase != "Running" && phase != "Completed" && (held == nullptr || held->phase != job.phase)) {
+    log::always(log::Level::Warning,
+                job.label() + ": spec.phase is " + quote(phase) + ", so it counts as Completed; leave it empty to run");
+  }
+  return job;
+}
+
+}  // namespace
+
+Jobs::Jobs(kube::Api& api, const config::Settings& settings, run::CachedSource& checks)
+    : CachedSource(api, {.resource = kResource, .ns = settings.targetNamespace},
+                   [&api, &settings](JsonView object, const run::Workload* held) {
+                     return readJob(object, held, settings, api.loop().wall());
+                   }),
+      checks_(checks) {}
+
+bool Jobs::ready() const {
+  return cache().filled() && checks_.cache().settled();
+}
+
+const run::Workload* Jobs::find(const kube::Key& key) const {
+  return isShadowed(key) ? nullptr : cache().find(key);
+}
+
+Handle Jobs::onChange(std::function<void(const kube::Key&)> listener) {
+  const auto both = std::make_shared<std::pair<Handle, Handle>>();
+  both->first = checks_.onChange([this, listener](const kube::Key& key) {
+    if (cache().find(key) != nullptr) listener(key);
+  });
+  both->second = CachedSource::onChange(std::move(listener));
+  return Handle([both] { *both = {}; });
+}
+
+Handle Jobs::setPhase(const run::Workload& job, run::Phase phase, kube::OnReply done) {
+  const std::string patch =
+      JsonObject()
+          .object("metadata", JsonObject().text("resourceVersion", std::to_string(job.meta.version)))
+          .object("spec", JsonObject().text("phase", phase == run::Phase::Running ? "Running" : "Completed"))
+          .str();
+  return cache().write(job.meta.key, {.method = "PATCH", .path = kResource.path(job.meta.key), .body = patch},
+                       std::move(done));
+}
+
+}  // namespace kh::khjob

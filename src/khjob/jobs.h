@@ -1,0 +1,26 @@
+#pragma once
+
+#include "config/settings.h"
+#include "run/cached_source.h"
+
+namespace kh::khjob {
+
+inline constexpr kube::Resource kResource{.root = "/apis/comcast.github.io/v1", .plural = "khjobs"};
+
+/// The KuberhealthyJobs. A job and a check of one name would share a khstate, so such a job is hidden from find().
+class Jobs final : public run::CachedSource {
+ public:
+  Jobs(kube::Api& api, const config::Settings& settings, run::CachedSource& checks);
+
+  [[nodiscard]] bool ready() const override;
+  [[nodiscard]] const run::Workload* find(const kube::Key& key) const override;
+  Handle onChange(std::function<void(const kube::Key&)> listener) override;
+  Handle setPhase(const run::Workload& job, run::Phase phase, kube::OnReply done) override;
+
+  [[nodiscard]] bool isShadowed(const kube::Key& key) const { return checks_.find(key) != nullptr; }
+
+ private:
+  run::CachedSource& checks_;
+};
+
+}  // namespace kh::khjob

@@ -1,0 +1,44 @@
+#include "khstate/reaper.h"
+
+#include <algorithm>
+
+#include "run/reaping.h"
+
+namespace kh::khstate {
+
+void Reaper::sweep() {
+  const auto isFilled = [](const run::CachedSource* owner) { return owner->cache().filled(); };
+  const auto isKnown = [&](const run::CachedSource* owner) {
+    return isFilled(owner) || owner->cache().access() == kube::Reflector::Access::NoSuchResource;
+  };
+  // While the CRD of checks is being reinstalled, their results must stay.
+  if (!states_.ready() || !isFilled(owners_.front()) || !std::ranges::all_of(owners_, isKnown)) return;
+  std::deque<Chores::Chore> chores;
+  for (const run::State& state : states_.cache().all()) {
+    const auto owns = [&](const run::CachedSource* owner) { return owner->cache().find(state.meta.key) != nullptr; };
+    if (state.meta.deleting || std::ranges::any_of(owners_, owns)) continue;
+    chores.emplace_back([this, orphan = state.meta](const std::function<void()>& done) {
+      const auto step = std::make_shared<Handle>();
+      confirm(orphan, 0, *step, done);
+      return Handle([step] { *step = {}; });
+    });
+  }
+  chores_.assign(std::move(chores));
+}
+
+void Reaper::confirm(const kube::Meta& state, std::size_t index, Handle& step, const std::function<void()>& done) {
+  if (index == owners_.size()) {
+    step = run::reap(states_.cache(), state, "khstate " + state.key.str() + ", which has no check or job")(done);
+    return;
+  }
+  step = owners_[index]->cache().reread(state.key, kube::Priority::Cleanup,
+                                        [this, state, index, &step, done](const kube::Reply& reply) {
+                                          if (reply.absent) {
+                                            confirm(state, index + 1, step, done);
+                                          } else {
+                                            done();
+                                          }
+                                        });
+}
+
+}  // namespace kh::khstate

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <vector>
+
+#include "base/chores.h"
+#include "khstate/states.h"
+#include "run/cached_source.h"
+
+namespace kh::khstate {
+
+/// Deletes khstates that have neither a check nor a job.
+class Reaper : public Pinned {
+ public:
+  /// The first of the owners is the khchecks.
+  Reaper(States& states, std::vector<run::CachedSource*> owners) : states_(states), owners_(std::move(owners)) {}
+
+  void sweep();
+
+ private:
+  /// Asks the server for each kind of owner in turn, from the one at `index`, and then deletes.
+  void confirm(const kube::Meta& state, std::size_t index, Handle& step, const std::function<void()>& done);
+
+  States& states_;
+  std::vector<run::CachedSource*> owners_;
+  Chores chores_;
+};
+
+}  // namespace kh::khstate
