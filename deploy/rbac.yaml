@@ -13,6 +13,10 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [get, list, watch, create, delete]
+  # Events say when a check starts or stops failing, and why a job does not run.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create]
   - apiGroups: [comcast.github.io]
     resources: [khchecks]
     verbs: [get, list, watch]

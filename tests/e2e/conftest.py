@@ -28,6 +28,6 @@ def operator(cluster, deployment):
     """The deployed operator. Afterwards the test's checks are removed, and no replica may have crashed."""
     yield deployment
     print(cluster.kubectl("get", "pods"), deployment.log())  # pytest shows it if the test failed
-    cluster.kubectl("delete", "khchecks", "--all")
+    cluster.kubectl("delete", "khchecks,khjobs", "--all")
     for replica in deployment.replicas():
         assert all(each["restartCount"] == 0 for each in replica["status"].get("containerStatuses", []))
