@@ -1,5 +1,7 @@
 """Checks as real containers, reporting through cluster DNS and the Service."""
 
+import json
+
 import pytest
 from e2e.checks import check, report
 from e2e.cluster import WAIT_SECONDS
@@ -60,6 +62,26 @@ def test_the_examples_do_what_they_say(cluster, operator):
 
     assert errors == {
         "api-reachable": [],
+        "dns-resolves": [],
         "missing-service": ["the Service shop.kuberhealthy has no address in DNS"],
+        "nightly-volume": [],
         "pod-starts": [],
     }
+    assert cluster.get("khstate", "dns-resolves")["spec"]["OK"], "its threshold would hide one failure on the page"
+    jobs = until("the job is shown", lambda: operator.page()["JobDetails"], WAIT_SECONDS)
+    assert jobs["kuberhealthy/after-install"]["OK"]
+
+
+def test_an_edited_configmap_sends_results_to_influxdb(cluster, operator):
+    def points():
+        query = 'q=SELECT * FROM "by-exit-code.kuberhealthy"'
+        reply = cluster.call("run", "curl", "--silent", "http://127.0.0.1:8086/query?db=kuberhealthy", "--data", query)
+        return json.loads(reply)["results"][0].get("series")
+
+    cluster.call("influxdb")
+    plain = check("by-exit-code", "echo out of cheese >/dev/termination-log; exit 1", interval="10s")
+    plain["metadata"]["annotations"] = {"kuberhealthy.io/result-from": "exit-code"}
+    cluster.apply(plain)
+
+    [series] = until("InfluxDB has a point", points, 2 * WAIT_SECONDS)
+    assert series["values"][0][1:] == ["out of cheese", "by-exit-code", "kuberhealthy", 0]
