@@ -59,7 +59,7 @@ class ControlPlane:
         self._serving = self.authority.issue(folder / "server", "/CN=kube-apiserver")
         self._admin_token = secrets.token_hex(16)
         self.api = Api(self.port, self.authority.certificate, self._admin_token)
-        self._etcd_url = f"http://127.0.0.1:{reserve_port()}"
+        self.etcd_url = f"http://127.0.0.1:{reserve_port()}"
         self._processes: dict[str, Process] = {}
         self._crds: dict[str, Json] = {}
 
@@ -84,8 +84,8 @@ class ControlPlane:
     def _start_etcd(self) -> None:
         options: dict[str, object] = {
             "data-dir": "etcd",
-            "listen-client-urls": self._etcd_url,
-            "advertise-client-urls": self._etcd_url,
+            "listen-client-urls": self.etcd_url,
+            "advertise-client-urls": self.etcd_url,
             "listen-peer-urls": f"http://127.0.0.1:{reserve_port()}",
             "unsafe-no-fsync": "true",
         }
@@ -93,7 +93,7 @@ class ControlPlane:
 
     def start_api_server(self) -> None:
         options = {
-            "etcd-servers": self._etcd_url,
+            "etcd-servers": self.etcd_url,
             "bind-address": "127.0.0.1",
             "advertise-address": "127.0.0.1",
             "secure-port": self.port,

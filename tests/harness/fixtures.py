@@ -9,6 +9,7 @@ from typing import Any
 import pytest
 
 from harness.control_plane import ControlPlane
+from harness.influx import Influxd
 from harness.installs import project_install, v2_install
 from harness.lab import Lab
 from harness.tools import MissingTool
@@ -40,6 +41,12 @@ def shared_lab(
     """For a file whose tests share an operator. Each uses checks of its own, and none changes the CRDs."""
     with _new_lab(request, plane, tmp_path_factory.mktemp("shared-lab")) as new:
         yield new
+
+
+@pytest.fixture(scope="module")
+def influxd(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Influxd]:
+    with Influxd(tmp_path_factory.mktemp("influxd")) as started:
+        yield started
 
 
 def _labs(item: pytest.Item) -> set[Lab]:

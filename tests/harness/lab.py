@@ -30,6 +30,11 @@ def pod_spec(**fields: object) -> Json:
     return {"nodeName": NODE, "containers": [{"name": "main", "image": "check"}]} | fields
 
 
+def annotated(options: Mapping[str, str | None]) -> Json:
+    """Metadata with these `kuberhealthy.io/` annotations."""
+    return {"annotations": {f"kuberhealthy.io/{key}": value for key, value in options.items()}}
+
+
 class Lab:
     """A context manager. Replicas live in the namespace `home`, and checks in `namespace` unless told otherwise.
 
@@ -151,6 +156,12 @@ class Lab:
         replica.await_ready()
         return replica
 
+    def reconfigure(self, replica: Replica, settings: Json) -> None:
+        """Change these keys in its settings file, and wait until it has read them."""
+        file = replica.folder / SETTINGS_FILE
+        with replica.reloading():
+            file.write_text(yaml.safe_dump(yaml.safe_load(file.read_text()) | settings))
+
     def start_settled(self) -> Replica:
         """Start a master, and outwait the time in which it repeats an unreported run instead of failing it."""
         replica = self.start()
@@ -186,6 +197,42 @@ class Lab:
         self.node.scripts[namespace, name] = script
         defaults = {"runInterval": "1h", "timeout": "10m", "podSpec": pod_spec()}
         return self.api.create("khchecks", resource("khchecks", namespace, name, defaults | spec, metadata))
+
+    def add_job(
+        self, name: str, script: Script = passes, namespace: str = "", metadata: Json | None = None, **spec: object
+    ) -> Json:
+        namespace = namespace or self.namespace
+        self.node.scripts[namespace, name] = script
+        defaults = {"timeout": "10m", "podSpec": pod_spec()}
+        return self.api.create("khjobs", resource("khjobs", namespace, name, defaults | spec, metadata))
+
+    def phase(self, job: str) -> str:
+        return self.api.get("khjobs", self.namespace, job)["spec"].get("phase", "")
+
+    def await_phase(self, job: str, phase: str, seconds: float = 15) -> None:
+        until(f"{job} is {phase}", lambda: self.phase(job) == phase, seconds)
+
+    def names(self, plural: str, namespace: str = "") -> set[str]:
+        return {each["metadata"]["name"] for each in self.api.items(plural, namespace or self.namespace)}
+
+    def events(self, name: str) -> list[Json]:
+        return [each for each in self.api.items("events", self.namespace) if each["involvedObject"]["name"] == name]
+
+    def annotate(self, check: str, key: str, value: str | None) -> None:
+        self.api.patch("khchecks", self.namespace, check, {"metadata": annotated({key: value})})
+
+    def run_again(self, check: str, script: Script = passes) -> Json:
+        """Start one more run of a check that has a result, and return the new result."""
+        before = self.result(check)["uuid"]
+        self.node.scripts[self.namespace, check] = script
+        self.annotate(check, "run-now", secrets.token_hex(4))
+        pod = until(f"a run of {check}", lambda: self.result(check)["uuid"] != before and self._current_pod(check))
+        until(f"{pod.name} reports", lambda: pod.accepted_at)
+        return self.result(check)
+
+    def _current_pod(self, check: str) -> CheckerPod | None:
+        run_id = self.result(check)["uuid"]
+        return next((pod for pod in self.pods(check) if pod.uuid == run_id), None)
 
     def edit_check(self, name: str, **spec: object) -> None:
         self.api.patch("khchecks", self.namespace, name, {"spec": spec})

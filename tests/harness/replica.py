@@ -1,14 +1,16 @@
 """One operator process."""
 
+import contextlib
 import os
 import re
 import signal
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from harness import web
 from harness.api import Json
 from harness.processes import Process
+from harness.prometheus import parse_exposition, value_of
 from harness.tools import operator_binary
 from harness.waiting import until
 
@@ -40,6 +42,20 @@ class Replica:
 
     def metrics(self) -> list[str]:
         return self.get("/metrics").text.splitlines()
+
+    def metric(self, name: str, **labels: str) -> float | None:
+        """The value of the one series of `kuberhealthy_<name>` that has these labels, if there is one."""
+        return value_of(parse_exposition(self.get("/metrics").text), name, **labels)
+
+    def await_metric(self, name: str, value: float, seconds: float = 15, **labels: str) -> None:
+        until(f"{name}{labels} is {value}", lambda: self.metric(name, **labels) == value, seconds)
+
+    @contextlib.contextmanager
+    def reloading(self) -> Iterator[None]:
+        """Change its settings file inside this. Leaving it waits until they are in force."""
+        before = len(self.lines("] reloaded "))
+        yield
+        until(f"{self.name} reloads its settings", lambda: len(self.lines("] reloaded ")) > before, 10)
 
     def await_listening(self) -> None:
         until(f"{self.name} listens", lambda: self.get("/healthz").status == 200, 30)

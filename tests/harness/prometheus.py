@@ -1,0 +1,79 @@
+"""A real Prometheus, its promtool, and a strict reader of the text format."""
+
+import contextlib
+import re
+import subprocess
+import urllib.parse
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import yaml
+
+from harness import web
+from harness.processes import Process, reserve_port
+from harness.tools import find_tool
+
+_LABEL = r'(\w+)="((?:[^"\\]|\\["\\n])*)"'
+_SAMPLE = re.compile(rf"(?P<name>\w+)(?:\{{(?P<labels>(?:{_LABEL},?)*)\}})? (?P<value>\S+)")
+
+
+@dataclass(frozen=True)
+class Sample:
+    name: str
+    labels: dict[str, str]
+    value: float
+
+
+def _parse_sample(line: str) -> Sample:
+    match = _SAMPLE.fullmatch(line)
+    assert match, f"not a sample: {line!r}"
+    labels = {
+        name: re.sub(r"\\(.)", lambda escape: "\n" if escape[1] == "n" else escape[1], value)
+        for name, value in re.findall(_LABEL, match["labels"] or "")
+    }
+    return Sample(match["name"], labels, float(match["value"]))
+
+
+def parse_exposition(text: str) -> list[Sample]:
+    return [_parse_sample(line) for line in text.split("\n") if line and not line.startswith("#")]
+
+
+def select(samples: list[Sample], name: str, **labels: str) -> list[Sample]:
+    return [each for each in samples if each.name == f"kuberhealthy_{name}" and each.labels.items() >= labels.items()]
+
+
+def value_of(samples: list[Sample], name: str, **labels: str) -> float | None:
+    found = select(samples, name, **labels)
+    assert len(found) <= 1, found
+    return found[0].value if found else None
+
+
+def require_promtool_accepts(page: bytes) -> None:
+    done = subprocess.run([find_tool("promtool"), "check", "metrics"], input=page, capture_output=True)
+    assert done.returncode == 0, (done.stdout + done.stderr).decode(errors="replace")
+
+
+@contextlib.contextmanager
+def scraping(folder: Path, target_port: int) -> Iterator[Callable[[], list[Sample]]]:
+    """Runs a Prometheus, and gives a function for its latest samples, without the labels that it adds."""
+    port = reserve_port()
+    job = {"job_name": "operator", "static_configs": [{"targets": [f"127.0.0.1:{target_port}"]}]}
+    settings = {"global": {"scrape_interval": "1s"}, "scrape_configs": [job]}
+    (folder / "prometheus.yml").write_text(yaml.safe_dump(settings))
+    flags = ["--config.file=prometheus.yml", "--storage.tsdb.path=tsdb", f"--web.listen-address=127.0.0.1:{port}"]
+    process = Process([find_tool("prometheus"), *flags], folder / "prometheus.log")
+
+    def latest() -> list[Sample]:
+        process.require_alive()
+        reply = web.request(port, "GET", "/api/v1/query?" + urllib.parse.urlencode({"query": '{job="operator"}'}))
+        samples = []
+        for series in reply.json()["data"]["result"] if reply.status == 200 else []:
+            labels = {key: value for key, value in series["metric"].items() if key not in ("job", "instance")}
+            samples.append(Sample(labels.pop("__name__"), labels, float(series["value"][1])))
+        return samples
+
+    try:
+        yield latest
+    finally:
+        process.kill()

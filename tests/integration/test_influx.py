@@ -1,0 +1,174 @@
+"""Results on their way to InfluxDB."""
+
+import re
+import signal
+
+import pytest
+from harness import scripts
+from harness.certificates import Authority
+from harness.influx import PASSWORD, Influxd, WriteApiV2
+from harness.relay import Relay
+from harness.waiting import throughout, unix_seconds, until
+
+
+@pytest.fixture(autouse=True)
+def password_is_never_logged(lab):
+    lab.secrets.append(PASSWORD)
+
+
+@pytest.fixture
+def link(influxd):
+    """The way to InfluxDB. It is down until it is opened."""
+    relay = Relay(influxd.port)
+    yield relay
+    relay.close()
+
+
+@pytest.fixture
+def api_v2(lab):
+    with WriteApiV2() as server:
+        lab.secrets.append(server.settings["influxToken"])
+        yield server
+
+
+def test_each_run_gives_two_points_whichever_replica_took_the_report(lab, influxd):
+    database = influxd.add_database()
+    master, standby = lab.start("kh-a", database), lab.start("kh-b", database)
+    pod = lab.open_run("dns")
+    pod.report("no such host", "a=b", to=standby)
+    pod.exit()
+    failed = lab.result("dns")
+    lab.run_again("dns")
+    lab.add_job("job")
+    lab.add_check("broken", lambda pod: pod.exit(7, message="differs each time"))
+
+    tags = {"Name": "dns", "Namespace": lab.namespace}
+    first, second = influxd.await_points(database, f"dns.{lab.namespace}", 2)
+    assert first.pop("time") // 1000 == unix_seconds(failed["LastRun"])
+    assert first == tags | {"Errors": "no such host,a=b", "value": 0}
+    assert second == tags | {"time": second["time"], "value": 1}
+    took = influxd.await_points(database, f"RunDuration.dns.{lab.namespace}", 2)[0]
+    assert failed["RunDuration"] in (f"{took['value']:g}s", f"{took['value'] * 1000:g}ms")
+    fields = influxd.query("SHOW FIELD KEYS FROM /dns/", database["influxDB"])["series"]
+    assert [each["values"] for each in fields] == [[["value", "float"]], [["value", "integer"]]]
+    assert influxd.await_points(database, f"job.{lab.namespace}")[0]["value"] == 1
+    [crash] = influxd.await_points(database, f"broken.{lab.namespace}")
+    assert crash["Errors"].startswith("Check execution error: ") and "differs" not in crash["Errors"]
+    master.await_metric("influx_points_written_total", 8)
+    assert standby.metric("influx_points_written_total") == 0
+
+
+def test_https_needs_a_trusted_certificate(lab, tmp_path):
+    authority = Authority(tmp_path / "authority")
+    with Influxd(tmp_path, authority) as server:
+        database = server.add_database()
+        distrustful = lab.start(settings=database)
+        lab.add_check("dns")
+        [complaint] = until("it says why it cannot write", lambda: distrustful.complaints("InfluxDB"))
+        assert re.search("certificate|TLS|SSL", complaint)
+        distrustful.kill()
+        assert not server.points(database, f"dns.{lab.namespace}")
+
+        without_password = {key: value for key, value in database.items() if key != "influxPassword"}
+        env = {"SSL_CERT_FILE": str(authority.certificate), "KH_INFLUX_PASSWORD": PASSWORD}
+        replica = lab.start(settings=without_password, env=env)
+        assert server.await_points(database, f"dns.{lab.namespace}")[0]["value"] == 1
+        replica.stop()
+
+
+@pytest.mark.parametrize(("key", "code"), [("influxPassword", "401"), ("influxDB", "404")])
+def test_a_wrong_setting_is_one_log_line_and_a_metric(lab, influxd, key, code):
+    lab.secrets.append("not-the-password")
+    wrong = {"influxPassword": "not-the-password", "influxDB": "absent"}[key]
+    replica = lab.start(settings=influxd.add_database() | {key: wrong, "logLevel": "error"})
+    lab.add_check("dns")
+    replica.await_metric("influx_points_dropped_total", 2)
+    assert lab.run_again("dns")["OK"]
+    replica.await_metric("influx_points_dropped_total", 4)
+
+    assert [replica.metric(f"influx_{name}") for name in ("write_errors_total", "points_written_total")] == [2, 0]
+    [complaint] = replica.complaints("InfluxDB")
+    assert code in complaint and key in complaint
+
+
+def test_an_empty_url_is_named_and_checks_still_run(lab):
+    replica = lab.start(settings={"enableInflux": True, "influxURL": "", "influxDB": "results", "logLevel": "error"})
+    lab.add_check("dns")
+
+    assert lab.await_result("dns")["OK"]
+    assert [line[0] for line in replica.complaints("influxURL")] == ["E"]
+
+
+def test_points_wait_through_an_outage_and_a_demotion(lab, influxd, link):
+    database = influxd.add_database(link.port)
+    former = lab.start("kh-b", database)
+    lab.add_check("dns", scripts.reports("first"))
+    lab.await_result("dns")
+    for error in ("second", "third"):
+        lab.run_again("dns", scripts.reports(error))
+    former.await_metric("influx_points_queued", 6)
+    until("it has tried twice", lambda: former.metric("influx_write_errors_total") >= 2)
+    successor = lab.start("kh-a", database)
+    successor.await_metric("influx_points_queued", 2)
+    link.open()
+
+    former.await_metric("influx_points_written_total", 6, 30)
+    successor.await_metric("influx_points_written_total", 2, 30)
+    points = influxd.points(database, f"dns.{lab.namespace}")
+    assert [each["Errors"] for each in points] == ["first", "second", "third"]
+    assert former.metric("influx_points_dropped_total") == 0 and len(former.complaints("InfluxDB")) == 1
+
+
+def test_a_result_taken_with_no_master_is_sent_by_the_next(lab, influxd):
+    database = influxd.add_database()
+    master, standby = lab.start("kh-a", database), lab.start("kh-b", database)
+    pod = lab.open_run("dns")
+    master.kill()
+    pod.report("meanwhile", to=standby)
+    lab.api.delete("pods", lab.home, "kh-a")
+
+    assert [each["Errors"] for each in influxd.await_points(database, f"dns.{lab.namespace}")] == ["meanwhile"]
+
+
+def test_waiting_points_are_flushed_on_sigterm(lab, influxd, link):
+    database = influxd.add_database(link.port)
+    replica = lab.start(settings=database)
+    lab.add_check("dns")
+    until("a write has failed", lambda: replica.complaints("InfluxDB"))
+    replica.process.send(signal.SIGTERM)
+    link.open()
+
+    assert replica.await_exit() == 0
+    assert len(influxd.points(database, f"dns.{lab.namespace}")) == 1
+
+
+def test_a_hung_server_holds_up_neither_checks_nor_shutdown(lab, api_v2):
+    api_v2.answering.clear()
+    replica = lab.start(settings=api_v2.settings)
+    lab.add_check("dns")
+    until("a write hangs", lambda: api_v2.requests)
+    for _ in range(3):
+        assert lab.run_again("dns")["OK"]
+    replica.await_metric("influx_points_queued", 8)
+    assert api_v2.requests == 1, "the runs did not wait for the first write to end"
+
+    replica.stop()
+    assert replica.complaints("dropped 8 points")
+
+
+def test_the_version_2_api_is_retried_only_while_it_is_busy(lab, api_v2):
+    api_v2.refusals += [503, 429]
+    replica = lab.start(settings=api_v2.settings)
+    lab.add_check("dns", scripts.reports("no such host"))
+    replica.await_metric("influx_points_written_total", 2)
+
+    series = re.escape(rf"dns.{lab.namespace},Errors=no\ such\ host,Name=dns,Namespace={lab.namespace}")
+    lines = "\n".join(api_v2.lines)
+    assert re.fullmatch(rf"{series} value=0i (\d{{19}})\nRunDuration\.{series} value=[\d.]+ \1", lines)
+    assert api_v2.requests == 3
+
+    api_v2.settings["influxToken"] = "rotated"
+    lab.run_again("dns")
+    replica.await_metric("influx_points_dropped_total", 2)
+    throughout("a refusal is final", lambda: api_v2.requests == 4, 1)
+    assert len(replica.complaints("401", "influxToken")) == 1
