@@ -1,6 +1,7 @@
 """A real InfluxDB 1, and a local server that follows the documentation of InfluxDB 2's write API."""
 
 import base64
+import contextlib
 import http.client
 import http.server
 import json
@@ -92,6 +93,10 @@ class Influxd:
 class _WriteHandler(http.server.BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     server: "WriteApiV2"
+
+    def handle(self) -> None:
+        with contextlib.suppress(ConnectionError):  # A client gives up on a write that hangs.
+            super().handle()
 
     def do_POST(self) -> None:
         body = self.rfile.read(int(self.headers["Content-Length"])).decode()

@@ -152,6 +152,9 @@ def test_a_hung_server_holds_up_neither_checks_nor_shutdown(lab, api_v2):
     replica.await_metric("influx_points_queued", 8)
     assert api_v2.requests == 1, "the runs did not wait for the first write to end"
 
+    until("the write is given up", lambda: replica.metric("influx_write_errors_total"), 20)
+    [complaint] = replica.complaints("InfluxDB")
+    assert "timed out" in complaint
     replica.stop()
     assert replica.complaints("dropped 8 points")
 
