@@ -4,6 +4,7 @@ import http.client
 import json
 import queue
 import select
+import socket
 import ssl
 from pathlib import Path
 from typing import Any
@@ -29,6 +30,13 @@ def path_of(plural: str, namespace: str = "", name: str = "") -> str:
     return f"{root}{scope}/{plural}/{name}".rstrip("/")
 
 
+def _has_input(connection: socket.socket) -> bool:
+    # Not select(), which refuses descriptors above 1023.
+    poller = select.poll()
+    poller.register(connection, select.POLLIN)
+    return bool(poller.poll(0))
+
+
 class ApiError(Exception):
     def __init__(self, request: str, code: int, reply: Json) -> None:
         super().__init__(f"{request}: {code} {reply.get('message', '')}")
@@ -52,7 +60,7 @@ class Api:
             connection = self._idle.get_nowait()
         except queue.Empty:
             return self._connect(stretched(60))
-        if connection.sock and select.select([connection.sock], [], [], 0)[0]:
+        if connection.sock and _has_input(connection.sock):
             connection.close()  # The server has hung up. The next request connects again.
         return connection
 

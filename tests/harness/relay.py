@@ -12,11 +12,13 @@ def _hang_up(connection: socket.socket) -> None:
         connection.shutdown(socket.SHUT_RDWR)
 
 
-def _pump(source: socket.socket, sink: socket.socket) -> None:
+def _pump(source: socket.socket, sink: socket.socket, silenced: threading.Event) -> None:
     with contextlib.suppress(OSError):
         while data := source.recv(65536):
-            sink.sendall(data)
-    _hang_up(sink)
+            if not silenced.is_set():
+                sink.sendall(data)
+    if not silenced.is_set():
+        _hang_up(sink)
 
 
 class Relay:
@@ -26,9 +28,11 @@ class Relay:
         self.port = reserve_port()
         self._target = ("127.0.0.1", target_port)
         self._sockets: list[socket.socket] = []
+        self._silenced = threading.Event()
 
-    def open(self) -> None:
-        listener = socket.create_server(("127.0.0.1", self.port))
+    def open(self, ipv6: bool = False) -> None:
+        host, family = ("::1", socket.AF_INET6) if ipv6 else ("127.0.0.1", socket.AF_INET)
+        listener = socket.create_server((host, self.port), family=family)
         self._sockets.append(listener)
         threading.Thread(target=self._accept, args=(listener,), daemon=True).start()
 
@@ -36,6 +40,11 @@ class Relay:
         while self._sockets:
             with self._sockets.pop(0) as each:
                 _hang_up(each)
+
+    def silence(self) -> None:
+        """The connections made so far stay open and carry nothing, as behind a proxy that has lost its peer."""
+        silenced, self._silenced = self._silenced, threading.Event()
+        silenced.set()
 
     def _accept(self, listener: socket.socket) -> None:
         with contextlib.suppress(OSError):
@@ -46,4 +55,4 @@ class Relay:
                 self._sockets.append(server)
                 for source, sink in ((client, server), (server, client)):
                     sink.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                    threading.Thread(target=_pump, args=(source, sink), daemon=True).start()
+                    threading.Thread(target=_pump, args=(source, sink, self._silenced), daemon=True).start()
