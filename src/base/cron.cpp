@@ -97,7 +97,8 @@ Expected<Cron> Cron::parse(std::string_view text) {
     *targets.at(index) = *bits;
   }
   if (has(cron.weekdays_, 7)) cron.weekdays_ |= 1U;
-  cron.eitherDay_ = !isAny(parts[2]) && !isAny(parts[4]);
+  const auto restricts = [](const std::string& field) { return !isAny(field) && field != "*/1"; };
+  cron.eitherDay_ = restricts(parts[2]) && restricts(parts[4]);
   if (!cron.everComes()) return Error{"that day never comes in that month"};
   return cron;
 }

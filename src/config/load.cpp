@@ -100,7 +100,9 @@ void completeInflux(SettingsFile& file) {
   if (!influx.enabled) return;
   const auto turnOff = [&](std::string_view key, const std::string& reason) {
     influx.enabled = false;
-    file.report(log::Level::Error, key, reason + "; nothing is sent to InfluxDB although enableInflux is true");
+    file.loaded.influxUnusable = true;
+    file.report(log::Level::Error, key,
+                reason + "; these InfluxDB settings are not used although enableInflux is true");
   };
   if (const auto url = parseUrl(influx.url)) {
     adoptUrl(influx, *url);

@@ -29,6 +29,8 @@ struct Problem {
 struct Loaded {
   Settings settings;
   std::vector<Problem> problems;
+  /// InfluxDB is off because of a mistake, not by choice.
+  bool influxUnusable = false;
 };
 
 Inputs processInputs(Flags flags);

@@ -20,7 +20,7 @@ Reloader::Reloader(Loop& loop, Inputs inputs, const std::string& text, Settings 
                    std::function<void(const Settings&)> apply)
     : loop_(loop),
       inputs_(std::move(inputs)),
-      started_(std::move(settings)),
+      current_(std::move(settings)),
       apply_(std::move(apply)),
       handled_(shortHash(text)),
       seen_(handled_),
@@ -42,9 +42,12 @@ void Reloader::reload(const Expected<std::string>& file) {
   }
   for (const Problem& problem : loaded->problems) log::always(problem.level, problem.message);
   Settings& settings = loaded->settings;
-  keepUntilRestart("listenAddress", settings.listenAddress, started_.listenAddress);
-  keepUntilRestart("kubeConfigFile", settings.kubeConfigFile, started_.kubeConfigFile);
-  keepUntilRestart("enableForceMaster", settings.forceMaster, started_.forceMaster);
+  keepUntilRestart("listenAddress", settings.listenAddress, current_.listenAddress);
+  keepUntilRestart("kubeConfigFile", settings.kubeConfigFile, current_.kubeConfigFile);
+  keepUntilRestart("enableForceMaster", settings.forceMaster, current_.forceMaster);
+  // Turning it off would drop the points that wait.
+  if (loaded->influxUnusable) settings.influx = current_.influx;
+  current_ = settings;
   log::setLevel(settings.logLevel);
   log::always(log::Level::Info, "reloaded " + settingsPath(inputs_.flags));
   apply_(settings);

@@ -22,7 +22,7 @@ class Reloader : public Pinned {
 
   Loop& loop_;
   Inputs inputs_;
-  Settings started_;
+  Settings current_;
   std::function<void(const Settings&)> apply_;
   /// What we last acted on and what the last poll found: a hash of the text, or why it could not be read.
   std::string handled_;

@@ -27,6 +27,8 @@ HttpRequest writeRequest(const config::InfluxSettings& settings) {
   request.target = "/write?db=" + percentEncode(settings.database);
   if (!settings.username.empty()) {
     request.headers["authorization"] = "Basic " + base64Encode(settings.username + ":" + settings.password);
+  } else if (!settings.token.empty()) {
+    request.headers["authorization"] = "Token " + settings.token;
   }
   return request;
 }

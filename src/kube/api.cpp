@@ -51,10 +51,16 @@ Handle Api::call(Call call, OnReply done) {
 }
 
 void Api::pump() {
+  constexpr Place kFirstCleanup{Priority::Cleanup, 0};
   while (!throttle_ && !waiting_.empty()) {
-    const Place place = waiting_.begin()->first;
-    if (inFlight_.size() >= kMostInFlight.at(static_cast<std::size_t>(place.first))) return;
-    Pending& pending = inFlight_.insert(waiting_.extract(waiting_.begin())).position->second;
+    auto next = waiting_.begin();
+    if (inFlight_.size() >= kMostInFlight.at(static_cast<std::size_t>(next->first.first))) {
+      // One clean-up at a time may always go, or a busy master would never delete a pod.
+      next = waiting_.lower_bound(kFirstCleanup);
+      if (next == waiting_.end() || inFlight_.lower_bound(kFirstCleanup) != inFlight_.end()) return;
+    }
+    const Place place = next->first;
+    Pending& pending = inFlight_.insert(waiting_.extract(next)).position->second;
     pending.request =
         http_.send(requestFor(pending.call), [this, place](const HttpResponse& response) { finish(place, response); });
   }

@@ -2,11 +2,13 @@
 
 #include "masterCalculation/alphabetical.h"
 #include "masterCalculation/forced.h"
+#include "masterCalculation/lease.h"
 
 namespace kh::master {
 
 std::unique_ptr<Election> makeElection(kube::Api& api, const config::Settings& settings, Channels channels) {
   if (settings.forceMaster) return std::make_unique<Forced>(api, settings, channels);
+  if (settings.lease.enabled) return std::make_unique<Lease>(api, settings, channels);
   return std::make_unique<Alphabetical>(api, settings, channels);
 }
 

@@ -14,9 +14,10 @@ MasterWork::MasterWork(const Parts& parts)
       gate_(parts.cluster.api.loop(), parts.settings),
       checks_(runnerParts(parts, {parts.cluster.checks, parts.cluster.states}, gate_), parts.settings.reportingUrl),
       jobs_(runnerParts(parts, {parts.cluster.jobs, parts.cluster.states}, gate_), parts.settings.reportingUrl),
-      clashes_(parts.cluster.api.loop(), parts.cluster.jobs, parts.events),
+
       reapers_(parts.cluster, parts.settings, parts.election, parts.figures),
       subscriptions_(parts.cluster.onAccessChange([this] { reconsider(); })) {
+  if (parts.settings.only.empty()) clashes_.emplace(parts.cluster.api.loop(), parts.cluster.jobs, parts.events);
   feedInflux();
 }
 
@@ -30,7 +31,7 @@ void MasterWork::reconsider() {
 void MasterWork::feedInflux() {
   if (std::exchange(fed_, parts_.settings.influx) != parts_.settings.influx) feed_.reset();
   khstate::States& states = parts_.cluster.states;
-  if (feed_ || !parts_.forwarder.enabled() || !states.ready()) return;
+  if (feed_ || !parts_.forwarder.enabled() || !states.ready() || !parts_.settings.only.empty()) return;
   feed_.emplace(parts_.forwarder, states);
 }
 

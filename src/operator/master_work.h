@@ -35,7 +35,7 @@ class MasterWork : public Pinned {
   run::StartGate gate_;
   run::Runner checks_;
   run::Runner jobs_;
-  khjob::Clashes clashes_;
+  std::optional<khjob::Clashes> clashes_;
   Reapers reapers_;
   std::optional<influx::Feed> feed_;
   /// Where the feed's points go.

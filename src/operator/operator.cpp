@@ -17,9 +17,9 @@ constexpr Duration kMasterContactLimit = 30s;
 }  // namespace
 
 Operator::Operator(Loop& loop, HttpClient& apiServer, const HttpClientFactory& makeClient, config::Settings settings)
-    : loop_(loop),
+    : loop_(loop, apiServer),
       settings_(std::move(settings)),
-      cluster_(loop, apiServer, settings_),
+      cluster_(loop_, loop_.apiServer(), settings_),
       reports_(cluster_.api, cluster_.pods, cluster_.states, settings_.podName),
       events_(cluster_.api, settings_.podName),
       forwarder_(loop, makeClient),

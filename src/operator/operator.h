@@ -7,6 +7,7 @@
 #include "masterCalculation/election.h"
 #include "operator/announcer.h"
 #include "operator/cluster.h"
+#include "operator/cluster_clock.h"
 #include "operator/master_work.h"
 #include "run/reports.h"
 #include "web/routes.h"
@@ -41,7 +42,7 @@ class Operator final : public web::Backend {
   void watchClocks();
   void checkOnly();
 
-  Loop& loop_;
+  ClusterClock loop_;
   config::Settings settings_;
   Cluster cluster_;
   run::Reports reports_;

@@ -59,7 +59,8 @@ State withClaim(const Workload& workload, const State* state, const std::vector<
   State next = draft(workload.meta.key, state);
   if (wasEdited(workload, state)) next.changedAt = workload.seenAt;
   // A run that only stands in for an earlier one does not answer a request made since.
-  if (start.replacements == 0 && start.reruns == 0) next.runNow = workload.options.runNow;
+  if (start.replacements == 0 && start.reruns == 0 && wasAskedToRun(workload, state))
+    next.runNow = workload.options.runNow;
   Claim claim{.uuid = uuid,
               .pod = podName(workload, next, pods, uuid, now),
               .due = start.due,
@@ -73,7 +74,7 @@ State withClaim(const Workload& workload, const State* state, const std::vector<
 State withAdopted(const Workload& workload, const State* state, const Pod& pod) {
   State next = draft(workload.meta.key, state);
   const bool reported = next.uuid == pod.uuid && next.result.exists() && next.result.at >= pod.meta.created;
-  next.runNow = workload.options.runNow;
+  if (next.runNow.empty()) next.runNow = workload.options.runNow;
   return replaceClaim(std::move(next), workload,
                       {.uuid = pod.uuid,
                        .pod = pod.meta.key.name,

@@ -9,6 +9,8 @@
 namespace kh::run {
 namespace {
 
+constexpr Duration kFinalPhaseDelay = 5s;
+
 bool belongsTo(const Pod& pod, const Workload& workload) {
   if (!pod.ownerUid.empty()) return pod.ownerUid == workload.meta.uid;
   // v2's pods do not name their workload's UID, and an earlier job may have had the same name.
@@ -62,6 +64,9 @@ Start startNow(const Facts& facts, std::string why) {
 /// A pod that outlives its run's result is removed: at once after an error, else when it is in the way or overdue.
 Action endLingering(const Facts& facts, const Pod& pod, std::optional<WallTime> wanted) {
   const Claim& claim = *facts.claim();
+  // The kubelet sets the final phase a moment after the containers end, and a finished pod is kept for its logs.
+  const WallTime settled = pod.ending ? after(std::min(pod.ending->seenAt, facts.now), kFinalPhaseDelay) : facts.now;
+  if (facts.now < settled) return action::Wait{settled};
   if (claim.outcome == Outcome::ExecutionError) return action::DeletePod{.pod = pod.meta, .why = "its run failed"};
   WallTime limit = after(claim.deadline, kReportGrace);
   if (wanted) {

@@ -43,8 +43,9 @@ std::optional<Verdict> findRunClosed(const Submission& submission) {
 /// Checks report a failure when they get SIGTERM, and a watch may show the deletion later than the pod feels it.
 std::optional<Verdict> findFailureOfTermination(const Submission& submission) {
   const State* state = submission.state;
-  // It was we who deleted the pod of such a run, and after this report had arrived.
+  // It was we who deleted the pod of such a run, and clearly after this report had arrived.
   const bool gaveUp = state != nullptr && state->claim && state->claim->outcome == Outcome::ExecutionError &&
+                      state->result.at > after(submission.arrived, kReportGrace) &&
                       !withoutDetail(join(state->result.errors, "")).ends_with(cause::kDeleted);
   if (submission.report.errors.empty() || gaveUp) return std::nullopt;
   const Pod* pod = submission.pod;
@@ -61,9 +62,9 @@ Verdict judge(const Submission& submission) {
   const bool reported = state.uuid == submission.uuid && state.claim && state.claim->outcome == Outcome::Reported;
   if (reported) {
     const bool same = state.result.at == submission.arrived && state.result.errors == submission.report.errors;
-    // A stored time that is still to come shows a clock that is ahead of ours, not a later report.
-    const bool overtaken =
-        state.result.at > submission.arrived && (submission.senderLeft || state.result.at <= submission.now);
+    // Another replica's clock may be a little ahead, so its time alone makes a report later only by a clear margin.
+    const bool sure = submission.senderLeft || state.result.author == submission.self;
+    const bool overtaken = state.result.at > after(submission.arrived, sure ? 0s : kReportGrace);
     if (same || overtaken) return verdict::AlreadyStored{};
   }
   if (std::optional<Verdict> closed = findRunClosed(submission)) return *closed;
@@ -72,6 +73,8 @@ Verdict judge(const Submission& submission) {
   if ((pod == nullptr || pod->node.empty()) && !submission.podConfirmed) return verdict::ReadPod{};
 
   const WallTime start = state.claim ? state.claim->start : pod->meta.created;
+  // With no claim to say so, only the time tells that this run has reported before, and must not count twice.
+  if (!state.claim && state.uuid == submission.uuid && state.result.at >= start) state.result = {};
   state.uuid = submission.uuid;
   return verdict::Store{
       withResult(std::move(state), {.ok = submission.report.errors.empty(),

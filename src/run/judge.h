@@ -24,7 +24,6 @@ struct Submission {
   bool podConfirmed = false;
   /// This replica's name.
   std::string self;
-  WallTime now;
 };
 
 namespace verdict {

@@ -25,9 +25,15 @@ action::Store storeResult(const Facts& facts, std::string_view error, bool execu
   }
   const Claim* claim = facts.claim();
   State state = draft(facts.workload.meta.key, facts.state);
-  if (claim == nullptr) state.claim.reset();
-  result.runDuration = formatDuration(claim != nullptr ? std::max(facts.now - claim->start, 0ms) : 0ms);
-  if (const Pod* pod = facts.pod()) result.node = pod->node;
+  if (claim == nullptr) {
+    // Only its time ties this result to the job, whose creation was stamped by another clock.
+    state.claim.reset();
+    result.at = std::max(facts.now, facts.workload.meta.created);
+  }
+  const Pod* pod = facts.pod();
+  const WallTime ended = pod != nullptr && pod->ending ? std::min(facts.now, pod->ending->seenAt) : facts.now;
+  result.runDuration = formatDuration(claim != nullptr ? std::max(ended - claim->start, 0ms) : 0ms);
+  if (pod != nullptr) result.node = pod->node;
   return {.state = withResult(std::move(state), std::move(result)),
           .what = error.empty() ? "passed" : "failed: " + std::string(error)};
 }

@@ -19,7 +19,9 @@ constexpr Duration kBetweenSearches = 1s;
 constexpr Duration kWaitForAddress = 10s;
 // Short, so that held reports are stored before the master gives up on them after an outage.
 constexpr Duration kLongestRetryWait = 2s;
-// A pod that ended this long before a report came did not send it: its address has been given to another.
+// A pod that did not clearly outlive the report's arrival may have passed its address on to the true sender.
+constexpr Duration kClockDifference = 1s;
+// Nor did a pod send it that was created this much later.
 constexpr Duration kAddressReuse = 5s;
 constexpr std::size_t kMostHeldBytes = std::size_t{4} << 20U;
 
@@ -172,7 +174,7 @@ void Reports::advance(Id id) {
       carryOut(id, held, verdict::ReadPod{});
       return;
     }
-    if (pod == nullptr || (pod->ending && after(pod->ending->finishedAt, kAddressReuse) < held.arrived)) {
+    if (pod == nullptr || (pod->ending && pod->ending->finishedAt < after(held.arrived, kClockDifference))) {
       held.pod = {};
       held.podConfirmed = held.stateConfirmed = false;
       retry(id, {});
@@ -189,8 +191,7 @@ void Reports::advance(Id id) {
                   .stateConfirmed = held.stateConfirmed,
                   .pod = pod,
                   .podConfirmed = held.podConfirmed,
-                  .self = self_,
-                  .now = loop_.wall()}));
+                  .self = self_}));
 }
 
 void Reports::carryOut(Id id, Held& held, const Verdict& verdict) {

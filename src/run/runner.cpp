@@ -95,7 +95,7 @@ void Runner::holdSlotWhileOpen(const Turn& turn) {
   const Claim* claim = turn.facts.claim();
   const Pod* pod = turn.facts.pod();
   const bool open = claim != nullptr && (claim->outcome == Outcome::Pending || (pod && pod->live() && !pod->ending));
-  if (!open) {
+  if (!open || turn.facts.workload.meta.deleting) {
     turn.entry.slot = {};
   } else if (!turn.entry.slot) {
     turn.entry.slot = parts_.gate.occupySlot();

@@ -1,5 +1,7 @@
 #include "web/status_page.h"
 
+#include <algorithm>
+
 #include "web/indented_json.h"
 
 namespace kh::web {
@@ -17,11 +19,18 @@ void drawErrors(IndentedJson& json, const khstate::Snapshot& snapshot) {
 }
 
 void drawDetails(IndentedJson& json, const khstate::Snapshot& snapshot, bool jobs) {
-  json.open('{');
+  std::vector<std::pair<std::string, const khstate::Row*>> rows;
   for (const khstate::Row& row : snapshot.rows) {
-    if (!row.visible || (row.workload->kind == run::Kind::Job) != jobs) continue;
+    if (row.visible && (row.workload->kind == run::Kind::Job) == jobs)
+      rows.emplace_back(row.workload->meta.key.str(), &row);
+  }
+  // By the whole text, as v2 sorts: `team-a/dns` comes before `team/dns`.
+  std::ranges::sort(rows);
+  json.open('{');
+  for (const auto& [key, shown] : rows) {
+    const khstate::Row& row = *shown;
     const run::Result& result = row.state->result;
-    json.key(row.workload->meta.key.str()).open('{');
+    json.key(key).open('{');
     json.key("OK").boolean(row.ok);
     json.key("Errors").texts(row.errors);
     json.key("RunDuration").text(result.runDuration);

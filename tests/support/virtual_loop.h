@@ -29,6 +29,9 @@ class VirtualLoop final : public Loop {
   }
   void post(std::function<void()> task) override { enqueue(0s, std::move(task)); }
 
+  /// As after(), for a task that nobody will cancel.
+  void later(Duration delay, std::function<void()> task) { enqueue(delay, std::move(task)); }
+
   /// Runs every task that falls due in this time.
   void advance(Duration duration) {
     const MonoTime end = now_ + duration;

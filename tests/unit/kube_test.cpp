@@ -142,20 +142,23 @@ TEST_CASE("a piece that never ends is refused") {
   CHECK_FALSE(ItemSplitter().feed(endless, unexpected));
 }
 
-TEST_CASE_METHOD(Server, "requests in flight are bounded, and urgent ones go first") {
+TEST_CASE_METHOD(Server, "requests in flight are bounded, urgent ones go first, and clean-up does not starve") {
   for (int count = 0; count < 50; ++count) get("/start", Priority::Start);
   CHECK(http.sent.size() < 20);
   for (int count = 0; count < 50; ++count) get("/report/" + std::to_string(count), Priority::Report);
   CHECK_THAT(target(), mentions("/report"));
   get("/lease", Priority::Election);
   CHECK(target() == "/lease");
+  get("/first-cleanup", Priority::Cleanup);
+  CHECK(target() == "/first-cleanup");
   const std::size_t inFlight = http.sent.size();
   get("/cleanup", Priority::Cleanup);
-  for (std::size_t index = 0; index < 102; ++index) http.sent.at(index).end({.status = 200});
+  CHECK(http.sent.size() == inFlight);
+  for (std::size_t index = 0; index < 103; ++index) http.sent.at(index).end({.status = 200});
   CHECK_THAT(http.sent[inFlight].request.target, mentions("/report"));
-  CHECK(http.sent[101].request.target == "/cleanup");
-  CHECK(statuses.size() == 102);
-  CHECK(api.counts().at({"get", 200}) == 102);
+  CHECK(target() == "/start");
+  CHECK(statuses.size() == 103);
+  CHECK(api.counts().at({"get", 200}) == 103);
 }
 
 TEST_CASE_METHOD(Server, "a dropped call is cancelled or never sent, and gives up its place") {

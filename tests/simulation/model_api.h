@@ -1,0 +1,82 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/http.h"
+#include "base/json.h"
+#include "base/signal.h"
+#include "simulation/world.h"
+
+namespace kh::simulation {
+
+/// One version of a stored object.
+struct Object {
+  std::string plural;
+  std::string name;
+  std::uint64_t version = 0;
+  std::string text;
+  std::shared_ptr<const nlohmann::json> tree;
+
+  [[nodiscard]] JsonView view() const { return JsonView(*tree); }
+};
+
+struct Change {
+  /// `ADDED`, `MODIFIED` or `DELETED`
+  std::string type;
+  std::shared_ptr<const Object> object;
+
+  [[nodiscard]] std::string line() const { return R"({"type":")" + type + R"(","object":)" + object->text + "}\n"; }
+};
+
+/// What a request is about. The model has one namespace.
+struct Address {
+  explicit Address(const std::string& target);
+  [[nodiscard]] bool selects(const Object& object) const;
+
+  std::string plural;
+  std::string name;
+  StringMap query;
+};
+
+/// The rules of the API server that the operator leans on: versions, preconditions, paged lists, a watch history
+/// that can be compacted, graceful deletion of pods, and the garbage collection of their owners' pods.
+class ModelApi : public Pinned {
+ public:
+  explicit ModelApi(World& world) : world_(world) {}
+
+  /// Anything but a watch.
+  HttpResponse handle(const HttpRequest& request);
+  /// Nothing if that version has been compacted away.
+  [[nodiscard]] std::optional<std::vector<Change>> changesSince(std::uint64_t version) const;
+  void compact();
+  [[nodiscard]] std::uint64_t version() const { return version_; }
+
+  [[nodiscard]] const Object* find(const std::string& plural, const std::string& name) const;
+  HttpResponse create(const std::string& plural, const std::string& body);
+  HttpResponse patch(const std::string& plural, const std::string& name, const std::string& body);
+  /// A running pod is only marked, unless `atOnce`.
+  HttpResponse remove(const std::string& plural, const std::string& name, bool atOnce, const std::string& options = {});
+
+  Signal<const Change&> changed;
+
+ private:
+  HttpResponse list(const Address& address);
+  HttpResponse commit(const std::string& type, const std::string& plural, nlohmann::json tree);
+  void collectPodsOf(const std::string& uid);
+
+  World& world_;
+  std::map<std::string, std::map<std::string, std::shared_ptr<const Object>>> objects_;
+  std::deque<Change> history_;
+  /// The items that paged lists have yet to give, by their token.
+  std::map<std::string, std::pair<std::uint64_t, std::deque<std::string>>> pages_;
+  std::uint64_t version_ = 1;
+  std::uint64_t compacted_ = 0;
+};
+
+HttpResponse statusResponse(int code, const std::string& reason);
+
+}  // namespace kh::simulation

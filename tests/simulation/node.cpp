@@ -1,0 +1,147 @@
+#include "simulation/node.h"
+
+#include <algorithm>
+
+namespace kh::simulation {
+namespace {
+
+std::string statusPatch(const std::string& phase, const std::string& address, const std::string& state) {
+  return R"({"spec":{"nodeName":"node"},"status":{"phase":")" + phase + R"(","podIP":")" + address +
+         R"(","containerStatuses":[{"name":"main","state":)" + state + "}]}}";
+}
+
+JsonObject resultOf(const std::string& error) {
+  return JsonObject()
+      .boolean("OK", error.empty())
+      .texts("Errors", error.empty() ? std::vector<std::string>() : std::vector{error});
+}
+
+}  // namespace
+
+Node::Node(World& world, ModelApi& api, std::list<Replica>& replicas)
+    : world_(world),
+      api_(api),
+      replicas_(replicas),
+      changes_(api.changed.listen([this](const Change& change) { see(change); })) {}
+
+const Played* Node::ofRun(const std::string& uuid) const {
+  const auto found = byRun_.find(uuid);
+  return found == byRun_.end() ? nullptr : found->second;
+}
+
+void Node::see(const Change& change) {
+  const JsonView metadata = change.object->view()["metadata"];
+  if (metadata["labels"]["app"].text() != "kuberhealthy-check") return;
+  if (change.type == "ADDED") {
+    Played& pod =
+        played_.emplace_back(Played{.pod = change.object->name,
+                                    .workload = metadata["labels"]["kuberhealthy-check-name"].text(),
+                                    .uuid = metadata["labels"]["kuberhealthy-run-id"].text(),
+                                    .script = change.object->view()["spec"]["containers"].items().at(0)["image"].text(),
+                                    .created = world_.now()});
+    byUid_[metadata["uid"].text()] = byRun_[pod.uuid] = &pod;
+    world_.loop.later(world_.between(50ms, 1s), [this, &pod] { run(pod); });
+  }
+  Played& pod = *byUid_.at(metadata["uid"].text());
+  // A pod that is killed may leave a report behind, which nothing but time tells from its successor's.
+  if (change.type == "DELETED" && !pod.ended) pod.addressFreeAt = world_.now() + 8s;
+  if (change.type == "DELETED") pod.ended = pod.deleting = true;
+  if (metadata["deletionTimestamp"] && !std::exchange(pod.deleting, true)) {
+    world_.loop.later(world_.between(1ms, 300ms), [this, &pod] { terminate(pod); });
+  }
+}
+
+void Node::run(Played& pod) {
+  if (!pod.live()) return;
+  // The lowest free address, so that addresses are reused as early as can be.
+  for (int host = 1; pod.address.empty(); ++host) {
+    const std::string address = "10.0.0." + std::to_string(host);
+    const auto hasIt = [&](const Played& other) {
+      return other.address == address && (!other.ended || world_.now() < other.addressFreeAt);
+    };
+    if (std::ranges::none_of(played_, hasIt)) pod.address = address;
+  }
+  api_.patch("pods", pod.pod, statusPatch("Running", pod.address, R"({"running":{}})"));
+  world_.loop.later(world_.between(1ms, 3s), [this, &pod] { work(pod); });
+}
+
+void Node::work(Played& pod) {
+  if (!pod.live() || pod.script == "hang") return;
+  if (pod.script == "crash") {
+    exit(pod, 3);
+    return;
+  }
+  const auto leave = [this, &pod](bool stored) {
+    if (pod.script == "linger" && stored) return;
+    world_.loop.later(world_.between(1ms, 500ms), [this, &pod, stored] { exit(pod, stored ? 0 : 1); });
+  };
+  const auto again = [this, &pod, leave](bool) { report(pod, "2 " + pod.uuid, world_.now() + 30s, leave); };
+  if (pod.script == "twice") {
+    report(pod, "1 " + pod.uuid, world_.now() + 30s, again);
+  } else {
+    report(pod, pod.healthy() ? "" : "1 " + pod.uuid, world_.now() + 30s, leave);
+  }
+}
+
+void Node::terminate(Played& pod) {
+  // Checks report a failure when they get SIGTERM.
+  if (!pod.ended && !pod.address.empty() && pod.healthy()) report(pod, "terminated", world_.now(), [](bool) {});
+  world_.loop.later(world_.between(100ms, 3s), [this, &pod] {
+    if (!pod.ended) api_.remove("pods", pod.pod, true);
+  });
+}
+
+void Node::exit(Played& pod, int code) {
+  if (!pod.live()) return;
+  pod.ended = true;
+  const JsonObject ending = JsonObject().integer("exitCode", code).text("finishedAt", formatTime(world_.now()));
+  api_.patch(
+      "pods", pod.pod,
+      statusPatch(code == 0 ? "Succeeded" : "Failed", pod.address, JsonObject().object("terminated", ending).str()));
+}
+
+void Node::report(Played& pod, const std::string& error, WallTime giveUp, const std::function<void(bool)>& done) {
+  if (pod.ended) return;
+  const auto answered = [this, &pod, error, giveUp, done](int status) {
+    if (world_.verbose()) world_.trace("pod " + pod.pod + " reported " + quote(error) + ": " + std::to_string(status));
+    if (status == 200) acknowledged.emit(pod, error);
+    world_.loop.later(world_.between(1ms, status == 200 ? 20ms : 1s), [this, &pod, error, giveUp, done, status] {
+      if (status == 200 || status == 400 || world_.now() > giveUp) {
+        done(status == 200);
+      } else {
+        report(pod, error, giveUp, done);
+      }
+    });
+  };
+  std::vector<Replica*> endpoints;
+  for (Replica& replica : replicas_) {
+    if (replica.inService()) endpoints.push_back(&replica);
+  }
+  if (!pod.deleting && world_.chance(v2Share)) {
+    answered(reportToV2(pod, error));
+  } else if (endpoints.empty()) {
+    pod.foundNobody = true;
+    answered(0);
+  } else {
+    Replica* replica = endpoints[world_.below(endpoints.size())];
+    pod.heardBy.insert(replica);
+    web::Request request{
+        .method = "POST", .target = "/externalCheckStatus", .body = resultOf(error).str(), .source = pod.address};
+    if (pod.script != "by-address") request.headers["kh-run-uuid"] = pod.uuid;
+    replica->post(request, answered);
+  }
+}
+
+int Node::reportToV2(const Played& pod, const std::string& error) {
+  const Object* state = api_.find("khstates", pod.workload);
+  if (state == nullptr || state->view()["spec"]["uuid"].text() != pod.uuid) return 400;
+  const JsonObject spec = resultOf(error)
+                              .text("AuthoritativePod", "v2")
+                              .text("RunDuration", "1s")
+                              .text("LastRun", formatTime(world_.now()));
+  api_.patch("khstates", pod.workload,
+             JsonObject().raw("metadata", R"({"annotations":null})").object("spec", spec).str());
+  return 200;
+}
+
+}  // namespace kh::simulation

@@ -1,0 +1,220 @@
+#include "simulation/promises.h"
+
+#include <algorithm>
+
+#include "khstate/codec.h"
+
+namespace kh::simulation {
+namespace {
+
+// The replicas' clocks are up to a second apart, and Kubernetes stores whole seconds.
+constexpr std::chrono::seconds kSlack = 2s;
+constexpr int kMostReruns = 5;
+
+bool isJob(const std::string& name) {
+  return name.starts_with("job");
+}
+
+std::string errorOf(const run::State& state) {
+  return join(state.result.errors, ";");
+}
+
+}  // namespace
+
+Promises::Promises(World& world, ModelApi& api, Node& node, const std::list<Replica>& replicas)
+    : world_(world),
+      api_(api),
+      node_(node),
+      replicas_(replicas),
+      calmFrom_(world.now()),
+      changes_(api.changed.listen([this](const Change& change) { see(change); })),
+      answers_(
+          node.acknowledged.listen([this](const Played& pod, const std::string& error) { checkStored(pod, error); })) {
+  world.every(1s, [this] {
+    for (auto& [name, history] : histories_) checkProgress(name, history);
+    for (const Replica& replica : replicas_) checkPages(replica);
+  });
+}
+
+std::chrono::milliseconds Promises::intervalOf(const std::string& name) const {
+  const Object* check = api_.find("khchecks", name);
+  const Duration interval = check != nullptr ? parseDuration(check->view()["spec"]["runInterval"].text()).value() : 0s;
+  return std::chrono::floor<std::chrono::milliseconds>(interval);
+}
+
+void Promises::see(const Change& change) {
+  const std::string& name = change.object->name;
+  if (change.object->plural == "khchecks") {
+    histories_[name].changed = world_.now();
+    ++histories_[name].changes;
+  }
+  if (change.object->plural != "khstates") return;
+  History& history = histories_[name];
+  if (change.type == "DELETED") {
+    history.state.reset();
+    history.stateWasDeleted = true;
+    history.changed = world_.now();
+    return;
+  }
+  const run::State now = khstate::readState(change.object->view());
+  const std::optional<run::State>& before = history.state;
+  const bool checked = !world_.actor.empty() && !history.v2Master;
+  if (checked && now.claim && (!before || before->uuid != now.uuid)) checkClaim(name, history, now);
+  if (now.result.exists() && (!before || before->result != now.result)) {
+    if (checked) checkResult(name, history, now);
+    if (!now.result.executionError) stored_[now.uuid].insert(errorOf(now));
+    history.lastResult = world_.now();
+  } else if (checked && before && before->result.exists() && !now.result.exists()) {
+    throw BrokenPromise(2, "the result of " + name + " was erased");
+  }
+  history.state = now;
+}
+
+void Promises::checkClaim(const std::string& name, History& history, const run::State& now) {
+  const run::Claim& claim = *now.claim;
+  ++runs_;
+  if (isJob(name)) {
+    runsOfJob_[claim.ownerUid].insert(claim.uuid);
+    // A claim that was deleted before its pod existed has left no trace.
+    if (runsOfJob_[claim.ownerUid].size() > (history.stateWasDeleted ? 2 : 1))
+      throw BrokenPromise(1, name + " was claimed twice");
+    return;
+  }
+  if (!history.state || !history.state->claim || intervalOf(name) == 0s) return;
+  const run::Claim& last = *history.state->claim;
+  const bool outOfTurn = last.specHash != claim.specHash || last.ownerUid != claim.ownerUid;
+  if (outOfTurn || now.runNow != history.state->runNow) {
+    if (++history.runsOutOfTurn > history.changes) throw BrokenPromise(3, name + " ran twice for one edit or request");
+    if (outOfTurn) return;
+  }
+  const Played* pod = node_.ofRun(last.uuid);
+
+  const bool pending = last.outcome == run::Outcome::Pending;
+  const bool podOpen = pod != nullptr ? pod->live() : pending;
+  const bool inTime = world_.now() + kSlack < last.deadline + 2s;
+  if (last.outcome != run::Outcome::ExecutionError && podOpen && inTime) {
+    throw BrokenPromise(1, name + " got a second run while " + last.pod + " was open");
+  }
+  const bool standsIn = claim.replacements + claim.reruns == last.replacements + last.reruns + 1;
+  if (pending != standsIn) throw BrokenPromise(pending ? 1 : 3, name + " was run again without cause");
+
+  const auto step = claim.due - last.due;
+  if (step % intervalOf(name) != 0s) throw BrokenPromise(3, "the schedule of " + name + " shifted");
+  const bool early = step <= 0s || claim.due > world_.now() + kSlack;
+  if (early && !standsIn && now.runNow == history.state->runNow)
+    throw BrokenPromise(3, name + " ran before it was due");
+}
+
+void Promises::checkResult(const std::string& name, const History& history, const run::State& now) {
+  const std::string error = errorOf(now);
+  if (history.state && !history.state->uuid.empty() && history.state->uuid != now.uuid) {
+    throw BrokenPromise(2, "a result of an older run of " + name + " was stored");
+  }
+  const auto earlier = stored_.find(now.uuid);
+  if (now.result.executionError) {
+    const bool lostWithState = history.stateWasDeleted && isJob(name);
+    if (earlier != stored_.end() && !lostWithState)
+      throw BrokenPromise(2, "a report of " + name + " was replaced by: " + error);
+    checkNoFalseFailure(name, now);
+    return;
+  }
+  const Played* pod = node_.ofRun(now.uuid);
+  if (pod == nullptr || (pod->healthy() ? !error.empty() : !error.ends_with(now.uuid))) {
+    throw BrokenPromise(pod != nullptr && error == "terminated" ? 3 : 2,
+                        name + " was given a report that is not its run's: " + error);
+  }
+  const bool overwroteSecond = history.state && errorOf(*history.state) == "2 " + now.uuid && error.starts_with("1");
+  if (overwroteSecond) throw BrokenPromise(2, "the last report of " + name + " did not win");
+}
+
+/// Each exception here is one that docs/high-availability.md names.
+void Promises::checkNoFalseFailure(const std::string& name, const run::State& now) const {
+  const Played* pod = node_.ofRun(now.uuid);
+  if (isJob(name) || !now.claim || (pod != nullptr && !pod->healthy())) return;
+  if (now.claim->replacements == 2 && errorOf(now).ends_with("pod deleted unexpectedly")) return;
+  if (now.claim->reruns == kMostReruns) return;
+  if (pod != nullptr) {
+    const auto failedAlone = [&](const Replica* replica) {
+      return replica->name() != world_.actor && replica->impairedSince(pod->created);
+    };
+    if (pod->foundNobody || std::ranges::any_of(pod->heardBy, failedAlone)) return;
+  }
+  throw BrokenPromise(3, name + " is healthy, but: " + errorOf(now));
+}
+
+void Promises::checkStored(const Played& pod, const std::string& error) const {
+  if (histories_.at(pod.workload).v2Master) return;
+  const auto stored = stored_.find(pod.uuid);
+  const bool overtaken = stored != stored_.end() && (error == "terminated" || stored->second.contains("2 " + pod.uuid));
+  if (!overtaken && (stored == stored_.end() || !stored->second.contains(error))) {
+    throw BrokenPromise(2, "a report of " + pod.pod + " was answered 200 and not stored");
+  }
+}
+
+void Promises::checkProgress(const std::string& name, History& history) const {
+  const std::chrono::milliseconds interval = intervalOf(name);
+  bool overdue = interval > 0s;
+  if (overdue && history.state) {
+    const run::State& state = *history.state;
+    const Played* pod = node_.ofRun(state.uuid);
+    const WallTime anchor = state.claim ? state.claim->due : state.result.at.value_or(WallTime());
+    const bool running = pod != nullptr && pod->live() && world_.now() < pod->created + kTimeout + kSlack;
+    const bool pending = state.claim && state.claim->outcome == run::Outcome::Pending;
+    overdue = !running && (pending || world_.now() > anchor + interval + kSlack);
+  }
+  const auto isNewRun = [&](const Played& pod) { return pod.workload == name && pod.created >= history.idleSince; };
+  if (!overdue || (history.idleSince && std::ranges::any_of(node_.played(), isNewRun))) history.idleSince.reset();
+  if (!overdue) return;
+  if (!history.idleSince) history.idleSince = world_.now();
+  const WallTime from = std::max(*history.idleSince, calmFrom_);
+  // A change of master that the fault hid has its settle period still to come.
+  const bool electing = lastNewMaster_ > from + 20s || world_.now() - lastNewMaster_ > 30s;
+  if (world_.now() > from + 30s + (electing ? kSettlePeriod : 0s))
+    throw BrokenPromise(4, name + " is overdue and has not started");
+}
+
+void Promises::checkPages(const Replica& replica) const {
+  if (replica.process() == nullptr) return;
+  const khstate::Snapshot snapshot = replica.process()->snapshot({});
+  if (world_.now() > replica.lastConnected + 72s && (snapshot.running || snapshot.ok())) {
+    throw BrokenPromise(5, replica.name() + " is cut off and does not say so");
+  }
+
+  for (const khstate::Row& row : snapshot.rows) {
+    const std::string& name = row.workload->meta.key.name;
+    const auto found = histories_.find(name);
+    if (isJob(name) || found == histories_.end()) continue;
+    const History& history = found->second;
+    // A replica counts from when it learnt of an edit, and gives a deleted khstate time to return.
+    const bool quiet =
+        history.changes == 1 && !history.stateWasDeleted && !history.v2Master && history.lastResult > WallTime();
+    if (quiet && row.ok && world_.now() > history.lastResult + intervalOf(name) * 3 + kTimeout + kSlack &&
+        row.state->result.exists()) {
+      throw BrokenPromise(5, replica.name() + " shows " + name + " as passing, though it has stopped running");
+    }
+  }
+}
+
+void Promises::checkConvergence() const {
+  for (const auto& [name, history] : histories_) {
+    const Object* job = api_.find("khjobs", name);
+    if (job != nullptr && job->view()["spec"]["phase"].text() != "Completed")
+      throw BrokenPromise(4, name + " never completed");
+    const Object* check = api_.find("khchecks", name);
+    if (check == nullptr) {
+      if (job == nullptr && history.state) throw BrokenPromise(4, "the khstate of " + name + " was never reaped");
+      continue;
+    }
+    if (!history.state || !history.state->result.exists()) throw BrokenPromise(4, name + " has no result");
+  }
+  for (const Played& pod : node_.played()) {
+    const std::optional<run::State>& state = histories_.at(pod.workload).state;
+    if (pod.live() && pod.created + kTimeout * 2 < world_.now()) throw BrokenPromise(1, pod.pod + " was left running");
+    if (pod.healthy() && state && state->uuid == pod.uuid && !isJob(pod.workload) && state->claim &&
+        state->claim->outcome == run::Outcome::ExecutionError && pod.created > calmFrom_ + 30s) {
+      throw BrokenPromise(3, pod.workload + " still fails after the calm");
+    }
+  }
+}
+
+}  // namespace kh::simulation

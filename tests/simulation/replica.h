@@ -1,0 +1,53 @@
+#pragma once
+
+#include <list>
+#include <optional>
+
+#include "operator/operator.h"
+#include "operator/shutdown.h"
+#include "simulation/link.h"
+
+namespace kh::simulation {
+
+/// An operator pod: the production Operator in a process that can be killed, and the kubelet that probes it.
+class Replica : public Pinned {
+ public:
+  Replica(World& world, ModelApi& api, config::Settings settings, bool stripPreconditions);
+
+  void start();
+  void kill();
+  /// Deletes the pod, which then gets SIGTERM.
+  void terminate();
+  void reload();
+  /// `done` gets the status, or 0 if the connection breaks.
+  void post(const web::Request& request, std::function<void(int)> done);
+
+  [[nodiscard]] const std::string& name() const { return settings_.podName; }
+  [[nodiscard]] bool retired() const { return retired_; }
+  [[nodiscard]] bool inService() const { return ready_ && !retired_; }
+  /// Null unless it runs and can answer.
+  [[nodiscard]] const control::Operator* process() const { return process_ && !loop.frozen() ? &*process_ : nullptr; }
+  /// Whether something has lately been wrong with it, or with its link.
+  [[nodiscard]] bool impairedSince(WallTime time) const;
+
+  ProcessLoop loop;
+  Link link;
+
+  /// When it last was not cut off, or started.
+  WallTime lastConnected;
+
+ private:
+  void probe();
+
+  World& world_;
+  ModelApi& api_;
+  config::Settings settings_;
+  std::optional<control::Operator> process_;
+  std::optional<control::Shutdown> shutdown_;
+  std::list<std::shared_ptr<std::function<void(int)>>> callers_;
+  WallTime lastDown_;
+  bool ready_ = false;
+  bool retired_ = false;
+};
+
+}  // namespace kh::simulation
