@@ -39,3 +39,28 @@ subjects:
   - kind: ServiceAccount
     name: kuberhealthy
     namespace: kuberhealthy
+---
+# Only used with KH_LEADER_ELECTION_ENABLED=true.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: kuberhealthy
+  namespace: kuberhealthy
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, list, watch, create, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: kuberhealthy
+  namespace: kuberhealthy
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: kuberhealthy
+subjects:
+  - kind: ServiceAccount
+    name: kuberhealthy
+    namespace: kuberhealthy
