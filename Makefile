@@ -19,7 +19,7 @@ endif
 override KH_BINARY := $(abspath $(KH_BINARY))
 export KH_BINARY
 
-.PHONY: build configure test test-unit test-integration test-e2e test-asan test-tsan simulate fuzz lint format demo demo-down clean
+.PHONY: build configure test test-unit test-integration test-e2e test-asan test-tsan simulate fuzz bench lint-tools lint format demo demo-down clean
 .DEFAULT_GOAL := build
 .NOTPARALLEL:
 
@@ -64,9 +64,17 @@ fuzz:
 	cmake --build build-fuzz --parallel $(JOBS) --target fuzz
 	scripts/fuzz build-fuzz $(FUZZ_SECONDS)
 
-lint: configure
+bench: $(BINARY_TARGET)
+	@scripts/packages test bench
+	@scripts/tools control-plane
+	cd tests && $(PYTHON) -m bench.cost $(BENCH_FLAGS)
+	cd tests && $(PYTHON) -m bench.cost --idle --checks 100
+
+lint-tools:
 	@scripts/packages lint
 	@scripts/tools lint
+
+lint: configure lint-tools
 	scripts/lint $(FILES)
 
 format:

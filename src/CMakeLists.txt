@@ -1,6 +1,6 @@
 set(json nlohmann_json::nlohmann_json)
 
-kh_layer(base USES Boost::headers OpenSSL::SSL Threads::Threads PkgConfig::GLOG ZLIB::ZLIB yaml-cpp::yaml-cpp ${CPPREST} ${json})
+kh_layer(base USES Boost::headers OpenSSL::SSL Threads::Threads PkgConfig::GLOG yaml-cpp::yaml-cpp ${CPPREST} ${json})
 kh_layer(config ABOVE base USES CLI11::CLI11)
 kh_layer(kube ABOVE base USES Threads::Threads ${json})
 kh_layer(masterCalculation ABOVE kube config USES ${json})
@@ -10,7 +10,7 @@ kh_layer(khjob ABOVE run USES ${json})
 kh_layer(influx ABOVE run)
 kh_layer(khstate ABOVE run USES ${json})
 kh_layer(metrics ABOVE khstate influx USES ${PROMETHEUS_CORE})
-kh_layer(web ABOVE metrics USES Boost::headers Threads::Threads)
+kh_layer(web ABOVE metrics USES ZLIB::ZLIB Boost::headers Threads::Threads)
 kh_layer(operator ABOVE masterCalculation khcheck khjob web)
 
 find_package(Git QUIET)

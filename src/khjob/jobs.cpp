@@ -50,8 +50,7 @@ Handle Jobs::setPhase(const run::Workload& job, run::Phase phase, kube::OnReply 
           .object("metadata", JsonObject().text("resourceVersion", std::to_string(job.meta.version)))
           .object("spec", JsonObject().text("phase", phase == run::Phase::Running ? "Running" : "Completed"))
           .str();
-  return cache().write(job.meta.key, {.method = "PATCH", .path = kResource.path(job.meta.key), .body = patch},
-                       std::move(done));
+  return cache().write(job.meta.key, {.method = "PATCH", .path = kResource.path(job.meta.key), .body = patch}, done);
 }
 
 }  // namespace kh::khjob

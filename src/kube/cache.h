@@ -46,7 +46,7 @@ class Cache final : public Reflector {
     return api().call({.path = selection().resource.path(key), .priority = priority},
                       [this, key, known, watched, tell = std::move(done)](const Reply& reply) {
                         if (reply.ok()) {
-                          const JsonDocument object(reply.body);
+                          const JsonDocument object = parseObject(reply.body);
                           offer(object.root());
                           if (contradicts(object.root(), known, watched)) listAgain();
                         } else if (reply.notFound() && versionOf(key) == known) {
@@ -57,11 +57,11 @@ class Cache final : public Reflector {
   }
 
   /// Creates or patches one object. If what we held proves wrong, it is read again before `done` hears of that.
-  Handle write(const Key& key, Call call, OnReply done) {
+  Handle write(const Key& key, Call call, const OnReply& done) {
     const auto step = std::make_shared<Handle>();
     const Priority priority = call.priority;
     *step = api().call(std::move(call), [this, key, priority, next = step.get(), done](const Reply& reply) {
-      if (reply.ok()) offer(JsonDocument(reply.body).root());
+      if (reply.ok()) offer(parseObject(reply.body).root());
       if (!reply.conflict() && !reply.notFound()) {
         done(reply);
         return;

@@ -31,7 +31,7 @@ struct Listing {
   void receive(std::string_view data) {
     pause = api.loop().after(kLongestPause, [this] { finish({.message = "the list stopped arriving"}); });
     const bool fits = splitter.feed(data, [this](std::string_view item) {
-      const JsonDocument object(item);
+      const JsonDocument object = parseObject(item);
       if (object.root().isObject()) onItem(object.root());
     });
     if (!fits) finish({.message = "the list holds an object that is too large"});

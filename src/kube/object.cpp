@@ -1,6 +1,26 @@
 #include "kube/object.h"
 
+#include <algorithm>
+
 namespace kh::kube {
+
+JsonDocument parseObject(std::string_view text) {
+  // This cannot match inside a string, where its quotes would be escaped.
+  constexpr std::string_view kField = R"("managedFields":[)";
+  const std::size_t field = text.find(kField);
+  if (field == std::string_view::npos) return JsonDocument(text);
+  const std::size_t first = field + kField.size();
+  bool inString = false;
+  std::size_t end = first;
+  for (int depth = 1; end < text.size(); ++end) {
+    const char character = text[end];
+    if (character == '\\') ++end;
+    if (character == '"') inString = !inString;
+    if (!inString && character == '[') ++depth;
+    if (!inString && character == ']' && --depth == 0) break;
+  }
+  return JsonDocument(std::string(text.substr(0, first)).append(text.substr(std::min(end, text.size()))));
+}
 
 Version readVersion(JsonView object) {
   return static_cast<Version>(parseInteger(object["metadata"]["resourceVersion"].text()).value_or(0));

@@ -28,6 +28,9 @@ struct Meta {
   bool deleting = false;
 };
 
+/// Parses an object, or an event that holds one. It leaves out managedFields, which are half the work and of no use.
+JsonDocument parseObject(std::string_view text);
+
 Version readVersion(JsonView object);
 Key readKey(JsonView object);
 Meta readMeta(JsonView object);

@@ -104,7 +104,7 @@ void Reflector::receive(std::string_view data) {
 
 void Reflector::applyEvent(std::string_view line) {
   if (watchError_ || isBlank(line)) return;
-  const JsonDocument event(line);
+  const JsonDocument event = parseObject(line);
   const std::string& type = event.root()["type"].text();
   const JsonView object = event.root()["object"];
   if (type == "ERROR") {

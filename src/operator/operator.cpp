@@ -28,7 +28,8 @@ Operator::Operator(Loop& loop, HttpClient& apiServer, const HttpClientFactory& m
       lostMaster_(loop, [this](const std::string& reason) { stopMasterWork(reason); }),
       election_(master::makeElection(cluster_.api, settings_, {becameMaster_, lostMaster_})),
       routes_(loop, *this, reports_),
-      subscriptions_(cluster_.onAccessChange([this] { ++revision_; })) {
+      subscriptions_(cluster_.onAccessChange([this] { ++revision_; })),
+      lastTick_(loop.mono()) {
   const auto changed = [this](const auto&... /*what*/) { ++revision_; };
   for (const Kind& kind : cluster_.kinds()) subscriptions_.push_back(kind.source.onChange(changed));
   subscriptions_.push_back(cluster_.states.onChange(changed));
@@ -36,6 +37,16 @@ Operator::Operator(Loop& loop, HttpClient& apiServer, const HttpClientFactory& m
     subscriptions_.push_back(cluster_.checks.cache().onAccessChange([this] { checkOnly(); }));
   forwarder_.configure(settings_.influx);
   watchClocks();
+}
+
+void Operator::handle(web::Request request, web::Respond respond) {
+  // A request that is read after this process stood still may be as old as that. Its address may since have been given
+  // to a newer pod, which must not be credited with it.
+  const Duration sinceTicks = loop_.mono() - tickBeforeLast_;
+  if (sinceTicks > kClockCheckInterval * 2 + kNoticeableGap && !request.headers.contains("kh-run-uuid")) {
+    request.underWay += sinceTicks;
+  }
+  routes_.handle(request, std::move(respond));
 }
 
 void Operator::reconfigure(const config::Settings& settings) {
@@ -76,8 +87,9 @@ void Operator::checkOnly() {
 }
 
 void Operator::watchClocks() {
-  clockWatch_ = loop_.after(kClockCheckInterval, [this, mono = loop_.mono(), wall = loop_.wall()] {
-    const Duration elapsed = loop_.mono() - mono;
+  tickBeforeLast_ = std::exchange(lastTick_, loop_.mono());
+  clockWatch_ = loop_.after(kClockCheckInterval, [this, wall = loop_.wall()] {
+    const Duration elapsed = loop_.mono() - lastTick_;
     const bool frozen = elapsed > kClockCheckInterval + kNoticeableGap;
     const bool jumped = std::chrono::abs(loop_.wall() - after(wall, elapsed)) > kNoticeableGap;
     if (frozen || jumped) {

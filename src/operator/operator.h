@@ -23,7 +23,7 @@ class Operator final : public web::Backend {
   /// No run is disturbed.
   void reconfigure(const config::Settings& settings);
 
-  void handle(const web::Request& request, web::Respond respond) { routes_.handle(request, std::move(respond)); }
+  void handle(web::Request request, web::Respond respond);
   /// Stops the master's work and leaves the election. Open runs are left to the next master. Reports are still taken.
   void withdraw(std::function<void()> done);
   /// Whether a checker pod could report to us yet.
@@ -58,6 +58,9 @@ class Operator final : public web::Backend {
   bool withdrawn_ = false;
   std::uint64_t revision_ = 0;
   std::vector<Handle> subscriptions_;
+  /// The two latest turns of watchClocks().
+  MonoTime lastTick_;
+  MonoTime tickBeforeLast_;
   Handle clockWatch_;
 };
 

@@ -42,9 +42,9 @@ int runOperator(config::Flags flags, const std::string& version) {
   Operator replica(loop, *access->client, makeClient, settings);
   const config::Reloader reloader(loop, inputs, *file, settings,
                                   [&replica](const config::Settings& changed) { replica.reconfigure(changed); });
-  const auto server = web::listen(
-      loop, settings.listenAddress,
-      [&replica](const web::Request& request, web::Respond respond) { replica.handle(request, std::move(respond)); });
+  const auto server = web::listen(loop, settings.listenAddress, [&replica](web::Request request, web::Respond respond) {
+    replica.handle(std::move(request), std::move(respond));
+  });
   if (!server) return cannotStart(server.error());
   log::always(log::Level::Info, "kuberhealthy " + version + " is " + settings.podName + ", listens on port " +
                                     std::to_string((*server)->port()) + " and uses " + access->description);

@@ -64,7 +64,7 @@ std::vector<const Pod*> Reports::candidates(const Held& held) const {
   if (!held.sender.uuid.empty()) return pods_.withUuid(held.sender.uuid);
   std::vector<const Pod*> pods = pods_.at(held.sender.address);
   // While we held the report, its address may have gone to a newer pod. Clocks alone are not trusted to tell that.
-  if (loop_.mono() - held.heldSince > kAddressReuse) {
+  if (held.sender.underWay + (loop_.mono() - held.heldSince) > kAddressReuse) {
     std::erase_if(pods, [&](const Pod* pod) { return pod->meta.created > after(held.arrived, kAddressReuse); });
   }
   return pods;

@@ -1,5 +1,7 @@
 #include "web/pages.h"
 
+#include <algorithm>
+
 namespace kh::web {
 namespace {
 
@@ -36,7 +38,9 @@ void Pages::drawNext() {
   queue_.pop_front();
   waitingReaders_ -= order.mapped().readers.size();
   drawn_.erase(name);
-  if (drawn_.size() >= kMostPagesKept) drawn_.erase(std::prev(drawn_.end()));
+  // The longest name is a filtered page, which is the least likely to be asked for again.
+  const auto nameLength = [](const auto& page) { return page.first.size(); };
+  if (drawn_.size() >= kMostPagesKept) drawn_.erase(std::ranges::max_element(drawn_, {}, nameLength));
 
   const MonoTime began = loop_.mono();
   const Response response = order.mapped().draw();

@@ -1,5 +1,6 @@
 #include "web/routes.h"
 
+#include "web/gzip.h"
 #include "web/report_route.h"
 #include "web/status_page.h"
 
@@ -13,7 +14,7 @@ void Routes::handle(const Request& request, Respond respond) {
   if (target.path == "/externalCheckStatus") {
     serveReport(reports_, request, std::move(respond));
   } else if (target.path == "/metrics") {
-    serveMetrics(std::move(respond));
+    serveMetrics(request, std::move(respond));
   } else if (target.path == "/healthz") {
     respond({.body = std::make_shared<const std::string>("OK")});
   } else if (target.path == "/readyz") {
@@ -37,15 +38,26 @@ void Routes::serveStatus(const Request& request, const Target& target, Respond r
                     .contentType = "application/json",
                     .body = std::make_shared<const std::string>(drawStatusPage(snapshot))};
   };
-  pages_.serve("status " + join(namespaces, ","), draw, std::move(respond));
+  servePage(request, "status " + join(namespaces, ","), draw, std::move(respond));
 }
 
-void Routes::serveMetrics(Respond respond) {
+void Routes::serveMetrics(const Request& request, Respond respond) {
   const auto draw = [this] {
     return Response{.contentType = "text/plain; version=0.0.4; charset=utf-8",
                     .body = std::make_shared<const std::string>(backend_.metrics())};
   };
-  pages_.serve("metrics", draw, std::move(respond));
+  servePage(request, "metrics", draw, std::move(respond));
+}
+
+void Routes::servePage(const Request& request, const std::string& name, std::function<Response()> draw,
+                       Respond respond) {
+  const bool gzip = acceptsGzip(request);
+  const auto encode = [gzip, drawPlain = std::move(draw)] {
+    Response response = drawPlain();
+    response.headers["vary"] = "accept-encoding";
+    return gzip ? gzipped(std::move(response)) : response;
+  };
+  pages_.serve((gzip ? "gzip " : "plain ") + name, encode, std::move(respond));
 }
 
 }  // namespace kh::web

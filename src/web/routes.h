@@ -33,7 +33,8 @@ class Routes : public Pinned {
 
  private:
   void serveStatus(const Request& request, const Target& target, Respond respond);
-  void serveMetrics(Respond respond);
+  void serveMetrics(const Request& request, Respond respond);
+  void servePage(const Request& request, const std::string& name, std::function<Response()> draw, Respond respond);
 
   const Backend& backend_;
   run::Reports& reports_;

@@ -78,7 +78,7 @@ bool Replica::impairedSince(WallTime time) const {
 
 void Replica::probe() {
   if (process() == nullptr) lastDown_ = world_.now();
-  if (!link.faults.cutOff() || !process_) lastConnected = world_.now();
+  if (!link.faults.cutOff() || process() == nullptr) lastConnected = world_.now();
 
   const bool ready = process() != nullptr && process_->unreadiness().empty();
   if (retired_ || std::exchange(ready_, ready) == ready) return;

@@ -33,7 +33,7 @@ class Replica : public Pinned {
   ProcessLoop loop;
   Link link;
 
-  /// When it last was not cut off, or started.
+  /// When it last was not cut off, or did not run: what it reads on waking may be old.
   WallTime lastConnected;
 
  private:

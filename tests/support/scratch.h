@@ -26,6 +26,7 @@ class Scratch : public Pinned {
   [[nodiscard]] std::string path(const std::string& name) const { return root_ + '/' + name; }
 
   /// Returns the path. A file that starts with `#!` can be run.
+  // NOLINTNEXTLINE(readability-make-member-function-const): it changes the folder
   std::string write(const std::string& name, const std::string& text) {
     const std::filesystem::path file = path(name);
     std::filesystem::create_directories(file.parent_path());

@@ -397,3 +397,10 @@ TEST_CASE_METHOD(Watching, "a deletion names the object's UID, and may find it g
   CHECK(statuses == std::vector{200});
   CHECK((status == 200 ? cache.find(a)->meta.deleting : cache.find(a) == nullptr));
 }
+
+TEST_CASE("managedFields are left out, and nothing else is") {
+  const kh::JsonDocument object = kh::kube::parseObject(
+      R"({"note":"\"managedFields\":[","managedFields":[{"k:{\"a\":\"]\\\\\"}":[[]]}],"name":"a]"})");
+  CHECK(object.root().dump() == R"({"managedFields":[],"name":"a]","note":"\"managedFields\":["})");
+  CHECK_FALSE(kh::kube::parseObject(R"({"managedFields":[{"a\)").root());
+}
