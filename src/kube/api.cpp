@@ -8,8 +8,9 @@
 namespace kh::kube {
 namespace {
 
-// A call waits while this many are in flight, so each priority leaves room for those above it.
-constexpr std::array<std::size_t, 5> kMostInFlight = {13, 12, 8, 6, 3};
+// A call waits while this many are in flight, so each priority leaves room for those above it. Clean-ups may always
+// have their number in flight beside the rest: each run needs one, so a busy master's pods would pile up otherwise.
+constexpr std::array<std::size_t, 5> kMostInFlight = {16, 12, 8, 6, 3};
 constexpr Duration kOpeningTimeout = 10s;
 // A server that fails every other request would otherwise fill the log.
 constexpr Duration kBetweenComplaints = 60s;
@@ -52,12 +53,15 @@ Handle Api::call(Call call, OnReply done) {
 
 void Api::pump() {
   constexpr Place kFirstCleanup{Priority::Cleanup, 0};
-  while (!throttle_ && !waiting_.empty()) {
+  while (!waiting_.empty()) {
     auto next = waiting_.begin();
+    // A master that let its Lease lapse would only add a failover to the server's load.
+    if (throttle_ && next->first.first != Priority::Election) return;
     if (inFlight_.size() >= kMostInFlight.at(static_cast<std::size_t>(next->first.first))) {
-      // One clean-up at a time may always go, or a busy master would never delete a pod.
+      const auto cleanups =
+          static_cast<std::size_t>(std::distance(inFlight_.lower_bound(kFirstCleanup), inFlight_.end()));
       next = waiting_.lower_bound(kFirstCleanup);
-      if (next == waiting_.end() || inFlight_.lower_bound(kFirstCleanup) != inFlight_.end()) return;
+      if (next == waiting_.end() || cleanups >= kMostInFlight.back()) return;
     }
     const Place place = next->first;
     Pending& pending = inFlight_.insert(waiting_.extract(next)).position->second;
@@ -85,7 +89,7 @@ void Api::finish(Place place, const HttpResponse& response) {
       pump();
     });
   }
-  if (resend || reply.throttled()) {
+  if (resend || (reply.throttled() && place.first != Priority::Election)) {
     waiting_.insert(std::move(node));
   } else {
     // Before the pump, so that the next step of urgent work gets the place that this one leaves.

@@ -99,7 +99,9 @@ void Reflector::receive(std::string_view data) {
   if (!lines_.feed(data, [this](std::string_view line) { applyEvent(line); })) {
     watchError_ = Reply{.status = 410, .message = "an event is too large"};
   }
-  if (watchError_) recover(*watchError_);
+  if (!watchError_) return;
+  if (api_.loop().mono() - watchStarted_ >= kHealthyWatch) backoff_.reset();
+  recover(*watchError_);
 }
 
 void Reflector::applyEvent(std::string_view line) {
@@ -133,7 +135,8 @@ void Reflector::endWatch(const Reply& reply) {
 
 void Reflector::recover(const Reply& reply) {
   watching_ = false;
-  if (problem_.empty()) problemSince_ = api_.loop().mono();
+  // A watch that opens and fails at once, time after time, is one lasting problem.
+  if (problem_.empty() && backoff_.fresh()) problemSince_ = api_.loop().mono();
   problem_ = "cannot read " + std::string(selection_.resource.plural) + ": " + reply.message;
   log::debug(problem_);
   if (isTooOld(reply) || isTooNew(reply) || reply.notFound()) mustList_ = true;

@@ -15,6 +15,10 @@ constexpr milliseconds kDisagreement = 1500ms;
 constexpr milliseconds kAgreement = 250ms;
 constexpr Duration kSlowestUsefulAnswer = 1s;
 
+// The servers behind one address may disagree among themselves, and we must not follow each in turn.
+constexpr milliseconds kServersApart = 10s;
+constexpr Duration kHoldCorrection = 10min;
+
 std::optional<WallTime> readDate(const Headers& headers) {
   const auto date = headers.find("date");
   std::tm parts{};
@@ -43,6 +47,8 @@ void ClusterClock::learn(const HttpResponse& response, MonoTime asked, MonoTime 
   const std::optional<WallTime> date = readDate(response.headers);
   // An error may be a proxy's, with a clock of its own.
   if (!date || !response.ok() || answered - asked > kSlowestUsefulAnswer) return;
+  // A watch ends long after its date was written, and that may have been before the last correction.
+  if (correctedAt_ > asked) return;
   const WallTime corrected = wall();
   const WallTime machine = corrected - offset_;
   const milliseconds least = *date - kh::after(machine, answered - mono());
@@ -50,9 +56,11 @@ void ClusterClock::learn(const HttpResponse& response, MonoTime asked, MonoTime 
   const auto fits = [&](milliseconds offset, milliseconds margin) {
     return offset >= least - margin && offset <= most + margin;
   };
+  if (correctedAt_ && mono() - *correctedAt_ < kHoldCorrection && fits(offset_, kServersApart)) return;
   if (fits(0ms, kAgreement)) {
-    offset_ = 0ms;
+    if (!fits(std::exchange(offset_, 0ms), kDisagreement)) correctedAt_ = mono();
   } else if (!fits(offset_, kDisagreement)) {
+    correctedAt_ = mono();
     offset_ = (least + most) / 2;
     log::always(log::Level::Warning, "the API server's clock differs from this machine's by " +
                                          formatDuration(offset_) + "; keeping the server's time");

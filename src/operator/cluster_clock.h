@@ -40,6 +40,7 @@ class ClusterClock final : public Loop {
 
   Loop& loop_;
   Listener listener_;
+  std::optional<MonoTime> correctedAt_;
   /// Added to the machine's clock. Reading the clock notices a jump, and moves this against it.
   mutable std::chrono::milliseconds offset_{};
   mutable WallTime lastWall_;

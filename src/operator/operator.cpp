@@ -16,18 +16,20 @@ constexpr Duration kMasterContactLimit = 30s;
 
 }  // namespace
 
-Operator::Operator(Loop& loop, HttpClient& apiServer, const HttpClientFactory& makeClient, config::Settings settings)
+Operator::Operator(Loop& loop, HttpClient& apiServer, std::unique_ptr<HttpClient> service,
+                   const HttpClientFactory& makeClient, config::Settings settings)
     : loop_(loop, apiServer),
       settings_(std::move(settings)),
       cluster_(loop_, loop_.apiServer(), settings_),
       reports_(cluster_.api, cluster_.pods, cluster_.states, settings_.podName),
+      reportRoute_(cluster_.api, reports_, std::move(service)),
       events_(cluster_.api, settings_.podName),
       forwarder_(loop, makeClient),
       announcer_(cluster_, events_, figures_),
       becameMaster_(loop, [this](const std::string& reason) { startMasterWork(reason); }),
       lostMaster_(loop, [this](const std::string& reason) { stopMasterWork(reason); }),
       election_(master::makeElection(cluster_.api, settings_, {becameMaster_, lostMaster_})),
-      routes_(loop, *this, reports_),
+      routes_(loop, *this, reportRoute_),
       subscriptions_(cluster_.onAccessChange([this] { ++revision_; })),
       lastTick_(loop.mono()) {
   const auto changed = [this](const auto&... /*what*/) { ++revision_; };

@@ -18,7 +18,9 @@ namespace kh::control {
 /// the election's channels say. Members start in the order in which they are declared, and stop in the reverse.
 class Operator final : public web::Backend {
  public:
-  Operator(Loop& loop, HttpClient& apiServer, const HttpClientFactory& makeClient, config::Settings settings);
+  /// `service` posts to the reporting URL, and may be null. `makeClient` is for InfluxDB.
+  Operator(Loop& loop, HttpClient& apiServer, std::unique_ptr<HttpClient> service, const HttpClientFactory& makeClient,
+           config::Settings settings);
 
   /// No run is disturbed.
   void reconfigure(const config::Settings& settings);
@@ -46,6 +48,7 @@ class Operator final : public web::Backend {
   config::Settings settings_;
   Cluster cluster_;
   run::Reports reports_;
+  web::ReportRoute reportRoute_;
   run::Events events_;
   influx::Forwarder forwarder_;
   metrics::Figures figures_;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "run/schedule.h"
+
 namespace kh::control {
 namespace {
 
@@ -14,6 +16,28 @@ std::string since(const Loop& loop, Duration ago) {
 
 std::string because(const std::string& reason) {
   return reason.empty() ? "" : ": " + reason;
+}
+
+/// Since when runs have been due while none has begun or ended, if that is longer than we tolerate. It catches what no
+/// replica can see directly: a master that does nothing, or that may read everything and write nothing.
+std::optional<WallTime> findStandstill(const Cluster& cluster, const config::Settings& settings, WallTime now) {
+  const WallTime longAgo = after(now, -kTolerated);
+  WallTime earliest = now;
+  for (const run::Workload& check : cluster.checks.cache().all()) {
+    const run::State* state = cluster.states.find(check.meta.key);
+    if (check.meta.deleting || (state == nullptr && cluster.states.justLost(check.meta.key))) continue;
+    const run::Claim* claim = run::ownClaim(check, state);
+    if (state != nullptr && (state->result.at > longAgo || (claim != nullptr && claim->start > longAgo)))
+      return std::nullopt;
+    std::optional<WallTime> due = run::nextDue(check, state, now);
+    if (due == now) due = WallTime();
+    if (claim != nullptr && claim->outcome == run::Outcome::Pending) due = claim->deadline;
+    if (due) earliest = std::min(earliest, std::max({*due, check.seenAt, run::quietSince(check, state)}));
+  }
+  if (earliest > longAgo || !settings.only.empty()) return std::nullopt;
+  const auto holdsSlot = [](const run::Pod& pod) { return pod.live() && !pod.ending; };
+  if (settings.maxConcurrentRuns > 0 && std::ranges::any_of(cluster.pods.cache().all(), holdsSlot)) return std::nullopt;
+  return earliest;
 }
 
 /// Why checks have stopped, if they have.
@@ -65,6 +89,12 @@ khstate::Snapshot takeSnapshot(const Cluster& cluster, const master::Standing& s
                              .problems = findStoppages(cluster, standing),
                              .master = standing.master,
                              .metadata = &settings.stateMetadata};
+  if (snapshot.ready && snapshot.problems.empty()) {
+    if (const std::optional<WallTime> due = findStandstill(cluster, settings, snapshot.time)) {
+      snapshot.problems.push_back("Kuberhealthy has started no run, though one has been due since " + formatTime(*due) +
+                                  "; see the log of the master, " + standing.master);
+    }
+  }
   snapshot.running = snapshot.problems.empty();
   if (!snapshot.ready) {
     snapshot.problems.push_back("Kuberhealthy has not read the cluster yet" + because(cluster.api.outage()));

@@ -39,7 +39,11 @@ int runOperator(config::Flags flags, const std::string& version) {
                                                           .environment = inputs.environment});
   if (!access) return cannotStart(access.error());
 
-  Operator replica(loop, *access->client, makeClient, settings);
+  // Outside a cluster, the Service's name means nothing.
+  const bool reachesService =
+      !inputs.accountNamespace.empty() || settings.reportingUrl.find(".svc") == std::string::npos;
+  Operator replica(loop, *access->client, reachesService ? makeClient({.url = settings.reportingUrl}) : nullptr,
+                   makeClient, settings);
   const config::Reloader reloader(loop, inputs, *file, settings,
                                   [&replica](const config::Settings& changed) { replica.reconfigure(changed); });
   const auto server = web::listen(loop, settings.listenAddress, [&replica](web::Request request, web::Respond respond) {

@@ -59,7 +59,7 @@ std::optional<Verdict> findFailureOfTermination(const Submission& submission) {
 
 Verdict judge(const Submission& submission) {
   State state = draft(submission.workload, submission.state);
-  const bool reported = state.uuid == submission.uuid && state.claim && state.claim->outcome == Outcome::Reported;
+  const bool reported = state.uuid == submission.uuid && (!state.claim || state.claim->outcome == Outcome::Reported);
   if (reported) {
     const bool same = state.result.at == submission.arrived && state.result.errors == submission.report.errors;
     // Another replica's clock may be a little ahead, so its time alone makes a report later only by a clear margin.

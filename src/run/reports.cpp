@@ -24,6 +24,8 @@ constexpr Duration kClockDifference = 1s;
 // Nor did a pod send it that was created this much later.
 constexpr Duration kAddressReuse = 5s;
 constexpr std::size_t kMostHeldBytes = std::size_t{4} << 20U;
+// Each may hold one of the server's 1,024 connections.
+constexpr std::size_t kMostStrangers = 256;
 
 std::size_t weigh(const Report& report) {
   std::size_t bytes = 1024;
@@ -46,7 +48,7 @@ Reports::Reports(kube::Api& api, Pods& pods, Store& store, std::string self)
         if (now != nullptr) welcome(*now);
       })) {}
 
-void Reports::submit(Report report, Sender sender, OnAnswer answer) {
+Reports::Id Reports::submit(Report report, Sender sender, OnAnswer answer) {
   const Id id = ++lastId_;
   heldBytes_ += weigh(report);
   const WallTime arrived = after(loop_.wall(), -sender.underWay);
@@ -58,6 +60,7 @@ void Reports::submit(Report report, Sender sender, OnAnswer answer) {
                          .patience = loop_.after(kPatience, [this, id] { losePatience(id); })});
   advance(id);
   shedOverload();
+  return id;
 }
 
 std::vector<const Pod*> Reports::candidates(const Held& held) const {
@@ -252,11 +255,23 @@ void Reports::finish(Id id, const Answer& answer) {
   if (node.mapped().answer) node.mapped().answer(answer);
 }
 
+/// Anyone can send a stranger's report, so those go first: the oldest from the address that has sent the most.
+Reports::Id Reports::leastDeserving() const {
+  Id choice = held_.begin()->first;
+  std::map<std::string_view, std::size_t> counts;
+  std::size_t most = 0;
+  for (const Id id : strangers_ | std::views::keys | std::views::reverse) {
+    const std::size_t count = ++counts[held_.at(id).sender.address];
+    if (count >= most) choice = id;
+    most = std::max(most, count);
+  }
+  return choice;
+}
+
 void Reports::shedOverload() {
-  while (heldBytes_ > kMostHeldBytes) {
-    // Anyone can send a stranger's report, so those go first.
-    finish(strangers_.empty() ? held_.begin()->first : strangers_.begin()->first,
-           {.status = Answer::Status::TryAgain, .why = "more than the limit of 4 MiB of reports wait to be stored"});
+  while (heldBytes_ > kMostHeldBytes || strangers_.size() > kMostStrangers) {
+    finish(leastDeserving(), {.status = Answer::Status::TryAgain,
+                              .why = "the reports that wait are past the limit of 4 MiB, or of 256 from unknown runs"});
   }
 }
 

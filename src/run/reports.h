@@ -30,17 +30,19 @@ struct Answer {
 /// Takes reports, on any replica. Most clients never retry, so each report is held until it is stored or can never be.
 class Reports : public Pinned {
  public:
+  using Id = std::uint64_t;
   using OnAnswer = std::function<void(const Answer&)>;
 
   Reports(kube::Api& api, Pods& pods, Store& store, std::string self);
 
   /// Answers once, within 25 s, and possibly before it returns.
-  void submit(Report report, Sender sender, OnAnswer answer);
+  Id submit(Report report, Sender sender, OnAnswer answer);
+  /// For a report that is still held: another replica has stored it.
+  void noteStoredElsewhere(Id id) { finish(id, {}); }
   /// Reports of known runs that are still to be stored.
   [[nodiscard]] std::size_t unstored() const { return held_.size() - strangers_.size(); }
 
  private:
-  using Id = std::uint64_t;
   struct Held {
     Report report;
     Sender sender;
@@ -76,6 +78,7 @@ class Reports : public Pinned {
   void losePatience(Id id);
   void finish(Id id, const Answer& answer);
   void shedOverload();
+  [[nodiscard]] Id leastDeserving() const;
 
   Loop& loop_;
   Pods& pods_;

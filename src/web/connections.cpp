@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <exception>
+#include <ranges>
 
 #include <boost/asio/write.hpp>
 
@@ -20,6 +21,7 @@ using ErrorCode = boost::system::error_code;
 /// Closing with input unread resets the connection, and the peer may lose our answer. So we go on reading this long.
 constexpr Duration lingerTime = 2s;
 constexpr std::size_t readBytes = std::size_t{16} << 10U;
+constexpr std::size_t fewBodies = 4;
 
 std::string sourceOf(const Socket& socket) {
   ErrorCode gone;
@@ -55,6 +57,11 @@ class Connections::Connection : public Pinned, public std::enable_shared_from_th
   }
 
   [[nodiscard]] std::size_t heldBytes() const { return heldBytes_; }
+
+  /// The body that it is writing, if any.
+  [[nodiscard]] const std::string* sending() const {
+    return state_ == State::Writing ? sending_.lock().get() : nullptr;
+  }
 
   /// Answers without the handler, and closes.
   void refuse(Response response) {
@@ -201,12 +208,14 @@ class Connections::Connection : public Pinned, public std::enable_shared_from_th
     enter(State::Writing, limits_.readResponse);
     head_ = formatHead(response, framing_, all_->loop_.wall());
     auto body = sendsBody(response, framing_) ? std::move(response.body) : nullptr;
+    sending_ = body;
     const std::array<asio::const_buffer, 2> parts{asio::buffer(head_),
                                                   body ? asio::buffer(*body) : asio::const_buffer()};
     asio::async_write(socket_, parts, [self = shared_from_this(), body](const ErrorCode& error, std::size_t /*size*/) {
       if (error) self->close();
       if (self->state_ == State::Writing) self->onWritten();
     });
+    if (body && body->size() > readBytes) all_->shedSlowReaders();
   }
 
   void onWritten() {
@@ -254,6 +263,7 @@ class Connections::Connection : public Pinned, public std::enable_shared_from_th
   std::unique_ptr<RequestReader> reader_;
   MonoTime firstByte_;
   std::string head_;
+  std::weak_ptr<const std::string> sending_;
   std::size_t heldBytes_ = 0;
   std::uint64_t requests_ = 0;
   Framing framing_;
@@ -291,6 +301,25 @@ void Connections::shedLargest() {
     if (largest == nullptr) return;
     largest->shed();
   }
+}
+
+/// Each reader that stalls keeps the page that it asked for alive, while newer ones are drawn for others.
+void Connections::shedSlowReaders() {
+  std::vector<const std::string*> bodies;
+  std::vector<std::shared_ptr<Connection>> slow;
+  std::size_t bytes = 0;
+  for (const auto& connection : std::views::reverse(waiting_)) {
+    const std::string* body = connection->sending();
+    if (body == nullptr || body->size() <= readBytes || std::ranges::count(bodies, body) > 0) continue;
+    // However large pages are, a few readers at a time must be able to finish.
+    if (bodies.size() >= fewBodies && bytes + body->size() > limits_.bufferedBytes) {
+      slow.push_back(connection);
+    } else {
+      bodies.push_back(body);
+      bytes += body->size();
+    }
+  }
+  for (const auto& connection : slow) connection->close();
 }
 
 void Connections::drain(std::function<void()> done) {

@@ -30,6 +30,7 @@ class Connections : public Pinned, public std::enable_shared_from_this<Connectio
   using List = std::list<std::shared_ptr<Connection>>;
 
   void shedLargest();
+  void shedSlowReaders();
   void reportIfDrained();
 
   Loop& loop_;

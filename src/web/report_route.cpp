@@ -27,7 +27,7 @@ Response responseTo(const run::Answer& answer, const std::string& source) {
 
 }  // namespace
 
-void serveReport(run::Reports& reports, const Request& request, Respond respond) {
+void ReportRoute::serve(const Request& request, const Respond& respond) {
   // Clients probe the URL before they start.
   if (request.method == "GET" || request.method == "HEAD") {
     respond(textResponse(200, "POST a check's report here"));
@@ -42,11 +42,25 @@ void serveReport(run::Reports& reports, const Request& request, Respond respond)
     respond(refuse(request.source, report.error()));
     return;
   }
-  reports.submit(std::move(*report),
-                 {.uuid = runUuid(request), .address = request.source, .underWay = request.underWay},
-                 [source = request.source, tell = std::move(respond)](const run::Answer& answer) {
-                   tell(responseTo(answer, source));
-                 });
+  // The replica that passed it on holds it, and will try another.
+  if (request.headers.contains(kRelayedHeader) && !api_.outage().empty()) {
+    respond(textResponse(503, "this replica cannot use the API server either"));
+    return;
+  }
+  submit(request, std::move(*report), respond);
+}
+
+void ReportRoute::submit(const Request& request, run::Report report, const Respond& respond) {
+  const std::string uuid = runUuid(request);
+  const std::string body = JsonObject().boolean("OK", report.errors.empty()).texts("Errors", report.errors).str();
+  // Owned by the answer's callback, so that relaying ends with the answer.
+  const auto relaying = std::make_shared<Handle>();
+  const run::Reports::Id id = reports_.submit(
+      std::move(report), {.uuid = uuid, .address = request.source, .underWay = request.underWay},
+      [source = request.source, respond, relaying](const run::Answer& answer) { respond(responseTo(answer, source)); });
+  // Another replica would see our address, not the pod's.
+  if (uuid.empty() || request.headers.contains(kRelayedHeader)) return;
+  *relaying = relay_.pass(uuid, body, [this, id] { reports_.noteStoredElsewhere(id); });
 }
 
 }  // namespace kh::web

@@ -1,18 +1,17 @@
 #include "web/routes.h"
 
 #include "web/gzip.h"
-#include "web/report_route.h"
 #include "web/status_page.h"
 
 namespace kh::web {
 
-Routes::Routes(Loop& loop, const Backend& backend, run::Reports& reports)
+Routes::Routes(Loop& loop, const Backend& backend, ReportRoute& reports)
     : backend_(backend), reports_(reports), pages_(loop, [&backend] { return backend.revision(); }) {}
 
 void Routes::handle(const Request& request, Respond respond) {
   const Target target = parseTarget(request.target);
   if (target.path == "/externalCheckStatus") {
-    serveReport(reports_, request, std::move(respond));
+    reports_.serve(request, respond);
   } else if (target.path == "/metrics") {
     serveMetrics(request, std::move(respond));
   } else if (target.path == "/healthz") {

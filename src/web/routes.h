@@ -5,9 +5,10 @@
 #include <vector>
 
 #include "khstate/snapshot.h"
-#include "run/reports.h"
+
 #include "web/exchange.h"
 #include "web/pages.h"
+#include "web/report_route.h"
 #include "web/target.h"
 
 namespace kh::web {
@@ -27,7 +28,7 @@ class Backend : public Pinned {
 /// Every route, on every replica.
 class Routes : public Pinned {
  public:
-  Routes(Loop& loop, const Backend& backend, run::Reports& reports);
+  Routes(Loop& loop, const Backend& backend, ReportRoute& reports);
 
   void handle(const Request& request, Respond respond);
 
@@ -37,7 +38,7 @@ class Routes : public Pinned {
   void servePage(const Request& request, const std::string& name, std::function<Response()> draw, Respond respond);
 
   const Backend& backend_;
-  run::Reports& reports_;
+  ReportRoute& reports_;
   Pages pages_;
 };
 

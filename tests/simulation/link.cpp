@@ -56,7 +56,7 @@ Handle Link::stream(HttpRequest request, BodyStream body, OnResponse done) {
   exchanges_.push_back(exchange);
   if (stripPreconditions_) stripPrecondition(request.body);
 
-  if (exchange->silent || faults.refusing > 0 || faults.flaky > 0) lastTrouble = world_.now();
+  if (exchange->silent || faults.refusing + faults.flaky + faults.laggingWatches > 0) lastTrouble = world_.now();
   if (faults.refusing > 0) {
     answer(weak, {.failure = "connection refused"});
   } else if (!exchange->silent) {
@@ -71,7 +71,9 @@ void Link::arrive(const HttpRequest& request, const Weak& weak) {
   const bool flaky = faults.flaky > 0;
   if (flaky && world_.chance(20)) {
     const std::array codes = {429, 500, 503, request.method == "PATCH" ? 409 : 502};
-    answer(weak, statusResponse(codes.at(world_.below(codes.size())), "Injected"));
+    HttpResponse refusal = statusResponse(codes.at(world_.below(codes.size())), "Injected");
+    if (refusal.status == 429) refusal.headers["retry-after"] = std::to_string(1 + world_.below(4));
+    answer(weak, refusal);
     return;
   }
   if (request.target.find("watch=true") != std::string::npos) {
@@ -102,19 +104,19 @@ void Link::answer(const Weak& weak, HttpResponse response) {
 }
 
 void Link::beginWatch(const Address& address, const std::shared_ptr<Exchange>& exchange) {
+  const auto missed = api_.changesSince(parseInteger(address.query.at("resourceVersion")).value());
+  if (!missed && world_.chance(50)) {
+    answer(exchange, statusResponse(410, "Expired"));
+    return;
+  }
   deliver(*exchange, latency(), [](Exchange& own) { own.body.onOpen(); });
   const auto close = [this, &watch = *exchange, headers = dated(world_.now())](const std::string& lastLine) {
     watch.changes = {};
     sendLine(watch, lastLine);
     deliver(watch, latency(), [headers](Exchange& own) { own.finish({.status = 200, .headers = headers}); });
   };
-  const auto missed = api_.changesSince(parseInteger(address.query.at("resourceVersion")).value());
   if (!missed) {
-    if (world_.chance(50)) {
-      close(R"({"type":"ERROR","object":)" + statusResponse(410, "Expired").body + "}\n");
-    } else {
-      deliver(*exchange, latency(), [](Exchange& own) { own.finish({.failure = "connection reset"}); });
-    }
+    close(R"({"type":"ERROR","object":)" + statusResponse(410, "Expired").body + "}\n");
     return;
   }
   const auto pass = [this, address, &watch = *exchange](const Change& change) {

@@ -1,11 +1,29 @@
+#include <unistd.h>
+
 #include <algorithm>
+#include <array>
+#include <csignal>
 #include <cstdio>
+#include <cstring>
 #include <string>
 #include <vector>
 
 #include "base/text.h"
 #include "simulation/scenario.h"
 #include "simulation/world.h"
+
+namespace {
+
+/// Written before each seed, as a signal handler may do no formatting.
+std::array<char, 64> crashNotice{};
+
+extern "C" void nameSeed(int signal) {
+  [[maybe_unused]] const auto written = write(STDERR_FILENO, crashNotice.data(), std::strlen(crashNotice.data()));
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
+}  // namespace
 
 int main(int count, char** values) try {
   std::vector<std::string> arguments(values + 1, values + count);
@@ -17,13 +35,15 @@ int main(int count, char** values) try {
     std::puts("usage: simulate FIRST_SEED [LAST_SEED] [--verbose] [--without-precondition]");
     return 2;
   }
+  for (const int signal : {SIGSEGV, SIGABRT}) std::signal(signal, nameSeed);
   std::size_t runs = 0;
   long broken = 0;
   for (long seed = *first; seed <= *last; ++seed) {
+    std::snprintf(crashNotice.data(), crashNotice.size(), "seed %ld crashed\n", seed);
     try {
       runs += kh::simulation::play(seed, options);
-    } catch (const kh::simulation::BrokenPromise& promise) {
-      std::printf("seed %ld %s (replay: simulate %ld --verbose)\n", seed, promise.what(), seed);
+    } catch (const std::exception& failure) {
+      std::printf("seed %ld %s (replay: simulate %ld --verbose)\n", seed, failure.what(), seed);
       ++broken;
     }
   }

@@ -79,7 +79,7 @@ void Node::work(Played& pod) {
   if (pod.script == "twice") {
     report(pod, "1 " + pod.uuid, world_.now() + 30s, again);
   } else {
-    report(pod, pod.healthy() ? "" : "1 " + pod.uuid, world_.now() + 30s, leave);
+    report(pod, pod.healthy() ? "" : "1 " + pod.uuid, world_.now() + (pod.script == "once" ? 0s : 30s), leave);
   }
 }
 
@@ -113,17 +113,13 @@ void Node::report(Played& pod, const std::string& error, WallTime giveUp, const 
       }
     });
   };
-  std::vector<Replica*> endpoints;
-  for (Replica& replica : replicas_) {
-    if (replica.inService()) endpoints.push_back(&replica);
-  }
+  Replica* replica = chooseEndpoint(world_, replicas_);
   if (!pod.deleting && world_.chance(v2Share)) {
     answered(reportToV2(pod, error));
-  } else if (endpoints.empty()) {
+  } else if (replica == nullptr) {
     pod.foundNobody = true;
     answered(0);
   } else {
-    Replica* replica = endpoints[world_.below(endpoints.size())];
     pod.heardBy.insert(replica);
     web::Request request{
         .method = "POST", .target = "/externalCheckStatus", .body = resultOf(error).str(), .source = pod.address};

@@ -13,7 +13,7 @@ struct Played {
   std::string pod;
   std::string workload;
   std::string uuid;
-  /// The pod's image: `pass`, `by-address`, `linger`, `fail`, `twice`, `hang` or `crash`.
+  /// The pod's image: `pass`, `once` (which never retries), `by-address`, `linger`, `fail`, `twice`, `hang` or `crash`.
   std::string script;
   std::string address;
   WallTime created;
@@ -27,7 +27,9 @@ struct Played {
   bool foundNobody = false;
 
   [[nodiscard]] bool live() const { return !ended && !deleting; }
-  [[nodiscard]] bool healthy() const { return script == "pass" || script == "by-address" || script == "linger"; }
+  [[nodiscard]] bool healthy() const {
+    return script == "pass" || script == "once" || script == "by-address" || script == "linger";
+  }
 };
 
 /// Runs checker pods as their image says, and carries their reports through the Service.

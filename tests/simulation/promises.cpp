@@ -15,6 +15,11 @@ bool isJob(const std::string& name) {
   return name.starts_with("job");
 }
 
+bool saysNotRunning(const std::string& metrics) {
+  const std::size_t line = metrics.find("\nkuberhealthy_running{");
+  return metrics.at(metrics.find('\n', line + 1) - 1) == '0';
+}
+
 std::string errorOf(const run::State& state) {
   return join(state.result.errors, ";");
 }
@@ -58,6 +63,7 @@ void Promises::see(const Change& change) {
   }
   const run::State now = khstate::readState(change.object->view());
   const std::optional<run::State>& before = history.state;
+  if (history.v2Master && now.claim && world_.now() > history.v2MasterAt + 1min) history.v2Master = false;
   const bool checked = !world_.actor.empty() && !history.v2Master;
   if (checked && now.claim && (!before || before->uuid != now.uuid)) checkClaim(name, history, now);
   if (now.result.exists() && (!before || before->result != now.result)) {
@@ -98,6 +104,12 @@ void Promises::checkClaim(const std::string& name, History& history, const run::
   const bool standsIn = claim.replacements + claim.reruns == last.replacements + last.reruns + 1;
   if (pending != standsIn) throw BrokenPromise(pending ? 1 : 3, name + " was run again without cause");
 
+  // A silent connection is noticed up to 30 s after the fault that silenced it.
+  const bool disturbed = calmFrom_ + 30s >= last.start || lastNewMaster_ + kSlack >= last.start || last.afterLoss;
+  if (claim.reruns > last.reruns && !disturbed) throw BrokenPromise(3, name + " was rerun though nothing went wrong");
+  if (claim.replacements > last.replacements && (pod == nullptr || !pod->deleting)) {
+    throw BrokenPromise(3, name + " was given a new pod though none was deleted");
+  }
   const auto step = claim.due - last.due;
   if (step % intervalOf(name) != 0s) throw BrokenPromise(3, "the schedule of " + name + " shifted");
   const bool early = step <= 0s || claim.due > world_.now() + kSlack;
@@ -134,10 +146,11 @@ void Promises::checkNoFalseFailure(const std::string& name, const run::State& no
   if (now.claim->replacements == 2 && errorOf(now).ends_with("pod deleted unexpectedly")) return;
   if (now.claim->reruns == kMostReruns) return;
   if (pod != nullptr) {
-    const auto failedAlone = [&](const Replica* replica) {
-      return replica->name() != world_.actor && replica->impairedSince(pod->created);
+    const auto swallowedIt = [&](const Replica* replica) {
+      const bool cannotRelay = pod->script == "by-address" && replica->troubledSince(pod->created);
+      return replica->downSince(pod->created) || (cannotRelay && replica->name() != world_.actor);
     };
-    if (pod->foundNobody || std::ranges::any_of(pod->heardBy, failedAlone)) return;
+    if (pod->foundNobody || std::ranges::any_of(pod->heardBy, swallowedIt)) return;
   }
   throw BrokenPromise(3, name + " is healthy, but: " + errorOf(now));
 }
@@ -176,10 +189,14 @@ void Promises::checkProgress(const std::string& name, History& history) const {
 void Promises::checkPages(const Replica& replica) const {
   if (replica.process() == nullptr) return;
   const khstate::Snapshot snapshot = replica.process()->snapshot({});
-  if (world_.now() > replica.lastConnected + 72s && (snapshot.running || snapshot.ok())) {
+  if (replica.link.faults.cutOff() && world_.now() > replica.lastConnected + 72s &&
+      (snapshot.ok() || !saysNotRunning(replica.process()->metrics()))) {
     throw BrokenPromise(5, replica.name() + " is cut off and does not say so");
   }
 
+  if (snapshot.ready && !snapshot.running && world_.now() > calmFrom_ + 45s) {
+    throw BrokenPromise(3, replica.name() + " says without cause: " + snapshot.problems.front());
+  }
   for (const khstate::Row& row : snapshot.rows) {
     const std::string& name = row.workload->meta.key.name;
     const auto found = histories_.find(name);

@@ -22,7 +22,10 @@ class Promises : public Pinned {
   void noteFaultUntil(WallTime end) { calmFrom_ = std::max(calmFrom_, end); }
   void noteNewMaster() { lastNewMaster_ = world_.now(); }
   /// A v2 master has had its hands on this check, so that all we promise is to converge.
-  void noteV2Master(const std::string& name) { histories_[name].v2Master = true; }
+  void noteV2Master(const std::string& name) {
+    histories_[name].v2Master = true;
+    histories_[name].v2MasterAt = world_.now();
+  }
   /// After a long calm: every job is Completed, every healthy check passes, and no stray pod is left.
   void checkConvergence() const;
   [[nodiscard]] std::size_t runs() const { return runs_; }
@@ -38,6 +41,7 @@ class Promises : public Pinned {
     std::optional<WallTime> idleSince;
     bool stateWasDeleted = false;
     bool v2Master = false;
+    WallTime v2MasterAt;
   };
 
   void see(const Change& change);

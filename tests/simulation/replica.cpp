@@ -1,12 +1,57 @@
 #include "simulation/replica.h"
 
+#include <algorithm>
+
 namespace kh::simulation {
 
-Replica::Replica(World& world, ModelApi& api, config::Settings settings, bool stripPreconditions)
+namespace {
+
+/// The way from a replica to the Service, for the reports that it passes on.
+class ServiceClient final : public HttpClient {
+ public:
+  ServiceClient(World& world, ProcessLoop& loop, std::list<Replica>& replicas)
+      : world_(world), loop_(loop), replicas_(replicas) {}
+
+  Handle send(HttpRequest request, OnResponse done) override {
+    const auto waiting = std::make_shared<OnResponse>(std::move(done));
+    const auto answer = [&loop = loop_, waiting](int status) {
+      loop.post([waiting, status] {
+        if (*waiting) std::exchange(*waiting, nullptr)({.status = status});
+      });
+    };
+    Replica* replica = chooseEndpoint(world_, replicas_);
+    world_.loop.later(replica != nullptr ? request.timeout : 0s, [answer] { answer(0); });
+    const web::Request sent{
+        .method = "POST", .target = "/externalCheckStatus", .headers = request.headers, .body = request.body};
+    if (replica != nullptr) world_.loop.later(1ms, [replica, sent, answer] { replica->post(sent, answer); });
+    return Handle([waiting] { *waiting = nullptr; });
+  }
+  Handle stream(HttpRequest /*request*/, BodyStream /*body*/, OnResponse /*done*/) override { return {}; }
+  void dropIdleConnections() override {}
+
+ private:
+  World& world_;
+  ProcessLoop& loop_;
+  std::list<Replica>& replicas_;
+};
+
+}  // namespace
+
+Replica* chooseEndpoint(World& world, std::list<Replica>& replicas) {
+  std::vector<Replica*> endpoints;
+  for (Replica& replica : replicas) {
+    if (replica.inService()) endpoints.push_back(&replica);
+  }
+  return endpoints.empty() ? nullptr : endpoints[world.below(endpoints.size())];
+}
+
+Replica::Replica(World& world, ModelApi& api, std::list<Replica>& peers, config::Settings settings,
+                 bool stripPreconditions)
     : loop(world, settings.podName),
       link(world, api, loop, settings.podName, stripPreconditions),
       world_(world),
       api_(api),
+      peers_(peers),
       settings_(std::move(settings)) {
   loop.skew = world.between(0ms, 1s) - 500ms;
   if (world.chance(10)) loop.skew += world.between(5s, 1h) * (world.chance(50) ? 1 : -1);
@@ -21,13 +66,17 @@ void Replica::start() {
   if (process_ || retired_) return;
   lastConnected = world_.now();
   link.dropIdleConnections();
-  process_.emplace(loop, link, nullptr, settings_);
+  process_.emplace(loop, link, std::make_unique<ServiceClient>(world_, loop, peers_), nullptr, settings_);
 }
 
 void Replica::kill() {
+  // Leaving cleanly after SIGTERM is no excuse for a lost report.
+  if (process_ && (!shutdown_ || process_->hasUnfinishedWork() ||
+                   std::ranges::any_of(callers_, [](const auto& caller) { return *caller != nullptr; }))) {
+    lastDown_ = world_.now();
+  }
   shutdown_.reset();
   process_.reset();
-  lastDown_ = world_.now();
   for (const auto& caller : std::exchange(callers_, {})) {
     if (*caller) std::exchange(*caller, nullptr)(0);
   }
@@ -71,13 +120,18 @@ void Replica::post(const web::Request& request, std::function<void(int)> done) {
   });
 }
 
-bool Replica::impairedSince(WallTime time) const {
+void Replica::freeze(bool frozen) {
+  lastDown_ = world_.now();
+  loop.freeze(frozen);
+}
+
+bool Replica::troubledSince(WallTime time) const {
   // A silent connection stays unnoticed for a while after it went silent.
-  return process() == nullptr || link.faults.cutOff() || lastDown_ >= time || link.lastTrouble + 30s >= time;
+  return link.faults.cutOff() || link.faults.laggingWatches > 0 || link.lastTrouble + 30s >= time;
 }
 
 void Replica::probe() {
-  if (process() == nullptr) lastDown_ = world_.now();
+  if (process() == nullptr && (!retired_ || process_)) lastDown_ = world_.now();
   if (!link.faults.cutOff() || process() == nullptr) lastConnected = world_.now();
 
   const bool ready = process() != nullptr && process_->unreadiness().empty();

@@ -9,16 +9,22 @@
 
 namespace kh::simulation {
 
+class Replica;
+
+/// A replica that the Service might choose; null if it has no endpoint.
+Replica* chooseEndpoint(World& world, std::list<Replica>& replicas);
+
 /// An operator pod: the production Operator in a process that can be killed, and the kubelet that probes it.
 class Replica : public Pinned {
  public:
-  Replica(World& world, ModelApi& api, config::Settings settings, bool stripPreconditions);
+  Replica(World& world, ModelApi& api, std::list<Replica>& peers, config::Settings settings, bool stripPreconditions);
 
   void start();
   void kill();
   /// Deletes the pod, which then gets SIGTERM.
   void terminate();
   void reload();
+  void freeze(bool frozen);
   /// `done` gets the status, or 0 if the connection breaks.
   void post(const web::Request& request, std::function<void(int)> done);
 
@@ -27,8 +33,9 @@ class Replica : public Pinned {
   [[nodiscard]] bool inService() const { return ready_ && !retired_; }
   /// Null unless it runs and can answer.
   [[nodiscard]] const control::Operator* process() const { return process_ && !loop.frozen() ? &*process_ : nullptr; }
-  /// Whether something has lately been wrong with it, or with its link.
-  [[nodiscard]] bool impairedSince(WallTime time) const;
+  /// Whether it has been killed or frozen, and whether its link has failed.
+  [[nodiscard]] bool downSince(WallTime time) const { return lastDown_ >= time; }
+  [[nodiscard]] bool troubledSince(WallTime time) const;
 
   ProcessLoop loop;
   Link link;
@@ -41,6 +48,7 @@ class Replica : public Pinned {
 
   World& world_;
   ModelApi& api_;
+  std::list<Replica>& peers_;
   config::Settings settings_;
   std::optional<control::Operator> process_;
   std::optional<control::Shutdown> shutdown_;

@@ -11,7 +11,7 @@ namespace {
 
 using std::chrono::milliseconds;
 
-constexpr std::array kScripts = {"pass", "by-address", "linger", "fail", "twice", "hang", "crash"};
+constexpr std::array kScripts = {"pass", "once", "by-address", "linger", "fail", "twice", "hang", "crash"};
 
 class Scenario : public Pinned {
  public:
@@ -62,7 +62,7 @@ class Scenario : public Pinned {
     settings.podName = "kh-" + std::to_string(10 + world_.below(90)) + "-" + std::to_string(replicas_.size());
     // A laptop's forced master, beside the elected one.
     settings.forceMaster = replicas_.size() == 2 && world_.chance(25);
-    replicas_.emplace_back(world_, api_, settings, options_.withoutPrecondition);
+    replicas_.emplace_back(world_, api_, replicas_, settings, options_.withoutPrecondition);
   }
 
   static std::string manifest(const std::string& name, const std::string& script, JsonObject spec) {
@@ -118,8 +118,8 @@ class Scenario : public Pinned {
         lasting("kill " + replica.name(), world_.between(100ms, 30s), [&replica] { replica.start(); });
         break;
       case 1:
-        replica.loop.freeze(true);
-        lasting("freeze " + replica.name(), world_.between(500ms, 40s), [&replica] { replica.loop.freeze(false); });
+        replica.freeze(true);
+        lasting("freeze " + replica.name(), world_.between(500ms, 40s), [&replica] { replica.freeze(false); });
         break;
       case 2:
         lasting("replace " + replica.name(), 1s, [] {});

@@ -149,16 +149,16 @@ TEST_CASE_METHOD(Server, "requests in flight are bounded, urgent ones go first, 
   CHECK_THAT(target(), mentions("/report"));
   get("/lease", Priority::Election);
   CHECK(target() == "/lease");
-  get("/first-cleanup", Priority::Cleanup);
+  for (int count = 0; count < 3; ++count) get("/first-cleanup", Priority::Cleanup);
   CHECK(target() == "/first-cleanup");
   const std::size_t inFlight = http.sent.size();
   get("/cleanup", Priority::Cleanup);
   CHECK(http.sent.size() == inFlight);
-  for (std::size_t index = 0; index < 103; ++index) http.sent.at(index).end({.status = 200});
+  for (std::size_t index = 0; index < 105; ++index) http.sent.at(index).end({.status = 200});
   CHECK_THAT(http.sent[inFlight].request.target, mentions("/report"));
   CHECK(target() == "/start");
-  CHECK(statuses.size() == 103);
-  CHECK(api.counts().at({"get", 200}) == 103);
+  CHECK(statuses.size() == 105);
+  CHECK(api.counts().at({"get", 200}) == 105);
 }
 
 TEST_CASE_METHOD(Server, "a dropped call is cancelled or never sent, and gives up its place") {

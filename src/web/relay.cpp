@@ -1,0 +1,54 @@
+#include "web/relay.h"
+
+namespace kh::web {
+namespace {
+
+// Longer than it takes to refuse an unknown uuid.
+constexpr Duration kFirstWait = 1500ms;
+constexpr Duration kBetweenAttempts = 200ms;
+constexpr Duration kAttemptTimeout = 4s;
+constexpr std::size_t kMostUnderWay = 16;
+
+}  // namespace
+
+struct Relay::Attempts {
+  HttpRequest request;
+  std::function<void()> stored;
+  Handle work;
+  Handle counted;
+};
+
+Handle Relay::pass(const std::string& uuid, std::string body, std::function<void()> stored) {
+  if (!service_) return {};
+  // The Service chooses a replica for each connection, so none is used twice.
+  const auto attempts = std::make_shared<Attempts>(Attempts{
+      .request = {.method = "POST",
+                  .headers = {{"kh-run-uuid", uuid}, {std::string(kRelayedHeader), "1"}, {"connection", "close"}},
+                  .body = std::move(body),
+                  .timeout = kAttemptTimeout},
+      .stored = std::move(stored)});
+  attempts->work = loop_.after(kFirstWait, [this, &own = *attempts] { attempt(own); });
+  return Handle([attempts] { attempts->work = {}; });
+}
+
+void Relay::attempt(Attempts& attempts) {
+  const auto tryAgain = [this, &attempts] {
+    attempts.work = loop_.after(kBetweenAttempts, [this, &attempts] { attempt(attempts); });
+  };
+  if (underWay_ >= kMostUnderWay) {
+    tryAgain();
+    return;
+  }
+  ++underWay_;
+  attempts.counted = Handle([this] { --underWay_; });
+  attempts.work = service_->send(attempts.request, [&attempts, tryAgain](const HttpResponse& response) {
+    attempts.counted = {};
+    if (response.ok()) {
+      std::exchange(attempts.stored, nullptr)();
+    } else if (response.status == 0 || response.status >= 500) {
+      tryAgain();
+    }
+  });
+}
+
+}  // namespace kh::web

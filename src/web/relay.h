@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "base/http.h"
+#include "base/loop.h"
+
+namespace kh::web {
+
+/// Marks a report that another replica has passed on, so that it goes no further.
+inline constexpr std::string_view kRelayedHeader = "kh-relayed";
+
+/// Passes a report that this replica cannot store back to the Service, until it reaches one that can.
+///
+/// A replica that is cut off from the API server stays in the Service, and the master, which sees no outage, would
+/// fail every run whose report went there.
+class Relay : public Pinned {
+ public:
+  /// With no client it does nothing.
+  Relay(Loop& loop, std::unique_ptr<HttpClient> service) : loop_(loop), service_(std::move(service)) {}
+
+  /// Begins after the time that storing a report usually takes, and goes on until the handle is dropped.
+  Handle pass(const std::string& uuid, std::string body, std::function<void()> stored);
+
+ private:
+  struct Attempts;
+  void attempt(Attempts& attempts);
+
+  Loop& loop_;
+  std::unique_ptr<HttpClient> service_;
+  std::size_t underWay_ = 0;
+};
+
+}  // namespace kh::web
