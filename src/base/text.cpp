@@ -83,7 +83,8 @@ void appendJsonEscape(std::string& out, char character) {
 std::optional<char> hexByte(std::string_view text) {
   if (text.size() < 2) return std::nullopt;
   unsigned char value = 0;
-  if (std::from_chars(text.data(), text.data() + 2, value, 16).ptr != text.data() + 2) return std::nullopt;
+  const std::array digits = {text[0], text[1]};
+  if (std::from_chars(digits.begin(), digits.end(), value, 16).ptr != digits.end()) return std::nullopt;
   return static_cast<char>(value);
 }
 

@@ -1,8 +1,7 @@
 #include "base/yaml.h"
 
 #include <yaml-cpp/eventhandler.h>
-#include <yaml-cpp/exceptions.h>
-#include <yaml-cpp/parser.h>
+#include <yaml-cpp/yaml.h>
 
 #include <algorithm>
 #include <map>
@@ -159,7 +158,7 @@ Error atLine(std::ptrdiff_t linesBefore, const std::string& reason) {
 
 const Node& Node::operator[](std::string_view key) const {
   static const Node null;
-  const auto found = std::find_if(entries.rbegin(), entries.rend(), [&](const Entry& e) { return e.key == key; });
+  const auto found = std::ranges::find(entries.rbegin(), entries.rend(), key, &Entry::key);
   return found == entries.rend() ? null : *found->value;
 }
 

@@ -13,7 +13,7 @@ template <typename Field, typename Parse>
 Reader parsed(Field& field, std::string_view expected, Parse parse) {
   return {expected, [&field, parse](std::string_view text) {
             const auto value = parse(trim(text));
-            if (value) field = *value;
+            if (value) field = *value;  // NOLINT(bugprone-optional-value-conversion): only some fields are optional
             return value.has_value();
           }};
 }

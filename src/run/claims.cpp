@@ -18,7 +18,8 @@ std::string podName(const Workload& workload, const State& previous, const std::
   const bool cut = name.size() > kLongestStem;
   if (cut) name.erase(name.find_last_not_of(".-", kLongestStem - 1) + 1);
   name += "-" + std::to_string(unixSeconds(now));
-  const bool inUse = (previous.claim && previous.claim->pod.starts_with(name)) ||
+  // With no claim to name the last pod, a result this fresh may be from one that our watch has yet to show.
+  const bool inUse = (previous.claim ? previous.claim->pod.starts_with(name) : previous.result.at > now - 3s) ||
                      std::ranges::any_of(pods, [&](const Pod* pod) { return pod->meta.key.name == name; });
   return inUse || cut ? name + "-" + uuid.substr(0, 5) : name;
 }

@@ -8,6 +8,8 @@
 namespace kh::run {
 namespace {
 
+constexpr Duration kClockMargin = 1500ms;
+
 Verdict refuseOnceSure(const Submission& submission, verdict::Refuse refusal) {
   if (!submission.stateConfirmed) return verdict::ReadState{};
   return refusal;
@@ -64,7 +66,7 @@ Verdict judge(const Submission& submission) {
     const bool same = state.result.at == submission.arrived && state.result.errors == submission.report.errors;
     // Another replica's clock may be a little ahead, so its time alone makes a report later only by a clear margin.
     const bool sure = submission.senderLeft || state.result.author == submission.self;
-    const bool overtaken = state.result.at > after(submission.arrived, sure ? 0s : kReportGrace);
+    const bool overtaken = state.result.at > after(submission.arrived, sure ? 0s : kClockMargin);
     if (same || overtaken) return verdict::AlreadyStored{};
   }
   if (std::optional<Verdict> closed = findRunClosed(submission)) return *closed;

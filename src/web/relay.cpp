@@ -3,8 +3,8 @@
 namespace kh::web {
 namespace {
 
-// Longer than it takes to refuse an unknown uuid.
-constexpr Duration kFirstWait = 1500ms;
+// Longer than it takes to refuse an unknown uuid, and than clocks differ: a later report is then clearly later.
+constexpr Duration kFirstWait = 3s;
 constexpr Duration kBetweenAttempts = 200ms;
 constexpr Duration kAttemptTimeout = 4s;
 constexpr std::size_t kMostUnderWay = 16;
@@ -18,12 +18,14 @@ struct Relay::Attempts {
   Handle counted;
 };
 
-Handle Relay::pass(const std::string& uuid, std::string body, std::function<void()> stored) {
+Handle Relay::pass(const std::string& uuid, std::string body, WallTime arrived, std::function<void()> stored) {
   if (!service_) return {};
   // The Service chooses a replica for each connection, so none is used twice.
   const auto attempts = std::make_shared<Attempts>(Attempts{
       .request = {.method = "POST",
-                  .headers = {{"kh-run-uuid", uuid}, {std::string(kRelayedHeader), "1"}, {"connection", "close"}},
+                  .headers = {{"kh-run-uuid", uuid},
+                              {std::string(kRelayedHeader), std::to_string(arrived.time_since_epoch().count())},
+                              {"connection", "close"}},
                   .body = std::move(body),
                   .timeout = kAttemptTimeout},
       .stored = std::move(stored)});

@@ -1,5 +1,7 @@
 #include "web/report_route.h"
 
+#include <algorithm>
+
 #include "base/log.h"
 #include "run/claims.h"
 
@@ -10,6 +12,12 @@ std::string runUuid(const Request& request) {
   const auto header = request.headers.find("kh-run-uuid");
   const std::string uuid = header == request.headers.end() ? "" : lowerCase(trim(header->second));
   return run::isUuid(uuid) ? uuid : "";
+}
+
+Duration ageOf(const Request& request, WallTime now) {
+  const auto header = request.headers.find(kRelayedHeader);
+  const auto first = header == request.headers.end() ? std::nullopt : parseInteger(header->second);
+  return first ? now - std::clamp(WallTime(std::chrono::milliseconds(*first)), now - 10min, now) : request.underWay;
 }
 
 Response refuse(const std::string& source, const std::string& why) {
@@ -53,14 +61,16 @@ void ReportRoute::serve(const Request& request, const Respond& respond) {
 void ReportRoute::submit(const Request& request, run::Report report, const Respond& respond) {
   const std::string uuid = runUuid(request);
   const std::string body = JsonObject().boolean("OK", report.errors.empty()).texts("Errors", report.errors).str();
+  const WallTime now = api_.loop().wall();
+  const Duration age = ageOf(request, now);
   // Owned by the answer's callback, so that relaying ends with the answer.
   const auto relaying = std::make_shared<Handle>();
   const run::Reports::Id id = reports_.submit(
-      std::move(report), {.uuid = uuid, .address = request.source, .underWay = request.underWay},
+      std::move(report), {.uuid = uuid, .address = request.source, .underWay = age},
       [source = request.source, respond, relaying](const run::Answer& answer) { respond(responseTo(answer, source)); });
   // Another replica would see our address, not the pod's.
   if (uuid.empty() || request.headers.contains(kRelayedHeader)) return;
-  *relaying = relay_.pass(uuid, body, [this, id] { reports_.noteStoredElsewhere(id); });
+  *relaying = relay_.pass(uuid, body, after(now, -age), [this, id] { reports_.noteStoredElsewhere(id); });
 }
 
 }  // namespace kh::web

@@ -6,8 +6,18 @@ import time
 from harness import scripts, web, webhook
 from harness.api import Api, path_of
 from harness.checker_pod import running, terminated
-from harness.faults import RECOVERY_SECONDS, require_no_failure, start_behind_relay, start_capped
+from harness.faults import (
+    LEASE_ELECTION,
+    RECOVERY_SECONDS,
+    allow_leases,
+    lease,
+    require_no_failure,
+    start_behind_relay,
+    start_capped,
+)
+from harness.lab import annotated
 from harness.overlap import overlapped
+from harness.throttle import throttling
 from harness.waiting import duration, stretched, throughout, until
 
 
@@ -159,6 +169,68 @@ def test_a_revoked_permission_is_shown_and_outlived(lab):
     lab.await_result("new", seconds=RECOVERY_SECONDS)
     await_recovery(replica)
     require_no_failure(lab, replica, "new")
+
+
+def without_patch_on_khstates(rules):
+    for rule in rules:
+        for resource in rule["resources"]:
+            verbs = [verb for verb in rule["verbs"] if (verb, resource) != ("patch", "khstates")]
+            yield rule | {"resources": [resource], "verbs": verbs}
+
+
+@overlapped
+def test_a_master_that_can_start_no_run_is_shown_by_every_replica(lab):
+    replicas = lab.start("kh-a"), lab.start("kh-b")
+    lab.await_mastery()
+    before_due = time.monotonic()
+    lab.add_check("dns", runInterval=duration(10))
+    lab.await_result("dns")
+    lab.api.patch("clusterroles", "", lab.home, {"rules": list(without_patch_on_khstates(lab.install.rules))})
+
+    for replica in replicas:
+        await_stoppage(replica, "has started no run", 85)
+        assert time.monotonic() - before_due >= 60
+        assert lab.shown(replica, "dns")["OK"]
+    assert len(lab.pods("dns")) == 1
+
+    lab.api.patch("clusterroles", "", lab.home, {"rules": lab.install.rules})
+    lab.await_pod("dns", 2, seconds=RECOVERY_SECONDS)
+    for replica in replicas:
+        await_recovery(replica)
+    require_no_failure(lab, replicas[0], "dns")
+
+
+@overlapped
+def test_a_quiet_minute_with_nothing_due_is_no_standstill(lab):
+    replica = lab.start()
+    lab.add_check("hourly")
+    lab.add_check("suspended", metadata=annotated({"suspend": "true"}), runInterval="1s")
+    lab.open_run("slow", runInterval="1s")
+    lab.await_result("hourly")
+    throughout("the page is OK", lambda: replica.status()["OK"], 65)
+    assert replica.metric("running") == 1
+
+
+@overlapped
+def test_a_429_is_waited_out_and_costs_no_check_and_no_lease(lab):
+    # Longer than the Lease's renew deadline.
+    pause = 12
+    allow_leases(lab)
+    with throttling(lab) as throttle:
+        replica = lab.start(env=LEASE_ELECTION, kubeconfig=throttle.kubeconfig)
+        pod = lab.open_run("under-way")
+        held, refused = lease(lab), len(throttle.writes)
+        throttle.retry_after = pause
+        lab.add_check("new")
+        replica.await_metric("api_requests_total", 1, code="429")
+        pod.report()
+
+        assert throttle.writes[refused + 1] - throttle.writes[refused] >= pause
+        require_no_failure(lab, replica, "under-way", "new")
+        assert len(lab.pods("under-way")) == len(lab.pods("new")) == 1
+        assert not replica.lines("could not renew") and replica.metric("controller_leader") == 1
+        assert lease(lab)["acquireTime"] == held["acquireTime"] and lease(lab)["renewTime"] > held["renewTime"]
+        replica.stop()
 
 
 def beside_a_sidecar(reports):

@@ -149,15 +149,17 @@ def test_a_flood_of_unknown_uuids_keeps_no_report_out_and_spares_the_api_server(
     def stranger():
         return send(POST + f"kh-run-uuid: {uuid.uuid4()}\r\nContent-Length: 11\r\n\r\n".encode() + b'{"OK":true}')
 
-    waves = 4
+    waves = 3
+    reasons = {400: "uuid", 503: "256 from unknown runs", 408: "1024 connections"}
     before, began = len(lab.requests()), time.monotonic()
     for wave in range(waves):
-        strangers = [stranger() for _ in range(750)]
+        strangers = [stranger() for _ in range(1500)]
         pod.report(f"heard in wave {wave}")
         assert lab.errors(pod.check) == [f"heard in wave {wave}"]
         for connection in strangers:
             with connection:
-                assert_refused(answer(connection), 400, "uuid")
+                status, text = answer(connection)
+                assert status in reasons and reasons[status] in text, (status, text)
 
     # One search a second serves all the strangers together.
     assert len(lab.requests()) - before <= waves * REQUESTS_FOR_A_FAILURE + (time.monotonic() - began) + 1

@@ -4,6 +4,7 @@ import time
 
 from harness import scripts
 from harness.lab import pod_spec
+from harness.processes import reserve_port
 from harness.waiting import duration, stretched, throughout, until
 
 
@@ -89,7 +90,7 @@ def test_a_replica_with_no_pod_says_so_and_runs_nothing(lab):
 
 
 def test_force_master_needs_no_pod_and_no_wait(lab):
-    url = "http://127.0.0.1:8080/externalCheckStatus"
+    url = f"http://127.0.0.1:{reserve_port()}/externalCheckStatus"
     lab.add_check("dns")
     env = {"POD_NAMESPACE": "", "KH_EXTERNAL_REPORTING_URL": url}
     replica = lab.start("laptop", {"masterSettlePeriod": "1h"}, env, ["-forceMaster"], pod=False)

@@ -4,6 +4,7 @@ import re
 import socket
 
 import pytest
+from harness.processes import reserve_port
 from harness.waiting import until
 
 
@@ -81,8 +82,9 @@ def test_a_check_that_starts_or_stops_failing_is_logged_once_at_any_level(lab):
 
 
 def test_variables_set_the_defaults_and_the_reporting_url(lab):
-    env = {"KH_DEFAULT_CHECK_TIMEOUT": "2h", "KH_CHECK_REPORT_URL": "http://127.0.0.1:8080", "KH_LOG_LEVEL": ""}
+    base = f"http://127.0.0.1:{reserve_port()}"
+    env = {"KH_DEFAULT_CHECK_TIMEOUT": "2h", "KH_CHECK_REPORT_URL": base, "KH_LOG_LEVEL": ""}
     lab.start(env=env)
     pod = lab.open_run("dns", timeout="")
-    assert pod.env["KH_REPORTING_URL"] == "http://127.0.0.1:8080/externalCheckStatus"
+    assert pod.env["KH_REPORTING_URL"] == f"{base}/externalCheckStatus"
     assert pod.deadline - pod.created_at == pytest.approx(7200, abs=60)
