@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -60,6 +61,19 @@ struct LeaseSettings {
   bool operator==(const LeaseSettings&) const = default;
 };
 
+/// The HTTPS listener is on only with both files.
+struct TlsSettings {
+  std::string listenAddress = ":443";
+  std::string certificateFile;
+  std::string keyFile;
+
+  bool operator==(const TlsSettings&) const = default;
+};
+
+/// Whose permissions `/api/*` acts with: the caller's, ours, or nobody's.
+enum class ApiAccess : std::uint8_t { Token, Open, Off };
+enum class RootPage : std::uint8_t { Json, Ui };
+
 /// Flags, variables, the file and the defaults, merged. docs/settings.md describes each.
 struct Settings {
   std::string podName;
@@ -76,6 +90,8 @@ struct Settings {
   /// `<namespace>/<name>` from --only, which implies forceMaster; else empty.
   std::string only;
   StringMap stateMetadata;
+  ApiAccess apiAccess = ApiAccess::Token;
+  RootPage rootPage = RootPage::Json;
 
   Duration defaultRunInterval = 10min;
   /// Unset leaves each kind its own default.
@@ -91,6 +107,7 @@ struct Settings {
   MetricsSettings metrics;
   ReaperSettings reaper;
   LeaseSettings lease;
+  TlsSettings tls;
 
   bool operator==(const Settings&) const = default;
 };

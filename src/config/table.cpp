@@ -1,5 +1,6 @@
 #include "config/table.h"
 
+#include <algorithm>
 #include <limits>
 
 #include "base/url.h"
@@ -102,6 +103,16 @@ Reader logLevel(log::Level& field) {
   return parsed(field, "trace, debug, info, warn, warning, error, fatal or panic", log::parseLevel);
 }
 
+/// `names` are in the order of the enumeration's values.
+template <typename Enumeration>
+Reader choice(Enumeration& field, std::string_view expected, const std::vector<std::string>& names) {
+  return parsed(field, expected, [names](std::string_view text) -> std::optional<Enumeration> {
+    const auto found = std::ranges::find(names, lowerCase(text));
+    if (found == names.end()) return std::nullopt;
+    return static_cast<Enumeration>(found - names.begin());
+  });
+}
+
 /// Kubernetes leaves `$(NAME)` as it is if there is no such variable.
 bool isReportingUrl(std::string_view text) {
   return text.find("$(") == std::string_view::npos && parseUrl(text.substr(0, text.find('?')));
@@ -145,6 +156,11 @@ std::vector<Setting> settingsTable(Settings& settings) {
       {"", "KH_CHECK_REPORT_URL", baseReportingUrl(settings.reportingUrl)},
       {"", "KH_EXTERNAL_REPORTING_URL", wholeReportingUrl(settings.reportingUrl)},
       {"listenAddress", "KH_LISTEN_ADDRESS", listenAddress(settings.listenAddress)},
+      {"", "KH_LISTEN_ADDRESS_TLS", listenAddress(settings.tls.listenAddress)},
+      {"", "KH_TLS_CERT_FILE", anyText(settings.tls.certificateFile)},
+      {"", "KH_TLS_KEY_FILE", anyText(settings.tls.keyFile)},
+      {"apiAccess", "KH_API_ACCESS", choice(settings.apiAccess, "token, open or off", {"token", "open", "off"})},
+      {"rootPage", "KH_ROOT_PAGE", choice(settings.rootPage, "json or ui", {"json", "ui"})},
       {"kubeConfigFile", "", anyText(settings.kubeConfigFile)},
       {"logLevel", "KH_LOG_LEVEL", logLevel(settings.logLevel)},
       {"enableForceMaster", "", boolean(settings.forceMaster)},
