@@ -11,7 +11,7 @@ endif()
 # Each layer exports a directory that holds only a link to itself, so including a layer not named in ABOVE fails.
 function(kh_layer folder)
   cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "ABOVE;USES")
-  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${folder}/*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${folder}/*.cpp)
   set(exported ${PROJECT_BINARY_DIR}/layers/${folder})
   file(MAKE_DIRECTORY ${exported})
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/src/${folder} ${exported}/${folder} SYMBOLIC)
