@@ -17,7 +17,10 @@ option(KH_BUILD_TESTS "Build the unit tests and the simulation" ON)
 
 include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
+include(cmake/Assets.cmake)
+include(cmake/Version.cmake)
 add_subdirectory(src)
+include(cmake/Packaging.cmake)
 
 if(KH_BUILD_TESTS)
   enable_testing()

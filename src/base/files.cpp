@@ -36,6 +36,12 @@ Expected<std::string> readFile(const std::string& path, std::size_t limitBytes) 
   return text;
 }
 
+void printLine(std::FILE* stream, std::string_view line) {
+  std::fwrite(line.data(), 1, line.size(), stream);
+  std::fputc('\n', stream);
+  std::fflush(stream);
+}
+
 Environment processEnvironment() {
   return [](std::string_view name) -> std::optional<std::string> {
     const char* value = std::getenv(std::string(name).c_str());

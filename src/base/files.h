@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdio>
 #include <functional>
 #include <optional>
 #include <string>
@@ -12,6 +13,9 @@ namespace kh {
 
 /// The error names the path and the cause. A file over the limit is an error.
 Expected<std::string> readFile(const std::string& path, std::size_t limitBytes);
+
+/// A line for a person, written at once.
+void printLine(std::FILE* stream, std::string_view line);
 
 /// Looks up a variable. An empty one is unset.
 using Environment = std::function<std::optional<std::string>(std::string_view name)>;

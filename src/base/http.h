@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "base/handle.h"
 #include "base/time.h"
@@ -35,11 +36,24 @@ struct HttpResponse {
   [[nodiscard]] bool ok() const { return status >= 200 && status < 300; }
 };
 
+/// Lets the receiver of a stream hold it back. The peer is then not read, beyond a small backlog.
+struct Valve {
+  bool closed = false;
+  /// Set by the stream.
+  std::function<void()> onOpen;
+
+  void open() {
+    if (std::exchange(closed, false) && onOpen) onOpen();
+  }
+};
+
 /// Receives the body of a 2xx response as it arrives. Any other status comes whole, in the HttpResponse.
 struct BodyStream {
   std::function<void()> onOpen;
   /// No more is read from the peer until this has been called, so a fast peer cannot fill memory.
   std::function<void(std::string_view)> onData;
+  /// May be null.
+  std::shared_ptr<Valve> valve;
 };
 
 using OnResponse = std::function<void(const HttpResponse&)>;

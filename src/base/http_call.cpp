@@ -20,6 +20,12 @@ class HttpCall::Receiver : public Pinned {
   void keep(Handle deadline) { deadline_ = std::move(deadline); }
 
   void receive() {
+    if (body_.valve && body_.valve->closed) {
+      body_.valve->onOpen = [call = std::weak_ptr(call_)] {
+        if (const auto alive = call.lock()) alive->wakeAgain();
+      };
+      return;
+    }
     const Mail mail = call_->collect();
     if (mail.response) reader_.abort = nullptr;
     // Any callback may drop the handle.
@@ -91,6 +97,12 @@ void HttpCall::wakeLoop() {
   loop_->post([weak = receiver_] {
     if (const auto receiver = weak.lock()) receiver->receive();
   });
+}
+
+void HttpCall::wakeAgain() {
+  const std::scoped_lock lock(mutex_);
+  awake_ = false;
+  wakeLoop();
 }
 
 HttpCall::Mail HttpCall::collect() {

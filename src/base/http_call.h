@@ -42,6 +42,8 @@ class HttpCall : public Pinned, public std::enable_shared_from_this<HttpCall> {
   };
 
   void wakeLoop();
+  /// After a turn that left the mail where it was.
+  void wakeAgain();
   Mail collect();
   void detach();
 

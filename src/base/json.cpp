@@ -67,6 +67,14 @@ StringMap JsonView::textMap() const {
   return values;
 }
 
+std::vector<std::string> JsonView::keys() const {
+  std::vector<std::string> keys;
+  if (!isObject()) return keys;
+  keys.reserve(value_->size());
+  for (const auto& [key, value] : value_->get_ref<const nlohmann::json::object_t&>()) keys.push_back(key);
+  return keys;
+}
+
 std::string JsonView::dump() const {
   if (!*this) return "null";
   std::string text = value_->dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
@@ -105,6 +113,18 @@ JsonObject& JsonObject::texts(std::string_view key, const std::vector<std::strin
   }
   members_ += ']';
   return *this;
+}
+
+JsonObject& JsonObject::objects(std::string_view key, const std::vector<JsonObject>& values) {
+  std::string list;
+  for (const JsonObject& value : values) list += (list.empty() ? "" : ",") + value.str();
+  return raw(key, "[" + list + "]");
+}
+
+JsonObject& JsonObject::textMap(std::string_view key, const StringMap& values) {
+  JsonObject map;
+  for (const auto& [name, value] : values) map.text(name, value);
+  return object(key, map);
 }
 
 JsonObject& JsonObject::raw(std::string_view key, std::string_view json) {

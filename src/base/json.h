@@ -35,6 +35,8 @@ class JsonView {
   [[nodiscard]] std::vector<JsonView> items() const;
   [[nodiscard]] std::vector<std::string> texts() const;
   [[nodiscard]] StringMap textMap() const;
+  /// Sorted.
+  [[nodiscard]] std::vector<std::string> keys() const;
   /// Compact, with sorted keys.
   [[nodiscard]] std::string dump() const;
 
@@ -60,6 +62,8 @@ class JsonObject {
   JsonObject& boolean(std::string_view key, bool value);
   JsonObject& texts(std::string_view key, const std::vector<std::string>& values);
   JsonObject& object(std::string_view key, const JsonObject& value) { return raw(key, value.str()); }
+  JsonObject& objects(std::string_view key, const std::vector<JsonObject>& values);
+  JsonObject& textMap(std::string_view key, const StringMap& values);
   /// `json` is written as it is.
   JsonObject& raw(std::string_view key, std::string_view json);
   [[nodiscard]] std::string str() const { return "{" + members_ + "}"; }

@@ -183,6 +183,17 @@ void appendJsonString(std::string& out, std::string_view text) {
   out += '"';
 }
 
+std::string printable(std::string_view text) {
+  std::string line = validUtf8(text);
+  for (std::size_t index = 0; index < line.size(); ++index) {
+    const auto byte = static_cast<unsigned char>(line[index]);
+    // U+0080 to U+009F are controls too.
+    if (byte == 0xc2 && static_cast<unsigned char>(line[index + 1]) < 0xa0) line.replace(index, 2, " ");
+    if (byte < 0x20 || byte == 0x7f) line[index] = ' ';
+  }
+  return line;
+}
+
 std::string quote(std::string_view text) {
   // A Kubernetes name, at most 253 bytes, is always shown whole.
   constexpr std::size_t longest = 256;

@@ -27,6 +27,8 @@ std::optional<std::int64_t> parseInteger(std::string_view text);
 /// `true` or `false`, also as Go and YAML spell them, in any letter case.
 std::optional<bool> parseBoolean(std::string_view text);
 
+/// For a terminal: one line, with each control character as a space.
+std::string printable(std::string_view text);
 /// Appends a quoted JSON string. Broken UTF-8 is replaced.
 void appendJsonString(std::string& out, std::string_view text);
 /// A user's value for a message: in quotes, escaped, and cut if it is long.

@@ -63,4 +63,21 @@ Expected<Url> parseUrl(std::string_view text) {
   return url;
 }
 
+Expected<Link> parseLink(std::string_view text) {
+  text = text.substr(0, text.find('#'));
+  const std::size_t scheme = text.find("://");
+  const std::size_t end =
+      std::min(text.find_first_of("/?", scheme == std::string_view::npos ? 0 : scheme + 3), text.size());
+  Link link{.origin = std::string(text.substr(0, end)), .target = text.substr(end).starts_with('/') ? "" : "/"};
+  const Expected<Url> url = parseUrl(link.origin);
+  if (!url) return Error{url.error()};
+  for (const char& character : text.substr(end)) {
+    const bool reserved = std::string_view("%/?:@!$&'()*+,;=").find(character) != std::string_view::npos;
+    link.target += reserved ? std::string(1, character) : percentEncode({&character, 1});
+  }
+  link.server = *url;
+  link.shown = (url->tls ? "https://" : "http://") + url->authority + link.target.substr(0, link.target.find('?'));
+  return link;
+}
+
 }  // namespace kh

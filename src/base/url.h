@@ -35,4 +35,18 @@ struct Url {
 /// Reads `http[s]://[user:password@]host[:port][/path]`. The error never repeats the text, which may hold a password.
 Expected<Url> parseUrl(std::string_view text);
 
+/// A URL as a person gives it, cut into what an Endpoint and an HttpRequest take.
+struct Link {
+  /// Scheme, any user and password, host and port.
+  std::string origin;
+  /// The same, taken apart.
+  Url server;
+  /// Path and query, with what cannot be sent escaped.
+  std::string target;
+  /// For messages: without the password and the query, which may be secret.
+  std::string shown;
+};
+
+Expected<Link> parseLink(std::string_view text);
+
 }  // namespace kh

@@ -97,6 +97,7 @@ class TreeBuilder final : public YAML::EventHandler {
 
   void open(Node node, const YAML::Mark& mark, YAML::anchor_t anchor) {
     if (path_.size() > deepestNesting) refuse(mark, "nested more than " + std::to_string(deepestNesting) + " deep");
+    node.line = mark.line + 1;
     path_.push_back({.node = std::move(node), .mark = mark, .anchor = anchor, .weightBefore = weight_});
     addWeight(nodeWeightBytes + path_.back().node.text.size(), mark);
   }

@@ -27,6 +27,7 @@ struct Node {
   /// A scalar as it was written, whatever its type.
   std::string text;
   bool quoted = false;
+  int line = 0;
   std::vector<NodePtr> items;
   /// A repeated key appears each time.
   std::vector<Entry> entries;
@@ -37,5 +38,8 @@ struct Node {
 
 /// The documents that are not empty. An error names the line, and repeats none of the text, which may be secret.
 Expected<std::vector<NodePtr>> parse(std::string_view text);
+
+/// Plain scalars get the types that kubectl gives them: `yes` is a boolean and `8080` a number.
+std::string toJson(const Node& node);
 
 }  // namespace kh::yaml

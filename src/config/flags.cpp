@@ -12,7 +12,15 @@ namespace {
 constexpr int usageExitCode = 2;
 constexpr const char* summary =
     "Runs Kuberhealthy checks as pods, and serves their results as JSON and Prometheus metrics.";
-constexpr const char* footer = R"(A flag takes one dash or two, and its value after a space or "=".
+constexpr const char* footer = R"(Commands, each with its own --help:
+  status      Show every check's result; exit with 1 if any fails
+  run         Start a check now and, with --wait, exit with its result
+  validate    Find mistakes in manifests and settings files, with no cluster
+  check       Run one of the built-in checks
+  report      Send a result from a checker pod's shell script
+With no command, this is the operator.
+
+A flag takes one dash or two, and its value after a space or "=".
 A flag overrules a variable, and a variable the file. docs/settings.md lists them all.
 
 To debug one check from outside the cluster, at an address that its pod can reach:

@@ -45,6 +45,8 @@ struct ReaperSettings {
   std::optional<std::size_t> maxCompletedPods;
   std::optional<std::size_t> maxFailedPods;
   std::optional<Duration> failedPodRetention;
+  /// For HealthChecks: `maxPodAge` also ends live pods.
+  bool ageAppliesInAnyPhase = false;
 
   bool operator==(const ReaperSettings&) const = default;
 };

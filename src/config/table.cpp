@@ -11,7 +11,7 @@ namespace {
 
 /// `parse` gets the trimmed text and returns an optional.
 template <typename Field, typename Parse>
-Reader parsed(Field& field, std::string_view expected, Parse parse) {
+Reader parsed(Field& field, std::string_view expected, const Parse& parse) {
   return {expected, [&field, parse](std::string_view text) {
             const auto value = parse(trim(text));
             if (value) field = *value;  // NOLINT(bugprone-optional-value-conversion): only some fields are optional

@@ -5,7 +5,7 @@
 
 namespace kh::khcheck {
 
-inline constexpr kube::Resource kResource{.root = "/apis/comcast.github.io/v1", .plural = "khchecks"};
+inline constexpr kube::Resource kResource = run::namesOf(run::Kind::Check).resource;
 
 /// The KuberhealthyChecks.
 class Checks final : public run::CachedSource {

@@ -5,7 +5,7 @@
 
 namespace kh::khjob {
 
-inline constexpr kube::Resource kResource{.root = "/apis/comcast.github.io/v1", .plural = "khjobs"};
+inline constexpr kube::Resource kResource = run::namesOf(run::Kind::Job).resource;
 
 /// The KuberhealthyJobs. A job and a check of one name would share a khstate, so such a job is hidden from find().
 class Jobs final : public run::CachedSource {

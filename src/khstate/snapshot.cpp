@@ -34,7 +34,7 @@ bool Snapshot::ok() const {
 Row rowOf(const run::Workload& workload, const run::State* state, const run::Pods& pods,
           std::size_t staleAfterIntervals, WallTime now) {
   static const run::State kNone;
-  Row row{.workload = &workload, .state = state != nullptr ? state : &kNone};
+  Row row{.workload = &workload, .state = state != nullptr ? state : &kNone, .pods = &pods};
   const run::Result& result = row.state->result;
   if (result.exists() && (result.ok || row.state->tally().failuresInARow >= workload.options.failureThreshold)) {
     row.errors = result.errors;

@@ -16,6 +16,8 @@ struct Row {
   const run::Workload* workload = nullptr;
   /// Never null: an empty state stands in where none is stored.
   const run::State* state = nullptr;
+  /// Where its pods are.
+  const run::Pods* pods = nullptr;
   /// It has a result, or something to say without one.
   bool visible = false;
   /// The stored result, after the failure threshold, staleness and bad annotations.

@@ -17,6 +17,7 @@ class States final : public run::Store {
   [[nodiscard]] bool ready() const override { return cache_.filled(); }
   [[nodiscard]] const run::State* find(const kube::Key& key) const override { return cache_.find(key); }
   void forEach(const std::function<void(const run::State&)>& visit) const override;
+  [[nodiscard]] bool unavailable() const override { return cache_.settled() && !cache_.filled(); }
   [[nodiscard]] bool current() const override { return ready() && cache_.problem().empty(); }
   [[nodiscard]] bool justLost(const kube::Key& key) const override { return lost_.contains(key); }
   Handle onChange(Listener listener) override { return cache_.onChange(std::move(listener)); }

@@ -8,26 +8,6 @@ namespace {
 
 using nlohmann::json;
 
-json scalarToJson(const yaml::Node& node) {
-  if (node.quoted || node.text.find_first_of("[{\"") != std::string::npos) return node.text;
-  const json typed = json::parse(node.text, nullptr, false);
-  return typed.is_number() || typed.is_boolean() ? typed : json(node.text);
-}
-
-json toJson(const yaml::Node& node) {
-  json value;
-  if (node.kind == yaml::Node::Kind::Scalar) {
-    value = scalarToJson(node);
-  } else if (node.kind == yaml::Node::Kind::List) {
-    value = json::array();
-    for (const yaml::NodePtr& item : node.items) value.push_back(toJson(*item));
-  } else if (node.kind == yaml::Node::Kind::Map) {
-    value = json::object();
-    for (const yaml::Entry& entry : node.entries) value[entry.key] = toJson(*entry.value);
-  }
-  return value;
-}
-
 std::string execInfo(const ExecPlugin& plugin, const Endpoint& endpoint) {
   json info = {{"apiVersion", plugin.apiVersion}, {"kind", "ExecCredential"}, {"spec", {{"interactive", false}}}};
   if (plugin.provideClusterInfo) {
@@ -37,7 +17,7 @@ std::string execInfo(const ExecPlugin& plugin, const Endpoint& endpoint) {
     if (!endpoint.tlsServerName.empty()) cluster["tls-server-name"] = endpoint.tlsServerName;
     if (endpoint.skipTlsVerification) cluster["insecure-skip-tls-verify"] = true;
     if (!endpoint.proxyUrl.empty()) cluster["proxy-url"] = endpoint.proxyUrl;
-    if (plugin.clusterConfig) cluster["config"] = toJson(*plugin.clusterConfig);
+    if (plugin.clusterConfig) cluster["config"] = json::parse(yaml::toJson(*plugin.clusterConfig));
   }
   return info.dump(-1, ' ', false, json::error_handler_t::replace);
 }

@@ -31,13 +31,15 @@ bool isTooNew(const Reply& reply) {
 }  // namespace
 
 Reflector::Reflector(Api& api, Selection selection, Need need)
-    : api_(api),
-      selection_(std::move(selection)),
-      need_(need),
-      work_(api.loop().after(0s, [this] { resume(); })),
-      silence_(api.onSilence([this] {
+    : api_(api), selection_(std::move(selection)), need_(need), silence_(api.onSilence([this] {
         if (watching_) watch();
-      })) {}
+      })) {
+  if (need != Need::Later) start();
+}
+
+void Reflector::start() {
+  if (!work_) work_ = api_.loop().after(0s, [this] { resume(); });
+}
 
 Duration Reflector::problemAge() const {
   return problem_.empty() ? Duration::zero() : api_.loop().mono() - problemSince_;

@@ -10,8 +10,8 @@
 
 namespace kh::kube {
 
-/// Whether a resource's absence from a cluster is worth a warning.
-enum class Need : std::uint8_t { Expected, Optional };
+/// Whether a resource's absence from a cluster is worth a warning. `Later` is expected, but not read until start().
+enum class Need : std::uint8_t { Expected, Optional, Later };
 
 /// Lists a selection and then follows it by watch, through every failure, for as long as it lives.
 class Reflector : public Pinned {
@@ -19,6 +19,9 @@ class Reflector : public Pinned {
   enum class Access : std::uint8_t { Unknown, Granted, NoSuchResource, Forbidden };
 
   Reflector(Api& api, Selection selection, Need need);
+
+  /// It does nothing if it has begun.
+  void start();
 
   /// A whole list has arrived. What is held may since have gone stale, but it is not partial.
   [[nodiscard]] bool filled() const { return filled_; }

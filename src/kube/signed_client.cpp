@@ -9,6 +9,10 @@ namespace {
 
 constexpr int unauthorized = 401;
 
+bool isSigned(const HttpRequest& request) {
+  return request.headers.contains("authorization");
+}
+
 class SignedClient final : public HttpClient {
  public:
   SignedClient(Loop& loop, HttpClientFactory makeClient, Endpoint endpoint, CredentialSource source)
@@ -22,6 +26,7 @@ class SignedClient final : public HttpClient {
   }
   void dropIdleConnections() override {
     if (!transports_.empty()) transports_.back()->dropIdleConnections();
+    if (anonymous_) anonymous_->dropIdleConnections();
   }
 
  private:
@@ -60,7 +65,7 @@ class SignedClient final : public HttpClient {
   }
 
   void proceed(Id id) {
-    if (hasFreshCredentials()) {
+    if (hasFreshCredentials() || isSigned(calls_->at(id).request)) {
       transmit(id);
       return;
     }
@@ -72,12 +77,23 @@ class SignedClient final : public HttpClient {
     if (!asking_) asking_ = source_([this](const Expected<Credentials>& answer) { onCredentials(answer); });
   }
 
+  /// Without our certificate, which the server would heed before the request's own token.
+  std::shared_ptr<HttpClient> anonymousTransport() {
+    if (!anonymous_) {
+      Endpoint endpoint = endpoint_;
+      endpoint.clientCertificatePem.clear();
+      endpoint.clientKeyPem.clear();
+      anonymous_ = makeClient_(endpoint);
+    }
+    return anonymous_;
+  }
+
   void transmit(Id id) {
     Call& call = calls_->at(id);
     call.waiting = false;
     call.version = version_;
     call.work = {};
-    call.transport = transports_.back();
+    call.transport = isSigned(call.request) ? anonymousTransport() : transports_.back();
     HttpRequest request = call.request;
     request.timeout = call.deadline - loop_.mono();
     if (!credentials_.authorization.empty()) request.headers.emplace("authorization", credentials_.authorization);
@@ -88,7 +104,7 @@ class SignedClient final : public HttpClient {
 
   void onResponse(Id id, const HttpResponse& response) {
     Call& call = calls_->at(id);
-    if (response.status != unauthorized || call.rejection || call.request.headers.contains("authorization")) {
+    if (response.status != unauthorized || call.rejection || isSigned(call.request)) {
       finish(id, response);
       return;
     }
@@ -149,6 +165,7 @@ class SignedClient final : public HttpClient {
   bool stale_ = true;
   /// The last is in use. The others have earlier certificates, and may still carry a watch.
   std::vector<std::shared_ptr<HttpClient>> transports_;
+  std::shared_ptr<HttpClient> anonymous_;
   Id nextId_ = 0;
   std::shared_ptr<Calls> calls_ = std::make_shared<Calls>();
   Handle asking_;

@@ -8,7 +8,8 @@
 
 namespace kh::kube {
 
-/// A client that adds credentials to each request, unless it has an Authorization header of its own.
+/// A client that adds credentials to each request, unless it has an Authorization header of its own: such a request
+/// gets nothing of ours, no client certificate either.
 /// Requests wait together, within their time-outs, while the source is asked: at first, on expiry and after a 401.
 /// A request that got a 401 is sent once more if the credentials have changed.
 std::unique_ptr<HttpClient> makeSignedClient(Loop& loop, HttpClientFactory makeClient, Endpoint endpoint,

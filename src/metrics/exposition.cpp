@@ -55,7 +55,8 @@ class RowSeries {
     series_.reserve(rows_.size());
     for (const Row* row : rows_) {
       const kube::Key& key = row->workload->meta.key;
-      series_.push_back(sample(0, {{"check", key.str()}, {"namespace", key.ns}}));
+      const bool bareName = row->workload->kind == run::Kind::HealthCheck;
+      series_.push_back(sample(0, {{"check", bareName ? key.name : key.str()}, {"namespace", key.ns}}));
       for (const auto& [name, value] : exportedLabels(row->workload->labels, settings)) {
         series_.back().label.push_back({name, value});
       }

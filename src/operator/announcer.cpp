@@ -23,7 +23,7 @@ run::Event eventFor(Health health, const run::Result& result) {
 
 Announcer::Announcer(Cluster& cluster, run::Events& events, metrics::Figures& figures)
     : events_(events), figures_(figures) {
-  for (const Kind& kind : cluster.kinds()) {
+  for (const run::Family& kind : cluster.families()) {
     subscriptions_.push_back(kind.store.onChange([this, kind](const run::State* before, const run::State* now) {
       // What the first list shows is no news.
       if (!kind.store.ready() || !run::hasNewResult(before, now)) return;

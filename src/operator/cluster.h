@@ -2,44 +2,40 @@
 
 #include <vector>
 
+#include "healthcheck/statuses.h"
 #include "khcheck/checks.h"
 #include "khjob/jobs.h"
 #include "khstate/states.h"
-#include "run/pods.h"
+#include "run/family.h"
 
 namespace kh::control {
 
-/// Where one kind's specs are read and its results stored.
-struct Kind {
-  run::CachedSource& source;
-  run::Store& store;
-};
-
 /// What every replica holds of the cluster.
-struct Cluster {
-  Cluster(Loop& loop, HttpClient& apiServer, const config::Settings& settings)
-      : api(loop, apiServer),
-        checks(api, settings),
-        jobs(api, settings, checks),
-        states(api, settings.targetNamespace),
-        pods(api, settings.targetNamespace) {}
+class Cluster : public Pinned {
+ public:
+  Cluster(Loop& loop, HttpClient& apiServer, const config::Settings& settings);
 
-  std::vector<Kind> kinds() { return {{checks, states}, {jobs, states}}; }
-
+  [[nodiscard]] const std::vector<run::Family>& families() const { return families_; }
+  /// Whether every cache in use is filled, or its resource known to be unavailable.
+  [[nodiscard]] bool settled() const;
+  /// Whether any checker pod could still report.
+  [[nodiscard]] bool hasPodUnderWay() const;
   /// Calls the listener when a cache has been filled, or its resource has come or gone.
-  [[nodiscard]] std::vector<Handle> onAccessChange(const std::function<void()>& listener) {
-    std::vector<Handle> handles;
-    handles.push_back(states.cache().onAccessChange(listener));
-    handles.push_back(pods.cache().onAccessChange(listener));
-    for (const Kind& kind : kinds()) handles.push_back(kind.source.cache().onAccessChange(listener));
-    return handles;
-  }
+  [[nodiscard]] std::vector<Handle> onAccessChange(const std::function<void()>& listener);
 
   kube::Api api;
   khcheck::Checks checks;
   khjob::Jobs jobs;
   khstate::States states;
   run::Pods pods;
+  healthcheck::HealthChecks healthChecks;
+  healthcheck::Statuses statuses;
+  /// Read only once HealthChecks can be: until then, any such pods are another operator's.
+  run::Pods healthCheckPods;
+
+ private:
+  std::vector<run::Family> families_;
+  Handle startOfHealthChecks_;
 };
 
 }  // namespace kh::control

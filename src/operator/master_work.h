@@ -1,5 +1,7 @@
 #pragma once
 
+#include <list>
+#include <map>
 #include <optional>
 
 #include "influx/feed.h"
@@ -33,12 +35,12 @@ class MasterWork : public Pinned {
 
   Parts parts_;
   run::StartGate gate_;
-  run::Runner checks_;
-  run::Runner jobs_;
+  /// One for each kind.
+  std::list<run::Runner> runners_;
   std::optional<khjob::Clashes> clashes_;
   Reapers reapers_;
-  std::optional<influx::Feed> feed_;
-  /// Where the feed's points go.
+  std::map<const run::Store*, influx::Feed> feeds_;
+  /// Where the feeds' points go.
   config::InfluxSettings fed_;
   std::vector<Handle> subscriptions_;
 };

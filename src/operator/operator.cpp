@@ -22,21 +22,24 @@ Operator::Operator(Loop& loop, HttpClient& apiServer, std::unique_ptr<HttpClient
       settings_(std::move(settings)),
       cluster_(loop_, loop_.apiServer(), settings_),
       reports_(cluster_.api, cluster_.pods, cluster_.states, settings_.podName),
-      reportRoute_(cluster_.api, reports_, std::move(service)),
+      healthCheckReports_(cluster_.api, cluster_.healthCheckPods, cluster_.statuses, settings_.podName),
+      reportRoute_(cluster_.api, reports_, healthCheckReports_, std::move(service)),
+      apiRoutes_(loop_, apiServer, settings_, cluster_.families()),
       events_(cluster_.api, settings_.podName),
       forwarder_(loop, makeClient),
       announcer_(cluster_, events_, figures_),
       becameMaster_(loop, [this](const std::string& reason) { startMasterWork(reason); }),
       lostMaster_(loop, [this](const std::string& reason) { stopMasterWork(reason); }),
       election_(master::makeElection(cluster_.api, settings_, {becameMaster_, lostMaster_})),
-      routes_(loop, *this, reportRoute_),
-      subscriptions_(cluster_.onAccessChange([this] { ++revision_; })),
+      routes_(loop, settings_, *this, reportRoute_, apiRoutes_),
+      subscriptions_(cluster_.onAccessChange([this] {
+        ++revision_;
+        if (!settings_.only.empty()) checkOnly();
+      })),
       lastTick_(loop.mono()) {
   const auto changed = [this](const auto&... /*what*/) { ++revision_; };
-  for (const Kind& kind : cluster_.kinds()) subscriptions_.push_back(kind.source.onChange(changed));
+  for (const run::Family& family : cluster_.families()) subscriptions_.push_back(family.source.onChange(changed));
   subscriptions_.push_back(cluster_.states.onChange(changed));
-  if (!settings_.only.empty())
-    subscriptions_.push_back(cluster_.checks.cache().onAccessChange([this] { checkOnly(); }));
   forwarder_.configure(settings_.influx);
   watchClocks();
 }
@@ -83,8 +86,10 @@ void Operator::withdraw(std::function<void()> done) {
 
 void Operator::checkOnly() {
   const auto isNamed = [this](const kube::Key& key) { return key.str() == settings_.only; };
-  if (cluster_.checks.ready() && std::ranges::none_of(cluster_.checks.keys(), isNamed)) {
-    log::always(log::Level::Error, "--only: there is no khcheck " + settings_.only + "; waiting for it");
+  const auto hasIt = [&](const run::Family& family) { return std::ranges::any_of(family.source.keys(), isNamed); };
+  if (cluster_.settled() && std::ranges::none_of(cluster_.families(), hasIt) &&
+      !std::exchange(saidOnlyIsMissing_, true)) {
+    log::always(log::Level::Error, "--only: there is no khcheck or HealthCheck " + settings_.only + "; waiting for it");
   }
 }
 
@@ -105,12 +110,11 @@ void Operator::watchClocks() {
 }
 
 bool Operator::expectsReports() const {
-  return !settings_.forceMaster && std::ranges::any_of(cluster_.pods.cache().all(),
-                                                       [](const run::Pod& pod) { return pod.live() && !pod.ending; });
+  return !settings_.forceMaster && cluster_.hasPodUnderWay();
 }
 
 bool Operator::hasUnfinishedWork() const {
-  return reports_.unstored() > 0 || forwarder_.figures().queued > 0;
+  return reports_.unstored() + healthCheckReports_.unstored() > 0 || forwarder_.figures().queued > 0;
 }
 
 khstate::Snapshot Operator::snapshot(const std::vector<std::string>& namespaces) const {

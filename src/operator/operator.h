@@ -26,6 +26,7 @@ class Operator final : public web::Backend {
   void reconfigure(const config::Settings& settings);
 
   void handle(web::Request request, web::Respond respond);
+  [[nodiscard]] std::vector<std::string> paths() const { return routes_.paths(); }
   /// Stops the master's work and leaves the election. Open runs are left to the next master. Reports are still taken.
   void withdraw(std::function<void()> done);
   /// Whether a checker pod could report to us yet.
@@ -48,7 +49,9 @@ class Operator final : public web::Backend {
   config::Settings settings_;
   Cluster cluster_;
   run::Reports reports_;
+  run::Reports healthCheckReports_;
   web::ReportRoute reportRoute_;
+  web::ApiRoutes apiRoutes_;
   run::Events events_;
   influx::Forwarder forwarder_;
   metrics::Figures figures_;
@@ -59,6 +62,7 @@ class Operator final : public web::Backend {
   std::optional<MasterWork> masterWork_;
   web::Routes routes_;
   bool withdrawn_ = false;
+  bool saidOnlyIsMissing_ = false;
   std::uint64_t revision_ = 0;
   std::vector<Handle> subscriptions_;
   /// The two latest turns of watchClocks().

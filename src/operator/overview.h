@@ -6,11 +6,14 @@
 
 namespace kh::control {
 
-/// Whether every cache is filled, or its resource known to be unavailable.
+/// Whether the caches are settled and the election has an answer.
 bool isFilled(const Cluster& cluster, const master::Standing& standing);
 
-/// No namespaces is all of them.
+/// What a replica shows. No namespaces is all of them.
 khstate::Snapshot takeSnapshot(const Cluster& cluster, const master::Standing& standing,
                                const config::Settings& settings, const std::vector<std::string>& namespaces);
+/// What one reading of the cluster shows, to a command that takes no part in the election.
+khstate::Snapshot takeVisitorsSnapshot(const Cluster& cluster, const config::Settings& settings,
+                                       const std::vector<std::string>& namespaces);
 
 }  // namespace kh::control

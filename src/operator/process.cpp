@@ -9,6 +9,7 @@
 #include "operator/operator.h"
 #include "operator/shutdown.h"
 #include "web/server.h"
+#include "web/server_tls.h"
 
 namespace kh::control {
 namespace {
@@ -16,6 +17,33 @@ namespace {
 int cannotStart(const std::string& why) {
   log::always(log::Level::Error, "cannot start: " + why);
   return 1;
+}
+
+using Servers = std::vector<std::unique_ptr<web::Server>>;
+
+/// HTTP, and then HTTPS if it is on.
+Expected<Servers> listen(AsioLoop& loop, const config::Settings& settings, const web::Handler& handler) {
+  Servers servers;
+  auto plain = web::listen(loop, settings.listenAddress, handler);
+  if (!plain) return Error{plain.error()};
+  servers.push_back(std::move(*plain));
+  const config::TlsSettings& tls = settings.tls;
+  if (tls.certificateFile.empty() != tls.keyFile.empty()) {
+    log::always(log::Level::Warning, "HTTPS is off: it needs both KH_TLS_CERT_FILE and KH_TLS_KEY_FILE");
+  }
+  if (tls.certificateFile.empty() || tls.keyFile.empty()) return servers;
+  const auto transport = web::makeServerTls(loop, tls.certificateFile, tls.keyFile);
+  if (!transport) return Error{transport.error()};
+  // A TLS connection can hold some 80 KiB that no other limit counts.
+  auto secure = web::listen(loop, tls.listenAddress, handler, {.connections = 256}, *transport);
+  if (!secure) return Error{secure.error() + " (KH_LISTEN_ADDRESS_TLS)"};
+  servers.push_back(std::move(*secure));
+  return servers;
+}
+
+std::string describePorts(const Servers& servers) {
+  const std::string plain = "port " + std::to_string(servers.front()->port());
+  return servers.size() == 1 ? plain : plain + ", with TLS on port " + std::to_string(servers.back()->port()) + ",";
 }
 
 }  // namespace
@@ -46,12 +74,12 @@ int runOperator(config::Flags flags, const std::string& version) {
                    makeClient, settings);
   const config::Reloader reloader(loop, inputs, *file, settings,
                                   [&replica](const config::Settings& changed) { replica.reconfigure(changed); });
-  const auto server = web::listen(loop, settings.listenAddress, [&replica](web::Request request, web::Respond respond) {
+  const auto servers = listen(loop, settings, [&replica](web::Request request, web::Respond respond) {
     replica.handle(std::move(request), std::move(respond));
   });
-  if (!server) return cannotStart(server.error());
-  log::always(log::Level::Info, "kuberhealthy " + version + " is " + settings.podName + ", listens on port " +
-                                    std::to_string((*server)->port()) + " and uses " + access->description);
+  if (!servers) return cannotStart(servers.error());
+  log::always(log::Level::Info, "kuberhealthy " + version + " is " + settings.podName + ", listens on " +
+                                    describePorts(*servers) + " and uses " + access->description);
 
   std::optional<Shutdown> shutdown;
   loop.onTermination([&] {
@@ -60,8 +88,9 @@ int runOperator(config::Flags flags, const std::string& version) {
       return;
     }
     log::always(log::Level::Info, "shutting down; open runs are left to the next master");
-    shutdown.emplace(loop, replica, std::vector{server->get()}, settings.terminationGracePeriod,
-                     [&loop] { loop.stop(); });
+    std::vector<web::Server*> open;
+    for (const auto& server : *servers) open.push_back(server.get());
+    shutdown.emplace(loop, replica, open, settings.terminationGracePeriod, [&loop] { loop.stop(); });
   });
   loop.run();
   return 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "healthcheck/finalizers.h"
 #include "khjob/reaper.h"
 #include "khstate/reaper.h"
 #include "masterCalculation/election.h"
@@ -9,7 +10,7 @@
 
 namespace kh::control {
 
-/// Runs the three reapers, each at its interval.
+/// Runs the reapers, each at its interval.
 class Reapers : public Pinned {
  public:
   Reapers(Cluster& cluster, const config::Settings& settings, const master::Election& election,
@@ -28,6 +29,10 @@ class Reapers : public Pinned {
   khstate::Reaper states_;
   khjob::Reaper jobs_;
   run::PodReaper pods_;
+  run::PodReaper healthCheckPods_;
+  healthcheck::Finalizers finalizers_;
+  Handle deletions_;
+  Handle finalizerTimer_;
   Handle stateTimer_;
   Handle podTimer_;
 };

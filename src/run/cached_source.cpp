@@ -1,7 +1,5 @@
 #include "run/cached_source.h"
 
-#include <stdexcept>
-
 namespace kh::run {
 
 Handle CachedSource::onChange(std::function<void(const kube::Key&)> listener) {
@@ -14,8 +12,10 @@ Handle CachedSource::reread(const kube::Key& key, kube::OnReply done) {
   return cache_.reread(key, kube::Priority::Run, std::move(done));
 }
 
-Handle CachedSource::setPhase(const Workload& workload, Phase /*phase*/, kube::OnReply /*done*/) {
-  throw std::logic_error(workload.label() + " has no phase");
+void CachedSource::forEach(const std::function<void(const Workload&)>& visit) const {
+  for (const Workload& workload : cache_.all()) {
+    if (find(workload.meta.key) != nullptr) visit(workload);
+  }
 }
 
 }  // namespace kh::run

@@ -74,7 +74,9 @@ State withClaim(const Workload& workload, const State* state, const std::vector<
 
 State withAdopted(const Workload& workload, const State* state, const Pod& pod) {
   State next = draft(workload.meta.key, state);
-  const bool reported = next.uuid == pod.uuid && next.result.exists() && next.result.at >= pod.meta.created;
+  // v3 clears the uuid when a run reports.
+  const bool named = next.uuid == pod.uuid || (workload.kind == Kind::HealthCheck && next.uuid.empty());
+  const bool reported = named && next.result.exists() && next.result.at >= pod.meta.created;
   if (next.runNow.empty()) next.runNow = workload.options.runNow;
   return replaceClaim(std::move(next), workload,
                       {.uuid = pod.uuid,

@@ -22,7 +22,7 @@ std::optional<Verdict> findRunClosed(const Submission& submission) {
     return verdict::Refuse{.why = "the run is over: its pod has ended", .tooLate = true};
   }
   if (state != nullptr && state->claim) {
-    const verdict::Refuse replaced{.why = "the run has been replaced by a newer one"};
+    verdict::Refuse replaced{.why = "the run has been replaced by a newer one"};
     if (state->claim->previousUuid == submission.uuid) return replaced;
     if (state->uuid != submission.uuid) return refuseOnceSure(submission, replaced);
     if (submission.arrived <= closesAt(*state, pod)) return std::nullopt;
@@ -60,12 +60,13 @@ std::optional<Verdict> findFailureOfTermination(const Submission& submission) {
 }  // namespace
 
 Verdict judge(const Submission& submission) {
+  if (submission.orphaned) return refuseOnceSure(submission, {.why = "the run is over: its check was deleted"});
   State state = draft(submission.workload, submission.state);
   const bool reported = state.uuid == submission.uuid && (!state.claim || state.claim->outcome == Outcome::Reported);
   if (reported) {
     const bool same = state.result.at == submission.arrived && state.result.errors == submission.report.errors;
     // Another replica's clock may be a little ahead, so its time alone makes a report later only by a clear margin.
-    const bool sure = submission.senderLeft || state.result.author == submission.self;
+    const bool sure = submission.senderLeft || (state.result.author == submission.self && !submission.relayed);
     const bool overtaken = state.result.at > after(submission.arrived, sure ? 0s : kClockMargin);
     if (same || overtaken) return verdict::AlreadyStored{};
   }

@@ -17,6 +17,8 @@ struct Submission {
   WallTime arrived;
   /// The sender was told to try again, so any report stored since may be a later one.
   bool senderLeft = false;
+  /// `arrived` is by the clock of the replica that passed it on.
+  bool relayed = false;
   /// Each is null if we hold none, and confirmed if it was read from the server after the report arrived.
   const State* state = nullptr;
   bool stateConfirmed = false;
@@ -24,6 +26,8 @@ struct Submission {
   bool podConfirmed = false;
   /// This replica's name.
   std::string self;
+  /// Its workload is gone, and with it the place for a result.
+  bool orphaned = false;
 };
 
 namespace verdict {

@@ -52,6 +52,11 @@ void readThreshold(Reader& reader, Options& options) {
 
 }  // namespace
 
+std::string runNowPatch(std::string_view token) {
+  const JsonObject annotations = JsonObject().text(kRunNowAnnotation, token);
+  return JsonObject().object("metadata", JsonObject().object("annotations", annotations)).str();
+}
+
 Options readOptions(JsonView annotations, Kind kind) {
   Options options;
   Reader reader(annotations, options);

@@ -93,7 +93,8 @@ std::optional<Ending> readEnding(JsonView status, const std::vector<JsonView>& c
 
 std::string readOwnerUid(JsonView metadata) {
   for (const JsonView owner : metadata["ownerReferences"].items()) {
-    if (owner["kind"].text().starts_with("Kuberhealthy")) return owner["uid"].text();
+    const std::string& kind = owner["kind"].text();
+    if (kind.starts_with("Kuberhealthy") || kind == "HealthCheck") return owner["uid"].text();
   }
   return {};
 }
@@ -115,18 +116,19 @@ std::vector<std::string> readAddresses(JsonView status) {
 
 }  // namespace
 
-std::optional<Pod> readPod(JsonView object, const Pod* held, WallTime now) {
+std::optional<Pod> readPod(JsonView object, const Pod* held, WallTime now, const Marks& marks) {
   const JsonView metadata = object["metadata"];
   const JsonView labels = metadata["labels"];
   const JsonView status = object["status"];
-  const JsonView fullName = metadata["annotations"][mark::kNameAnnotation];
+  const JsonView fullName = metadata["annotations"][marks.nameAnnotation];
   Pod pod{.meta = kube::readMeta(object),
-          .workload = fullName ? fullName.text() : labels[mark::kNameLabel].text(),
+          .workload = fullName ? fullName.text() : labels[marks.nameLabel].text(),
           .ownerUid = readOwnerUid(metadata),
-          .uuid = labels[mark::kRunLabel].text(),
+          .uuid = labels[marks.runLabel].text(),
           .node = object["spec"]["nodeName"].text(),
           .phase = readPhase(status["phase"].text())};
-  if (labels["app"].text() != mark::kApp || !labels[mark::kNameLabel] || pod.workload.empty()) return std::nullopt;
+  const bool marked = marks.selector == kV2Marks.selector ? labels["app"].text() == mark::kApp : !pod.uuid.empty();
+  if (!marked || !labels[marks.nameLabel] || pod.workload.empty()) return std::nullopt;
 
   const std::vector<JsonView> containers = ownContainers(object["spec"]);
   pod.deadline = readDeadline(containers);

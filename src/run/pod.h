@@ -9,15 +9,23 @@
 
 namespace kh::run {
 
-/// How checker pods are marked, by v2 and by us.
+/// How checker pods are marked, by upstream and by us.
 namespace mark {
 inline constexpr std::string_view kApp = "kuberhealthy-check";
-inline constexpr std::string_view kNameLabel = "kuberhealthy-check-name";
-inline constexpr std::string_view kRunLabel = "kuberhealthy-run-id";
-inline constexpr std::string_view kNameAnnotation = "comcast.github.io/check-name";
 inline constexpr std::string_view kUuidVariable = "KH_RUN_UUID";
 inline constexpr std::string_view kDeadlineVariable = "KH_CHECK_RUN_DEADLINE";
 }  // namespace mark
+
+/// The labels and the annotation that tie a pod to its run. Each generation of resources has its own.
+struct Marks {
+  std::string_view selector;
+  std::string_view nameLabel;
+  std::string_view runLabel;
+  std::string_view nameAnnotation;
+};
+inline constexpr Marks kV2Marks{"app=kuberhealthy-check", "kuberhealthy-check-name", "kuberhealthy-run-id",
+                                "comcast.github.io/check-name"};
+inline constexpr Marks kV3Marks{"healthcheck,kh-run-uuid", "healthcheck", "kh-run-uuid", "kuberhealthyCheckName"};
 
 enum class PodPhase : std::uint8_t { Pending, Running, Succeeded, Failed };
 
@@ -60,7 +68,7 @@ struct Pod {
   [[nodiscard]] bool live() const { return !finished() && !meta.deleting; }
 };
 
-/// Nothing for a pod that lacks our marks.
-std::optional<Pod> readPod(JsonView object, const Pod* held, WallTime now);
+/// Nothing for a pod that lacks those marks.
+std::optional<Pod> readPod(JsonView object, const Pod* held, WallTime now, const Marks& marks = kV2Marks);
 
 }  // namespace kh::run

@@ -52,6 +52,8 @@ std::vector<Doomed> choosePodsToReap(std::vector<const Pod*> pods, const config:
       reason = judgeFinished(*pod, pod->phase == PodPhase::Succeeded ? succeeded++ : failed++, settings, now);
     } else if (hasOverstayed(*pod, now)) {
       reason = ReapReason::Timeout;
+    } else if (settings.ageAppliesInAnyPhase && now > after(pod->meta.created, settings.maxPodAge.value_or(0s))) {
+      reason = ReapReason::Expired;
     }
     if (reason) doomed.push_back({.pod = pod, .reason = *reason});
   }

@@ -44,7 +44,7 @@ void setVariables(json& container, const json& ours) {
     const auto sameName = [&](const json& own) {
       return JsonView(own)["name"].text() == JsonView(theirs)["name"].text();
     };
-    if (std::none_of(ours.begin(), ours.end(), sameName)) variables.push_back(theirs);
+    if (std::ranges::none_of(ours.get_ref<const json::array_t&>(), sameName)) variables.push_back(theirs);
   }
   container["env"] = std::move(variables);
 }
@@ -69,10 +69,17 @@ json renderMetadata(const Workload& workload, const Claim& claim) {
                 {"namespace", workload.meta.key.ns},
                 {"labels", workload.podLabels},
                 {"annotations", workload.podAnnotations}};
-  metadata["labels"]["app"] = mark::kApp;
-  metadata["labels"][mark::kNameLabel] = labelValue(workload.meta.key.name);
-  metadata["labels"][mark::kRunLabel] = claim.uuid;
-  metadata["annotations"][mark::kNameAnnotation] = workload.meta.key.name;
+  const bool v3 = workload.kind == Kind::HealthCheck;
+  const Marks& marks = v3 ? kV3Marks : kV2Marks;
+  // With the operator's own label, a pod would join the Service and the election.
+  if (!v3 || JsonView(metadata)["labels"]["app"].text() == "kuberhealthy") metadata["labels"]["app"] = mark::kApp;
+  metadata["labels"][marks.nameLabel] = labelValue(workload.meta.key.name);
+  metadata["labels"][marks.runLabel] = claim.uuid;
+  metadata["annotations"][marks.nameAnnotation] = workload.meta.key.name;
+  if (v3) {
+    metadata["annotations"].update(
+        {{"createdBy", "kuberhealthy"}, {"kh-run-uuid", claim.uuid}, {"createdTime", formatTime(claim.start)}});
+  }
   // As its controller, so that `kubectl drain` evicts the pod without --force.
   metadata["ownerReferences"][0] = json::parse(workload.reference().boolean("controller", true).str());
   return metadata;

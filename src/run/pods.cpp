@@ -28,11 +28,13 @@ void unlink(std::multimap<Key, const Pod*>& index, const Key& key, const Pod* po
 
 }  // namespace
 
-Pods::Pods(kube::Api& api, const std::string& ns)
+Pods::Pods(kube::Api& api, const std::string& ns, const Marks& marks, kube::Need need)
     : api_(api),
-      selection_{.resource = kube::kPods, .ns = ns, .labelSelector = "app=" + std::string(mark::kApp)},
-      cache_(api, selection_,
-             [&api](JsonView object, const Pod* held) { return readPod(object, held, api.loop().wall()); }),
+      marks_(marks),
+      selection_{.resource = kube::kPods, .ns = ns, .labelSelector = std::string(marks.selector)},
+      cache_(
+          api, selection_,
+          [this](JsonView object, const Pod* held) { return readPod(object, held, api_.loop().wall(), marks_); }, need),
       vanished_(api.loop(), kRememberVanished),
       changes_(cache_.onChange([this](const Pod* before, const Pod* now) { reindex(before, now); })) {}
 

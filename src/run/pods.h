@@ -14,8 +14,9 @@ namespace kh::run {
 class Pods : public Pinned {
  public:
   /// An empty namespace is all of them.
-  Pods(kube::Api& api, const std::string& ns);
+  Pods(kube::Api& api, const std::string& ns, const Marks& marks = kV2Marks, kube::Need need = kube::Need::Expected);
 
+  [[nodiscard]] const Marks& marks() const { return marks_; }
   kube::Cache<Pod>& cache() { return cache_; }
   [[nodiscard]] const kube::Cache<Pod>& cache() const { return cache_; }
   [[nodiscard]] std::vector<const Pod*> of(const kube::Key& workload) const { return lookUp(byWorkload_, workload); }
@@ -47,6 +48,7 @@ class Pods : public Pinned {
   void reindex(const Pod* before, const Pod* now);
 
   kube::Api& api_;
+  Marks marks_;
   kube::Selection selection_;
   kube::Cache<Pod> cache_;
   Index<kube::Key> byWorkload_;

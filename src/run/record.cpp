@@ -10,6 +10,7 @@ constexpr std::int64_t kFormatVersion = 1;
 constexpr std::int64_t kLatestMilliseconds = 7258118400000;
 constexpr std::int64_t kLargestCount = std::int64_t{1} << 53;
 constexpr std::int64_t kMostAttempts = 1000;
+constexpr std::size_t kLongestHistory = 2048;
 
 std::optional<WallTime> readTime(JsonView value) {
   const std::int64_t milliseconds = value.integer();
@@ -97,7 +98,9 @@ RecordedResult readRecord(JsonView record, State& state) {
                    .failures = readCount(record["failures"]),
                    .failuresInARow = readCount(record["failuresInARow"]),
                    .lastSuccess = readTime(record["lastSuccess"]),
-                   .lastFailure = readTime(record["lastFailure"])};
+                   .lastFailure = readTime(record["lastFailure"]),
+                   .failingSince = readTime(record["failingSince"])};
+  state.earlierRuns = record["history"].text().substr(0, kLongestHistory);
   state.runNow = record["runNow"].text();
   state.timing = record["timing"].text();
   state.changedAt = readTime(record["changedAt"]);
@@ -113,6 +116,8 @@ JsonObject writeRecord(const State& state) {
       .add("failuresInARow", state.earlier.failuresInARow)
       .add("lastSuccess", state.earlier.lastSuccess)
       .add("lastFailure", state.earlier.lastFailure)
+      .add("failingSince", state.earlier.failingSince)
+      .add("history", state.earlierRuns)
       .add("runNow", state.runNow)
       .add("timing", state.timing)
       .add("changedAt", state.changedAt)

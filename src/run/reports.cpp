@@ -190,11 +190,13 @@ void Reports::advance(Id id) {
                   .uuid = held.uuid,
                   .arrived = held.arrived,
                   .senderLeft = !held.answer,
+                  .relayed = held.sender.relayed,
                   .state = store_.find(held.workload),
                   .stateConfirmed = held.stateConfirmed,
                   .pod = pod,
                   .podConfirmed = held.podConfirmed,
-                  .self = self_}));
+                  .self = self_,
+                  .orphaned = !store_.hasPlaceFor(held.workload, pod != nullptr ? pod->ownerUid : "")}));
 }
 
 void Reports::carryOut(Id id, Held& held, const Verdict& verdict) {

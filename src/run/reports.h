@@ -19,6 +19,8 @@ struct Sender {
   std::string address;
   /// How long the request took to arrive. A report counts from its first byte.
   Duration underWay{};
+  /// Another replica passed it on, so that time rests on two clocks.
+  bool relayed = false;
 };
 
 struct Answer {
@@ -39,6 +41,10 @@ class Reports : public Pinned {
   Id submit(Report report, Sender sender, OnAnswer answer);
   /// For a report that is still held: another replica has stored it.
   void noteStoredElsewhere(Id id) { finish(id, {}); }
+  /// Whether this is the kind that the run belongs to, as far as the watch has shown.
+  [[nodiscard]] bool knows(const std::string& uuid) const { return !pods_.withUuid(uuid).empty(); }
+  /// False once the cluster is known not to have this kind, or not to let us read it.
+  [[nodiscard]] bool mayBeInUse() const { return !store_.unavailable(); }
   /// Reports of known runs that are still to be stored.
   [[nodiscard]] std::size_t unstored() const { return held_.size() - strangers_.size(); }
 

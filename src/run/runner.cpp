@@ -102,7 +102,7 @@ void Runner::holdSlotWhileOpen(const Turn& turn) {
   }
 }
 
-kube::OnReply Runner::thenGoOn(const Turn& turn, std::string what,
+kube::OnReply Runner::thenGoOn(const Turn& turn, const std::string& what,
                                std::function<bool(Entry&, const kube::Reply&)> learn) {
   return [this, &key = turn.key, &entry = turn.entry, complaint = turn.facts.workload.label() + ": cannot " + what,
           understood = std::move(learn)](const kube::Reply& reply) {
@@ -124,12 +124,11 @@ kube::OnReply Runner::thenGoOn(const Turn& turn, std::string what,
   };
 }
 
-kube::OnReply Runner::thenLog(const Turn& turn, std::string what, const std::string& done) {
-  return thenGoOn(turn, std::move(what),
-                  [line = turn.facts.workload.label() + ": " + done](Entry&, const kube::Reply& reply) {
-                    if (reply.ok()) log::info(line);
-                    return reply.ok();
-                  });
+kube::OnReply Runner::thenLog(const Turn& turn, const std::string& what, const std::string& done) {
+  return thenGoOn(turn, what, [line = turn.facts.workload.label() + ": " + done](Entry&, const kube::Reply& reply) {
+    if (reply.ok()) log::info(line);
+    return reply.ok();
+  });
 }
 
 void Runner::perform(const Turn& turn, const action::Wait& wait) {

@@ -61,8 +61,9 @@ class Runner : public Pinned {
   Facts gather(const Workload& workload, Entry& entry);
   void holdSlotWhileOpen(const Turn& turn);
   /// Ends the request, lets `learn` see the reply, and goes on: at once after a success, else after a wait.
-  kube::OnReply thenGoOn(const Turn& turn, std::string what, std::function<bool(Entry&, const kube::Reply&)> learn);
-  kube::OnReply thenLog(const Turn& turn, std::string what, const std::string& done);
+  kube::OnReply thenGoOn(const Turn& turn, const std::string& what,
+                         std::function<bool(Entry&, const kube::Reply&)> learn);
+  kube::OnReply thenLog(const Turn& turn, const std::string& what, const std::string& done);
 
   void perform(const Turn& turn, const action::Wait& wait);
   void perform(const Turn& turn, const Start& start);

@@ -39,8 +39,13 @@ const Claim* ownClaim(const Workload& workload, const State* state) {
   return state != nullptr && state->claim && state->claim->ownerUid == workload.meta.uid ? &*state->claim : nullptr;
 }
 
+bool awaitsResult(const Workload& workload, const State* state) {
+  const Claim* claim = ownClaim(workload, state);
+  return claim != nullptr && claim->outcome == Outcome::Pending;
+}
+
 bool wasEdited(const Workload& workload, const State* state) {
-  if (workload.runsOnce()) return false;
+  if (workload.runsOnce() || workload.singleRun) return false;
   if (const Claim* claim = ownClaim(workload, state)) return claim->specHash != workload.specHash;
   return workload.editedAt && state != nullptr && state->result.at && *workload.editedAt > *state->result.at;
 }
@@ -51,6 +56,7 @@ bool wasAskedToRun(const Workload& workload, const State* state) {
 
 std::optional<WallTime> nextDue(const Workload& workload, const State* state, WallTime now) {
   if (workload.runsOnce() || workload.options.suspended) return std::nullopt;
+  if (workload.singleRun && anchorOf(workload, state)) return std::nullopt;
   const std::optional<WallTime> anchor = credibleAnchor(workload, state, now);
   if (const std::optional<Cron>& cron = workload.options.schedule) {
     const WallTime changed = std::min(lastChange(workload, state), now);
@@ -73,7 +79,8 @@ WallTime quietSince(const Workload& workload, const State* state) {
 }
 
 std::optional<WallTime> staleAt(const Workload& workload, const State* state, std::size_t missedDueTimes) {
-  if (missedDueTimes == 0 || workload.runsOnce() || workload.options.suspended) return std::nullopt;
+  if (missedDueTimes == 0 || workload.runsOnce() || workload.singleRun || workload.options.suspended)
+    return std::nullopt;
   const auto missed = static_cast<std::int64_t>(std::min(missedDueTimes, kMostMissedDueTimes));
   WallTime time = quietSince(workload, state);
   if (const std::optional<Cron>& cron = workload.options.schedule) {

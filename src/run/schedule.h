@@ -13,6 +13,8 @@ inline constexpr Duration kLargestSkew = 1min;
 
 /// The stored claim, unless it belongs to an earlier workload of the same name.
 const Claim* ownClaim(const Workload& workload, const State* state);
+/// Whether a run of this workload has been claimed and has no result yet.
+bool awaitsResult(const Workload& workload, const State* state);
 /// Whether the spec has changed since the last run began.
 bool wasEdited(const Workload& workload, const State* state);
 /// Whether the `run-now` annotation has a value that has not had its run.

@@ -1,12 +1,14 @@
 #include "run/state.h"
 
+#include <algorithm>
+
 namespace kh::run {
 
-double Result::seconds() const {
+Duration Result::duration() const {
   // Some of v2's khstates have it in quotes.
   std::string text = runDuration;
   std::erase_if(text, [](char character) { return character == '"' || character == '\''; });
-  return inSeconds(parseDuration(text).value_or(0s));
+  return parseDuration(text).value_or(0s);
 }
 
 Tally State::tally() const {
@@ -15,13 +17,25 @@ Tally State::tally() const {
   if (result.ok) {
     ++total.successes;
     total.failuresInARow = 0;
+    total.failingSince.reset();
     total.lastSuccess = result.at;
   } else {
     ++total.failures;
     ++total.failuresInARow;
     total.lastFailure = result.at;
+    if (!total.failingSince) total.failingSince = result.at;
   }
   return total;
+}
+
+History State::history() const {
+  History all(earlierRuns);
+  if (!result.exists() || !result.at) return all;
+  const PastRun::Kind failure = result.executionError ? PastRun::Kind::NotMade : PastRun::Kind::Failed;
+  all.add({.ended = std::chrono::floor<std::chrono::seconds>(*result.at),
+           .took = std::chrono::floor<std::chrono::milliseconds>(std::max<Duration>(result.duration(), 0s)),
+           .kind = result.ok ? PastRun::Kind::Passed : failure});
+  return all;
 }
 
 bool hasNewResult(const State* before, const State* now) {
@@ -38,7 +52,10 @@ State draft(const kube::Key& key, const State* stored) {
 }
 
 State withResult(State state, Result result) {
-  if (!state.claim || state.claim->outcome == Outcome::Pending) state.earlier = state.tally();
+  if (!state.claim || state.claim->outcome == Outcome::Pending) {
+    state.earlier = state.tally();
+    state.earlierRuns = state.history().str();
+  }
   if (state.claim) state.claim->outcome = result.executionError ? Outcome::ExecutionError : Outcome::Reported;
   state.result = std::move(result);
   return state;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "kube/object.h"
+#include "run/history.h"
 
 namespace kh::run {
 
@@ -23,7 +24,8 @@ struct Result {
 
   [[nodiscard]] bool exists() const { return !author.empty(); }
   /// The run duration; 0 if that is unreadable.
-  [[nodiscard]] double seconds() const;
+  [[nodiscard]] Duration duration() const;
+  [[nodiscard]] double seconds() const { return inSeconds(duration()); }
   bool operator==(const Result&) const = default;
 };
 
@@ -57,6 +59,8 @@ struct Tally {
   std::int64_t failuresInARow = 0;
   std::optional<WallTime> lastSuccess;
   std::optional<WallTime> lastFailure;
+  /// The first of the failures in a row.
+  std::optional<WallTime> failingSince;
 
   bool operator==(const Tally&) const = default;
 };
@@ -76,8 +80,14 @@ struct State {
   std::string timing;
   /// The last edit or resumption, before which no run was missed.
   std::optional<WallTime> changedAt;
+  /// The History of the results before the stored one.
+  std::string earlierRuns;
+  /// What others have written in a HealthCheck's `additionalMetadata`.
+  std::string note;
 
+  /// These two include the stored result.
   [[nodiscard]] Tally tally() const;
+  [[nodiscard]] History history() const;
 };
 
 /// Whether a change of a state, either side of which may be null, brought a result.

@@ -8,6 +8,7 @@ namespace kh::run {
 namespace {
 
 constexpr Duration kDefaultTimeout = 5min;
+constexpr Duration kDefaultHealthCheckTimeout = 30s;
 
 std::string hashOf(JsonView spec) {
   std::string fields;
@@ -40,10 +41,30 @@ void noteHistory(Workload& workload, const Workload* held, WallTime now) {
 
 JsonObject Workload::reference() const {
   return JsonObject()
-      .text("apiVersion", "comcast.github.io/v1")
-      .text("kind", kind == Kind::Job ? "KuberhealthyJob" : "KuberhealthyCheck")
+      .text("apiVersion", namesOf(kind).apiVersion)
+      .text("kind", namesOf(kind).kind)
       .text("name", meta.key.name)
       .text("uid", meta.uid);
+}
+
+std::string Workload::label() const {
+  if (kind == Kind::HealthCheck) return "healthcheck " + meta.key.str();
+  return (kind == Kind::Job ? "job " : "check ") + meta.key.str();
+}
+
+std::pair<JsonView, std::string> locatePodSpec(JsonView spec, Kind kind) {
+  if (kind == Kind::HealthCheck) return {spec["podSpec"]["spec"], "spec.podSpec.spec"};
+  return {spec["podSpec"], "spec.podSpec"};
+}
+
+std::string findSpecProblem(JsonView spec, Kind kind) {
+  const auto [podSpec, path] = locatePodSpec(spec, kind);
+  // v3's CRD drops misplaced fields, so their absence is all that can be seen.
+  if (kind == Kind::HealthCheck && !podSpec["containers"]) {
+    return "spec.podSpec.spec.containers is missing: in a HealthCheck, containers and the pod's other fields belong "
+           "under spec.podSpec.spec, not directly under spec.podSpec as in a KuberhealthyCheck";
+  }
+  return findPodSpecProblem(podSpec, path);
 }
 
 Workload readWorkload(JsonView object, Kind kind, const Workload* held, const config::Settings& settings,
@@ -51,15 +72,21 @@ Workload readWorkload(JsonView object, Kind kind, const Workload* held, const co
   const JsonView spec = object["spec"];
   Workload workload{.meta = kube::readMeta(object),
                     .kind = kind,
-                    .podSpec = spec["podSpec"].dump(),
-                    .podSpecProblem = findPodSpecProblem(spec["podSpec"], "spec.podSpec"),
+                    .podSpec = locatePodSpec(spec, kind).first.dump(),
+                    .podSpecProblem = findSpecProblem(spec, kind),
                     .podLabels = spec["extraLabels"].textMap(),
                     .podAnnotations = spec["extraAnnotations"].textMap(),
                     .labels = object["metadata"]["labels"].textMap(),
                     .options = readOptions(object["metadata"]["annotations"], kind),
                     .specHash = hashOf(spec)};
+  if (kind == Kind::HealthCheck) {
+    workload.singleRun = spec["singleRunOnly"].isTrue();
+    workload.podLabels.merge(spec["podSpec"]["metadata"]["labels"].textMap());
+    workload.podAnnotations.merge(spec["podSpec"]["metadata"]["annotations"].textMap());
+  }
   std::vector<std::string> warnings;
-  workload.timeout = readDuration(spec, "timeout", settings.defaultTimeout.value_or(kDefaultTimeout), warnings);
+  const Duration usualTimeout = kind == Kind::HealthCheck ? kDefaultHealthCheckTimeout : kDefaultTimeout;
+  workload.timeout = readDuration(spec, "timeout", settings.defaultTimeout.value_or(usualTimeout), warnings);
   if (!workload.runsOnce())
     workload.interval = readDuration(spec, "runInterval", settings.defaultRunInterval, warnings);
 

@@ -8,11 +8,10 @@
 #include "base/cron.h"
 #include "base/json.h"
 #include "config/settings.h"
-#include "kube/object.h"
+#include "run/kind.h"
 
 namespace kh::run {
 
-enum class Kind : std::uint8_t { Check, Job };
 enum class Phase : std::uint8_t { New, Running, Completed };
 
 /// What the `kuberhealthy.io/` annotations ask for.
@@ -35,6 +34,8 @@ struct Workload {
   kube::Meta meta;
   Kind kind = Kind::Check;
   Phase phase = Phase::New;
+  /// A HealthCheck's `singleRunOnly`: after its first run it is never due.
+  bool singleRun = false;
   Duration interval{};
   Duration timeout{};
   /// Compact JSON: a tree would cost ten times the memory, and it is read only once for each run.
@@ -55,8 +56,13 @@ struct Workload {
   /// Its apiVersion, kind, name and uid, as owner references and Events have them.
   [[nodiscard]] JsonObject reference() const;
   /// `check <ns>/<name>`, for the log.
-  [[nodiscard]] std::string label() const { return (kind == Kind::Job ? "job " : "check ") + meta.key.str(); }
+  [[nodiscard]] std::string label() const;
 };
+
+/// The PodSpec within a workload's `spec`, and the name of that field.
+std::pair<JsonView, std::string> locatePodSpec(JsonView spec, Kind kind);
+/// Names the field of a workload's `spec` that keeps us from making a pod, or is empty.
+std::string findSpecProblem(JsonView spec, Kind kind);
 
 /// Reads what all kinds have in common. It logs what it cannot use, once for each edit: `held` is the last reading.
 Workload readWorkload(JsonView object, Kind kind, const Workload* held, const config::Settings& settings, WallTime now);

@@ -15,8 +15,8 @@ namespace kh::web {
 /// The open connections of one server, and the limits that they share.
 class Connections : public Pinned, public std::enable_shared_from_this<Connections> {
  public:
-  Connections(Loop& loop, Handler handler, const Limits& limits)
-      : loop_(loop), handler_(std::move(handler)), limits_(limits) {}
+  Connections(Loop& loop, Handler handler, const Limits& limits, TransportFactory makeTransport)
+      : loop_(loop), handler_(std::move(handler)), limits_(limits), makeTransport_(std::move(makeTransport)) {}
 
   /// At the limit, the newcomer takes the place of the connection that has kept us waiting longest.
   void admit(boost::asio::ip::tcp::socket socket);
@@ -36,9 +36,10 @@ class Connections : public Pinned, public std::enable_shared_from_this<Connectio
   Loop& loop_;
   Handler handler_;
   Limits limits_;
+  TransportFactory makeTransport_;
   /// Those that wait for their peer, longest first.
   List waiting_;
-  /// Those that wait for the handler.
+  /// Those that wait for the handler, or for the source of a body.
   List handling_;
   std::size_t bufferedBytes_ = 0;
   bool draining_ = false;

@@ -18,6 +18,26 @@ struct Request {
   std::string source;
   /// The time from its first byte to its last.
   Duration underWay{};
+
+  /// Empty where it is missing.
+  [[nodiscard]] std::string header(std::string_view name) const {
+    const auto found = headers.find(name);
+    return found == headers.end() ? "" : found->second;
+  }
+};
+
+/// A body that is sent as it comes. The connection owns it, so its source ends when the reader leaves.
+struct Trickle {
+  /// What the connection has yet to take.
+  std::string waiting;
+  bool ended = false;
+  /// It ended before its time, which the reader must be able to tell.
+  bool cut = false;
+  /// Set by the connection. The source calls it after changing any of the above.
+  std::function<void()> onChange;
+  /// The connection opens it each time that it takes what waits.
+  std::shared_ptr<Valve> valve = std::make_shared<Valve>();
+  Handle source;
 };
 
 struct Response {
@@ -26,10 +46,24 @@ struct Response {
   /// Shared, so that a thousand readers of one page cost one copy.
   std::shared_ptr<const std::string> body;
   Headers headers;
+  /// In place of `body`.
+  std::shared_ptr<Trickle> trickle;
 };
 
 inline Response textResponse(int status, std::string text) {
   return {.status = status, .body = std::make_shared<const std::string>(std::move(text) + "\n")};
+}
+
+inline Response jsonResponse(int status, std::string json) {
+  return {.status = status,
+          .contentType = "application/json",
+          .body = std::make_shared<const std::string>(std::move(json))};
+}
+
+inline Response busy(std::string reason) {
+  Response response = textResponse(503, std::move(reason));
+  response.headers["retry-after"] = "1";
+  return response;
 }
 
 inline Response wrongMethod(const std::string& allowed) {

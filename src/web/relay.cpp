@@ -18,7 +18,7 @@ struct Relay::Attempts {
   Handle counted;
 };
 
-Handle Relay::pass(const std::string& uuid, std::string body, WallTime arrived, std::function<void()> stored) {
+Handle Relay::pass(const std::string& uuid, bool v3, std::string body, WallTime arrived, std::function<void()> stored) {
   if (!service_) return {};
   // The Service chooses a replica for each connection, so none is used twice.
   const auto attempts = std::make_shared<Attempts>(Attempts{
@@ -29,6 +29,7 @@ Handle Relay::pass(const std::string& uuid, std::string body, WallTime arrived, 
                   .body = std::move(body),
                   .timeout = kAttemptTimeout},
       .stored = std::move(stored)});
+  if (v3) attempts->request.headers.emplace(kRelayedV3Header, "true");
   attempts->work = loop_.after(kFirstWait, [this, &own = *attempts] { attempt(own); });
   return Handle([attempts] { attempts->work = {}; });
 }

@@ -12,6 +12,8 @@ namespace kh::web {
 /// Marks a report that another replica has passed on, so that it goes no further. Its value is when the report first
 /// arrived, in Unix milliseconds: a copy that is slow must not overtake a later report.
 inline constexpr std::string_view kRelayedHeader = "kh-relayed";
+/// Marks such a report as a HealthCheck's, whatever the route.
+inline constexpr std::string_view kRelayedV3Header = "kh-relayed-healthcheck";
 
 /// Passes a report that this replica cannot store back to the Service, until it reaches one that can.
 ///
@@ -23,7 +25,7 @@ class Relay : public Pinned {
   Relay(Loop& loop, std::unique_ptr<HttpClient> service) : loop_(loop), service_(std::move(service)) {}
 
   /// Begins after the time that storing a report usually takes, and goes on until the handle is dropped.
-  Handle pass(const std::string& uuid, std::string body, WallTime arrived, std::function<void()> stored);
+  Handle pass(const std::string& uuid, bool v3, std::string body, WallTime arrived, std::function<void()> stored);
 
  private:
   struct Attempts;

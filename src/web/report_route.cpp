@@ -9,33 +9,35 @@ namespace kh::web {
 namespace {
 
 std::string runUuid(const Request& request) {
-  const auto header = request.headers.find("kh-run-uuid");
-  const std::string uuid = header == request.headers.end() ? "" : lowerCase(trim(header->second));
+  const std::string uuid = lowerCase(trim(request.header("kh-run-uuid")));
   return run::isUuid(uuid) ? uuid : "";
 }
 
 Duration ageOf(const Request& request, WallTime now) {
-  const auto header = request.headers.find(kRelayedHeader);
-  const auto first = header == request.headers.end() ? std::nullopt : parseInteger(header->second);
+  const auto first = parseInteger(request.header(kRelayedHeader));
   return first ? now - std::clamp(WallTime(std::chrono::milliseconds(*first)), now - 10min, now) : request.underWay;
 }
 
-Response refuse(const std::string& source, const std::string& why) {
+Response refuse(const std::string& source, const std::string& why, int status = 400) {
   log::info("refused a report from " + source + ": " + why);
-  return textResponse(400, why);
+  return textResponse(status, why);
 }
 
-Response responseTo(const run::Answer& answer, const std::string& source) {
+Response responseTo(const run::Answer& answer, const std::string& source, ReportRoute::Rules rules) {
   if (answer.status == run::Answer::Status::Stored) return textResponse(200, "OK");
-  if (answer.status != run::Answer::Status::TryAgain) return refuse(source, answer.why);
-  Response response = textResponse(503, answer.why);
-  response.headers["retry-after"] = "1";
-  return response;
+  if (answer.status == run::Answer::Status::TryAgain) return busy(answer.why);
+  const bool gone = rules == ReportRoute::Rules::V3 && answer.status == run::Answer::Status::TooLate;
+  return refuse(source, answer.why, gone ? 410 : 400);
+}
+
+std::string findV3Problem(const Request& request, const run::Report& report) {
+  if (runUuid(request).empty()) return "the header kh-run-uuid must hold the run's uuid, $KH_RUN_UUID";
+  return report.saysOk && !report.errors.empty() ? "a report with ok: true cannot have errors" : "";
 }
 
 }  // namespace
 
-void ReportRoute::serve(const Request& request, const Respond& respond) {
+void ReportRoute::serve(const Request& request, Rules rules, const Respond& respond) {
   // Clients probe the URL before they start.
   if (request.method == "GET" || request.method == "HEAD") {
     respond(textResponse(200, "POST a check's report here"));
@@ -46,8 +48,10 @@ void ReportRoute::serve(const Request& request, const Respond& respond) {
     return;
   }
   Expected<run::Report> report = run::parseReport(request.body);
-  if (!report) {
-    respond(refuse(request.source, report.error()));
+  std::string problem = report ? "" : report.error();
+  if (report && rules == Rules::V3) problem = findV3Problem(request, *report);
+  if (!problem.empty()) {
+    respond(refuse(request.source, problem));
     return;
   }
   // The replica that passed it on holds it, and will try another.
@@ -55,22 +59,35 @@ void ReportRoute::serve(const Request& request, const Respond& respond) {
     respond(textResponse(503, "this replica cannot use the API server either"));
     return;
   }
-  submit(request, std::move(*report), respond);
+  submit(request, rules, std::move(*report), respond);
 }
 
-void ReportRoute::submit(const Request& request, run::Report report, const Respond& respond) {
+/// Where no watch has shown the run yet, the route tells: each kind's pods are given their own.
+bool ReportRoute::isHealthChecks(const Request& request, Rules rules) const {
+  const std::string uuid = runUuid(request);
+  if (uuid.empty() || v2Reports_.knows(uuid)) return false;
+  return v3Reports_.knows(uuid) ||
+         (v3Reports_.mayBeInUse() && (rules == Rules::V3 || request.headers.contains(kRelayedV3Header)));
+}
+
+void ReportRoute::submit(const Request& request, Rules rules, run::Report report, const Respond& respond) {
   const std::string uuid = runUuid(request);
   const std::string body = JsonObject().boolean("OK", report.errors.empty()).texts("Errors", report.errors).str();
   const WallTime now = api_.loop().wall();
   const Duration age = ageOf(request, now);
   // Owned by the answer's callback, so that relaying ends with the answer.
   const auto relaying = std::make_shared<Handle>();
-  const run::Reports::Id id = reports_.submit(
-      std::move(report), {.uuid = uuid, .address = request.source, .underWay = age},
-      [source = request.source, respond, relaying](const run::Answer& answer) { respond(responseTo(answer, source)); });
+  const bool relayed = request.headers.contains(kRelayedHeader);
+  const bool v3 = isHealthChecks(request, rules);
+  run::Reports& reports = v3 ? v3Reports_ : v2Reports_;
+  const run::Reports::Id id =
+      reports.submit(std::move(report), {.uuid = uuid, .address = request.source, .underWay = age, .relayed = relayed},
+                     [source = request.source, rules, respond, relaying](const run::Answer& answer) {
+                       respond(responseTo(answer, source, rules));
+                     });
   // Another replica would see our address, not the pod's.
-  if (uuid.empty() || request.headers.contains(kRelayedHeader)) return;
-  *relaying = relay_.pass(uuid, body, after(now, -age), [this, id] { reports_.noteStoredElsewhere(id); });
+  if (uuid.empty() || relayed) return;
+  *relaying = relay_.pass(uuid, v3, body, after(now, -age), [&reports, id] { reports.noteStoredElsewhere(id); });
 }
 
 }  // namespace kh::web

@@ -6,20 +6,24 @@
 
 namespace kh::web {
 
-/// `/externalCheckStatus`
+/// `/externalCheckStatus` and v3's stricter `/check`. Each takes the reports of every kind.
 class ReportRoute : public Pinned {
  public:
-  /// `service` reaches this route on any replica. It may be null.
-  ReportRoute(kube::Api& api, run::Reports& reports, std::unique_ptr<HttpClient> service)
-      : api_(api), reports_(reports), relay_(api.loop(), std::move(service)) {}
+  enum class Rules : std::uint8_t { V2, V3 };
 
-  void serve(const Request& request, const Respond& respond);
+  /// `service` reaches this route on any replica. It may be null.
+  ReportRoute(kube::Api& api, run::Reports& v2Reports, run::Reports& v3Reports, std::unique_ptr<HttpClient> service)
+      : api_(api), v2Reports_(v2Reports), v3Reports_(v3Reports), relay_(api.loop(), std::move(service)) {}
+
+  void serve(const Request& request, Rules rules, const Respond& respond);
 
  private:
-  void submit(const Request& request, run::Report report, const Respond& respond);
+  [[nodiscard]] bool isHealthChecks(const Request& request, Rules rules) const;
+  void submit(const Request& request, Rules rules, run::Report report, const Respond& respond);
 
   kube::Api& api_;
-  run::Reports& reports_;
+  run::Reports& v2Reports_;
+  run::Reports& v3Reports_;
   Relay relay_;
 };
 

@@ -1,62 +1,122 @@
 #include "web/routes.h"
 
+#include <ranges>
+
+#include "web/assets.h"
 #include "web/gzip.h"
 #include "web/status_page.h"
+#include "web/ui_data.h"
+#include "web/v3_page.h"
 
 namespace kh::web {
+namespace {
 
-Routes::Routes(Loop& loop, const Backend& backend, ReportRoute& reports)
-    : backend_(backend), reports_(reports), pages_(loop, [&backend] { return backend.revision(); }) {}
+constexpr std::string_view kAssetFolder = "/static/";
+constexpr const char* kAssetRoute = "/static/{file}";
+
+Response plainOk() {
+  return {.body = std::make_shared<const std::string>("OK")};
+}
+
+}  // namespace
+
+Routes::Routes(Loop& loop, const config::Settings& settings, const Backend& backend, ReportRoute& reports,
+               ApiRoutes& api)
+    : settings_(settings), backend_(backend), pages_(loop, [&backend] { return backend.revision(); }) {
+  addPages();
+  addActions(reports, api);
+}
+
+void Routes::addPages() {
+  routes_["/"].serve = [this](const Call& call) {
+    if (!call.request.body.empty()) {
+      // A check that posts to the wrong path must not be told that all is well.
+      call.respond(textResponse(400, "the status page takes no body; send reports to /externalCheckStatus"));
+    } else if (call.target.path == "/" && settings_.rootPage == config::RootPage::Ui) {
+      call.respond(serveAsset(call.request, "index.html"));
+    } else {
+      serveSnapshot(call, "status", drawStatusPage);
+    }
+  };
+  routes_["/json"] = {"GET", [this](const Call& call) { serveSnapshot(call, "v3", drawV3Page); }};
+  routes_["/metrics"].serve = [this](const Call& call) {
+    servePage(call, "metrics", [this] {
+      return Response{.contentType = "text/plain; version=0.0.4; charset=utf-8",
+                      .body = std::make_shared<const std::string>(backend_.metrics())};
+    });
+  };
+  routes_["/healthz"].serve = [](const Call& call) { call.respond(plainOk()); };
+  routes_["/readyz"].serve = [this](const Call& call) {
+    const std::string why = backend_.unreadiness();
+    call.respond(why.empty() ? plainOk() : textResponse(503, why));
+  };
+  routes_["/ui"] = {"GET", [](const Call& call) {
+                      // The page's links are relative, so that it works below a proxy's prefix. A final slash would
+                      // lead them astray.
+                      const bool slash = call.request.target.substr(0, call.request.target.find('?')).ends_with('/');
+                      call.respond(slash ? Response{.status = 308, .headers = {{"location", "../ui"}}}
+                                         : serveAsset(call.request, "index.html"));
+                    }};
+  routes_["/ui/checks"] = {"GET", [this](const Call& call) {
+                             serveSnapshot(call, "ui", [this](const khstate::Snapshot& snapshot) {
+                               return drawUiData(snapshot, settings_.apiAccess);
+                             });
+                           }};
+  routes_[kAssetRoute] = {"GET", [](const Call& call) {
+                            call.respond(serveAsset(call.request, call.target.path.substr(kAssetFolder.size())));
+                          }};
+  routes_["/openapi.yaml"] = {"GET", [](const Call& call) { call.respond(serveAsset(call.request, "openapi.yaml")); }};
+  routes_["/openapi.json"] = {"GET", [](const Call& call) { call.respond(serveOpenApiAsJson()); }};
+}
+
+void Routes::addActions(ReportRoute& reports, ApiRoutes& api) {
+  const auto report = [&reports](ReportRoute::Rules rules) {
+    return [&reports, rules](const Call& call) { reports.serve(call.request, rules, call.respond); };
+  };
+  routes_["/externalCheckStatus"].serve = report(ReportRoute::Rules::V2);
+  routes_["/check"].serve = report(ReportRoute::Rules::V3);
+  const auto act = [&api](ApiRoutes::Action action) {
+    return [&api, action](const Call& call) { api.serve(action, call.request, call.target, call.respond); };
+  };
+  routes_["/api/run"] = {"POST", act(ApiRoutes::Action::Run)};
+  routes_["/api/events"] = {"GET", act(ApiRoutes::Action::Events)};
+  routes_["/api/logs"] = {"GET", act(ApiRoutes::Action::Logs)};
+  routes_["/api/logs/stream"] = {"GET", act(ApiRoutes::Action::FollowLogs)};
+}
+
+std::vector<std::string> Routes::paths() const {
+  const auto keys = std::views::keys(routes_);
+  return {keys.begin(), keys.end()};
+}
 
 void Routes::handle(const Request& request, Respond respond) {
   const Target target = parseTarget(request.target);
-  if (target.path == "/externalCheckStatus") {
-    reports_.serve(request, respond);
-  } else if (target.path == "/metrics") {
-    serveMetrics(request, std::move(respond));
-  } else if (target.path == "/healthz") {
-    respond({.body = std::make_shared<const std::string>("OK")});
-  } else if (target.path == "/readyz") {
-    const std::string why = backend_.unreadiness();
-    respond(why.empty() ? Response{.body = std::make_shared<const std::string>("OK")} : textResponse(503, why));
+  const auto found = routes_.find(target.path.starts_with(kAssetFolder) ? kAssetRoute : target.path);
+  // As in v2, a path that is not a route is the status page.
+  const Route& route = found != routes_.end() ? found->second : routes_.at("/");
+  if (route.method.empty() || route.method == (request.method == "HEAD" ? "GET" : request.method)) {
+    route.serve({.request = request, .target = target, .respond = std::move(respond)});
   } else {
-    serveStatus(request, target, std::move(respond));
+    respond(wrongMethod(std::string(route.method)));
   }
 }
 
-void Routes::serveStatus(const Request& request, const Target& target, Respond respond) {
-  // A check that posts to the wrong path must not be told that all is well.
-  if (!request.body.empty()) {
-    respond(textResponse(400, "the status page takes no body; send reports to /externalCheckStatus"));
-    return;
-  }
-  const std::vector<std::string> namespaces = splitList(target.parameter("namespace"));
-  const auto draw = [this, namespaces] {
+void Routes::serveSnapshot(const Call& call, const std::string& name, DrawSnapshot draw) {
+  const std::vector<std::string> namespaces = splitList(call.target.parameter("namespace"));
+  servePage(call, name + " " + join(namespaces, ","), [this, namespaces, drawText = std::move(draw)] {
     const khstate::Snapshot snapshot = backend_.snapshot(namespaces);
-    return Response{.status = snapshot.ready ? 200 : 503,
-                    .contentType = "application/json",
-                    .body = std::make_shared<const std::string>(drawStatusPage(snapshot))};
-  };
-  servePage(request, "status " + join(namespaces, ","), draw, std::move(respond));
+    return jsonResponse(snapshot.ready ? 200 : 503, drawText(snapshot));
+  });
 }
 
-void Routes::serveMetrics(const Request& request, Respond respond) {
-  const auto draw = [this] {
-    return Response{.contentType = "text/plain; version=0.0.4; charset=utf-8",
-                    .body = std::make_shared<const std::string>(backend_.metrics())};
-  };
-  servePage(request, "metrics", draw, std::move(respond));
-}
-
-void Routes::servePage(const Request& request, const std::string& name, std::function<Response()> draw,
-                       Respond respond) {
-  const bool gzip = acceptsGzip(request);
+void Routes::servePage(const Call& call, const std::string& name, std::function<Response()> draw) {
+  const bool gzip = acceptsGzip(call.request);
   const auto encode = [gzip, drawPlain = std::move(draw)] {
     Response response = drawPlain();
     response.headers["vary"] = "accept-encoding";
     return gzip ? gzipped(std::move(response)) : response;
   };
-  pages_.serve((gzip ? "gzip " : "plain ") + name, encode, std::move(respond));
+  pages_.serve((gzip ? "gzip " : "plain ") + name, encode, call.respond);
 }
 
 }  // namespace kh::web

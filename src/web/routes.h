@@ -1,11 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
 #include "khstate/snapshot.h"
-
+#include "web/api_routes.h"
 #include "web/exchange.h"
 #include "web/pages.h"
 #include "web/report_route.h"
@@ -13,7 +14,7 @@
 
 namespace kh::web {
 
-/// What the routes show. None of it makes a request to the API server.
+/// What the pages show. None of it makes a request to the API server.
 class Backend : public Pinned {
  public:
   /// No namespaces is all of them.
@@ -25,21 +26,37 @@ class Backend : public Pinned {
   [[nodiscard]] virtual std::string unreadiness() const = 0;
 };
 
-/// Every route, on every replica.
+/// Every route, on every replica. assets/openapi.yaml describes them.
 class Routes : public Pinned {
  public:
-  Routes(Loop& loop, const Backend& backend, ReportRoute& reports);
+  Routes(Loop& loop, const config::Settings& settings, const Backend& backend, ReportRoute& reports, ApiRoutes& api);
 
   void handle(const Request& request, Respond respond);
+  /// As the OpenAPI document writes them.
+  [[nodiscard]] std::vector<std::string> paths() const;
 
  private:
-  void serveStatus(const Request& request, const Target& target, Respond respond);
-  void serveMetrics(const Request& request, Respond respond);
-  void servePage(const Request& request, const std::string& name, std::function<Response()> draw, Respond respond);
+  struct Call {
+    const Request& request;
+    const Target& target;
+    Respond respond;
+  };
+  struct Route {
+    /// Empty for any, as on v2's routes. GET includes HEAD.
+    std::string_view method;
+    std::function<void(const Call&)> serve;
+  };
+  using DrawSnapshot = std::function<std::string(const khstate::Snapshot&)>;
 
+  void addPages();
+  void addActions(ReportRoute& reports, ApiRoutes& api);
+  void serveSnapshot(const Call& call, const std::string& name, DrawSnapshot draw);
+  void servePage(const Call& call, const std::string& name, std::function<Response()> draw);
+
+  const config::Settings& settings_;
   const Backend& backend_;
-  ReportRoute& reports_;
   Pages pages_;
+  std::map<std::string, Route, std::less<>> routes_;
 };
 
 }  // namespace kh::web

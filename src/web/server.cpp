@@ -61,11 +61,11 @@ ErrorCode bindTo(Tcp::acceptor& acceptor, const Tcp::endpoint& endpoint) {
 
 class Listener final : public Server {
  public:
-  Listener(Loop& loop, Tcp::acceptor acceptor, Handler handler, const Limits& limits)
+  Listener(Loop& loop, Tcp::acceptor acceptor, Handler handler, const Limits& limits, TransportFactory makeTransport)
       : loop_(loop),
         port_(acceptor.local_endpoint().port()),
         acceptor_(std::make_shared<Tcp::acceptor>(std::move(acceptor))),
-        connections_(std::make_shared<Connections>(loop, std::move(handler), limits)) {
+        connections_(std::make_shared<Connections>(loop, std::move(handler), limits, std::move(makeTransport))) {
     awaitPeer();
   }
   ~Listener() override { connections_->closeAll(); }
@@ -118,7 +118,7 @@ class Listener final : public Server {
 }  // namespace
 
 Expected<std::unique_ptr<Server>> listen(AsioLoop& loop, const std::string& address, Handler handler,
-                                         const Limits& limits) {
+                                         const Limits& limits, const TransportFactory& makeTransport) {
   const std::string failure = "cannot listen on " + quote(address) + ": ";
   const auto endpoints = resolve(loop.context(), address);
   if (!endpoints) return Error{failure + endpoints.error()};
@@ -127,7 +127,8 @@ Expected<std::unique_ptr<Server>> listen(AsioLoop& loop, const std::string& addr
   for (const Tcp::endpoint& endpoint : *endpoints) {
     Tcp::acceptor acceptor(loop.context());
     error = bindTo(acceptor, endpoint);
-    if (!error) return {std::make_unique<Listener>(loop, std::move(acceptor), std::move(handler), limits)};
+    if (!error)
+      return {std::make_unique<Listener>(loop, std::move(acceptor), std::move(handler), limits, makeTransport)};
     // Falling back would leave half of the port's traffic to another program.
     if (error == asio::error::address_in_use) break;
   }

@@ -8,6 +8,7 @@
 #include "base/asio_loop.h"
 #include "base/expected.h"
 #include "web/exchange.h"
+#include "web/transport.h"
 
 namespace kh::web {
 
@@ -19,7 +20,7 @@ struct Limits {
   Duration idle = 120s;
   /// For the handler to respond.
   Duration answer = 120s;
-  /// For the peer to take the response.
+  /// For the peer to take the response, or a piece of one that is sent as it comes.
   Duration readResponse = 30s;
   /// What all unfinished requests may hold together.
   std::size_t bufferedBytes = std::size_t{16} << 20U;
@@ -35,6 +36,7 @@ class Server : public Pinned {
 
 /// `address` is Go's: `:8080` (IPv4 and IPv6), `127.0.0.1:80`, `[::1]:80`, `localhost:0`.
 Expected<std::unique_ptr<Server>> listen(AsioLoop& loop, const std::string& address, Handler handler,
-                                         const Limits& limits = {});
+                                         const Limits& limits = {},
+                                         const TransportFactory& makeTransport = makePlainTransport);
 
 }  // namespace kh::web

@@ -2,30 +2,16 @@
 
 #include <algorithm>
 
-#include "web/indented_json.h"
-
 namespace kh::web {
 namespace {
 
-void drawErrors(IndentedJson& json, const khstate::Snapshot& snapshot) {
-  json.open('[');
-  for (const std::string& problem : snapshot.problems) json.text(problem);
-  for (const khstate::Row& row : snapshot.rows) {
-    for (const std::string& error : row.errors) {
-      if (!isBlank(error)) json.text(error);
-    }
-  }
-  json.close(']');
-}
-
 void drawDetails(IndentedJson& json, const khstate::Snapshot& snapshot, bool jobs) {
-  std::vector<std::pair<std::string, const khstate::Row*>> rows;
+  KeyedRows rows;
   for (const khstate::Row& row : snapshot.rows) {
     if (row.visible && (row.workload->kind == run::Kind::Job) == jobs)
       rows.emplace_back(row.workload->meta.key.str(), &row);
   }
-  // By the whole text, as v2 sorts: `team-a/dns` comes before `team/dns`.
-  std::ranges::sort(rows);
+  sortAndTellApart(rows);
   json.open('{');
   for (const auto& [key, shown] : rows) {
     const khstate::Row& row = *shown;
@@ -45,6 +31,25 @@ void drawDetails(IndentedJson& json, const khstate::Snapshot& snapshot, bool job
 }
 
 }  // namespace
+
+void sortAndTellApart(KeyedRows& rows) {
+  // By the whole text, as v2 sorts: `team-a/dns` comes before `team/dns`. Of equals, the HealthCheck comes last.
+  std::ranges::sort(rows);
+  for (std::size_t index = rows.size(); index-- > 1;) {
+    if (rows[index].first == rows[index - 1].first) rows[index].first += " (HealthCheck)";
+  }
+}
+
+void drawErrors(IndentedJson& json, const khstate::Snapshot& snapshot) {
+  json.open('[');
+  for (const std::string& problem : snapshot.problems) json.text(problem);
+  for (const khstate::Row& row : snapshot.rows) {
+    for (const std::string& error : row.errors) {
+      if (!isBlank(error)) json.text(error);
+    }
+  }
+  json.close(']');
+}
 
 std::string drawStatusPage(const khstate::Snapshot& snapshot) {
   IndentedJson json;

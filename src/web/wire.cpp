@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <ctime>
 #include <utility>
 
@@ -50,7 +51,7 @@ class BeastReader final : public RequestReader, private http::basic_parser<true>
   }
 
   [[nodiscard]] Framing framing() const override {
-    return {.keepAlive = is_done() && keep_alive(), .headOnly = request_.method == "HEAD"};
+    return {.keepAlive = is_done() && keep_alive(), .headOnly = request_.method == "HEAD", .lacksChunks = oldVersion_};
   }
 
   Request take() override { return std::move(request_); }
@@ -159,12 +160,23 @@ std::string formatHead(const Response& response, Framing framing, WallTime now) 
   head.append(reason.data(), reason.size()).append("\r\n");
   if (allowsBody(response.status)) {
     appendHeader(head, "Content-Type", response.contentType);
-    appendHeader(head, "Content-Length", std::to_string(response.body ? response.body->size() : 0));
+    // No browser may take users' text for a page or a script.
+    appendHeader(head, "X-Content-Type-Options", "nosniff");
+    if (!response.trickle)
+      appendHeader(head, "Content-Length", std::to_string(response.body ? response.body->size() : 0));
+    if (response.trickle && !framing.lacksChunks) appendHeader(head, "Transfer-Encoding", "chunked");
   }
   appendHeader(head, "Date", formatDate(now));
   appendHeader(head, "Connection", framing.keepAlive ? "keep-alive" : "close");
   for (const auto& [name, value] : response.headers) appendHeader(head, name, value);
   return head + "\r\n";
+}
+
+std::string formatChunk(std::string_view piece, Framing framing) {
+  if (framing.lacksChunks) return std::string(piece);
+  std::array<char, 16> size{};
+  const auto written = std::to_chars(size.begin(), size.end(), piece.size(), 16);
+  return std::string(size.begin(), written.ptr).append("\r\n").append(piece).append("\r\n");
 }
 
 std::string formatSize(std::size_t bytes) {

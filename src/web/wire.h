@@ -16,6 +16,8 @@ namespace kh::web {
 struct Framing {
   bool keepAlive = false;
   bool headOnly = false;
+  /// The peer speaks HTTP/1.0, so only closing can end a body of unknown length.
+  bool lacksChunks = false;
 };
 
 /// Reads one request, piece by piece. It holds only what has arrived, whatever length was announced.
@@ -37,6 +39,8 @@ std::unique_ptr<RequestReader> makeRequestReader(std::size_t headerBytes, std::s
 bool sendsBody(const Response& response, Framing framing);
 /// The status line and the headers.
 std::string formatHead(const Response& response, Framing framing, WallTime now);
+/// A piece of a body of unknown length. An empty piece ends it.
+std::string formatChunk(std::string_view piece, Framing framing);
 /// `1 MiB`, `16 KiB` or `100 bytes`.
 std::string formatSize(std::size_t bytes);
 

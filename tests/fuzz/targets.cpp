@@ -89,7 +89,7 @@ class Playback final : public HttpClient {
 
 /// Reads an object as every kind, and decides on it.
 std::optional<run::State> readAsEverything(JsonView object, WallTime now) {
-  const run::State state = khstate::readState(object);
+  run::State state = khstate::readState(object);
   require(JsonDocument(khstate::writeState(state)).root().isObject());
   const run::Workload check = run::readWorkload(object, run::Kind::Check, nullptr, {}, now);
   if (check.podSpecProblem.empty()) require(JsonDocument(run::renderPod(check, {}, "url")).root().isObject());

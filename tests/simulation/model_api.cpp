@@ -27,7 +27,8 @@ HttpResponse statusResponse(int code, const std::string& reason) {
 
 Address::Address(const std::string& target) {
   web::Target parsed = web::parseTarget(target);
-  const std::vector<std::string> parts = splitList(parsed.path, '/');
+  std::vector<std::string> parts = splitList(parsed.path, '/');
+  if (parts.back() == "status") parts.pop_back();
   const auto scope = std::ranges::find(parts, "namespaces");
   const bool named = scope != parts.end() && parts.end() - scope == 4;
   plural = parts[parts.size() - (named ? 2 : 1)];
@@ -38,7 +39,11 @@ Address::Address(const std::string& target) {
 bool Address::selects(const Object& object) const {
   if (object.plural != plural) return false;
   const auto label = query.find("labelSelector");
-  if (label != query.end() && label->second != "app=" + object.view()["metadata"]["labels"]["app"].text()) return false;
+  const auto matches = [labels = object.view()["metadata"]["labels"]](const std::string& term) {
+    const std::vector<std::string> sides = splitList(term, '=');
+    return sides.size() == 1 ? static_cast<bool>(labels[term]) : labels[sides[0]].text() == sides[1];
+  };
+  if (label != query.end() && !std::ranges::all_of(splitList(label->second), matches)) return false;
   return plural != "pods" || !query.contains("fieldSelector") || !isFinished(object.view());
 }
 
@@ -105,6 +110,9 @@ HttpResponse ModelApi::patch(const std::string& plural, const std::string& name,
   if (expected && expected.text() != std::to_string(object->version)) return statusResponse(409, "Conflict");
   json tree = *object->tree;
   tree.merge_patch(change);
+  if (plural == "healthchecks" && hasV3Crd && tree.contains("status")) {
+    for (const char* unknown : {"record", "consecutiveFailures"}) tree["status"].erase(unknown);
+  }
   if (tree == *object->tree) return {.status = 200, .body = object->text};
   return commit("MODIFIED", plural, std::move(tree));
 }
@@ -121,12 +129,12 @@ HttpResponse ModelApi::remove(const std::string& plural, const std::string& name
     if (object->view()["metadata"]["deletionTimestamp"]) return {.status = 200, .body = object->text};
     return patch(plural, name, R"({"metadata":{"deletionTimestamp":")" + formatTime(world_.now()) + "\"}}");
   }
-  if (plural == "khchecks" || plural == "khjobs") world_.loop.later(2s, [this, uid] { collectPodsOf(uid); });
+  if (plural == pluralOf(name) || plural == "khjobs") world_.loop.later(2s, [this, uid] { collectPodsOf(uid); });
   return commit("DELETED", plural, *object->tree);
 }
 
 void ModelApi::collectPodsOf(const std::string& uid) {
-  for (const char* plural : {"khchecks", "khjobs"}) {
+  for (const char* plural : {"khchecks", "khjobs", "healthchecks"}) {
     for (const auto& [name, owner] : objects_[plural]) {
       if (owner->view()["metadata"]["uid"].text() == uid) return;
     }

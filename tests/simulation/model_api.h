@@ -62,6 +62,8 @@ class ModelApi : public Pinned {
   HttpResponse remove(const std::string& plural, const std::string& name, bool atOnce, const std::string& options = {});
 
   Signal<const Change&> changed;
+  /// HealthChecks have v3's CRD, which drops the status fields that it does not know.
+  bool hasV3Crd = false;
 
  private:
   HttpResponse list(const Address& address);

@@ -31,12 +31,13 @@ const Played* Node::ofRun(const std::string& uuid) const {
 
 void Node::see(const Change& change) {
   const JsonView metadata = change.object->view()["metadata"];
-  if (metadata["labels"]["app"].text() != "kuberhealthy-check") return;
+  const run::Marks& marks = metadata["labels"][run::kV3Marks.runLabel] ? run::kV3Marks : run::kV2Marks;
+  if (!metadata["labels"][marks.runLabel]) return;
   if (change.type == "ADDED") {
     Played& pod =
         played_.emplace_back(Played{.pod = change.object->name,
-                                    .workload = metadata["labels"]["kuberhealthy-check-name"].text(),
-                                    .uuid = metadata["labels"]["kuberhealthy-run-id"].text(),
+                                    .workload = metadata["labels"][marks.nameLabel].text(),
+                                    .uuid = metadata["labels"][marks.runLabel].text(),
                                     .script = change.object->view()["spec"]["containers"].items().at(0)["image"].text(),
                                     .created = world_.now()});
     byUid_[metadata["uid"].text()] = byRun_[pod.uuid] = &pod;
@@ -106,7 +107,7 @@ void Node::report(Played& pod, const std::string& error, WallTime giveUp, const 
     if (world_.verbose()) world_.trace("pod " + pod.pod + " reported " + quote(error) + ": " + std::to_string(status));
     if (status == 200) acknowledged.emit(pod, error);
     world_.loop.later(world_.between(1ms, status == 200 ? 20ms : 1s), [this, &pod, error, giveUp, done, status] {
-      if (status == 200 || status == 400 || world_.now() > giveUp) {
+      if (status == 200 || status == 400 || status == 410 || world_.now() > giveUp) {
         done(status == 200);
       } else {
         report(pod, error, giveUp, done);
@@ -114,16 +115,19 @@ void Node::report(Played& pod, const std::string& error, WallTime giveUp, const 
     });
   };
   Replica* replica = chooseEndpoint(world_, replicas_);
-  if (!pod.deleting && world_.chance(v2Share)) {
+  if (!pod.deleting && !isHealthCheck(pod.workload) && world_.chance(v2Share)) {
     answered(reportToV2(pod, error));
   } else if (replica == nullptr) {
     pod.foundNobody = true;
     answered(0);
   } else {
     pod.heardBy.insert(replica);
-    web::Request request{
-        .method = "POST", .target = "/externalCheckStatus", .body = resultOf(error).str(), .source = pod.address};
-    if (pod.script != "by-address") request.headers["kh-run-uuid"] = pod.uuid;
+    web::Request request{.method = "POST",
+                         .target = isHealthCheck(pod.workload) ? "/check" : "/externalCheckStatus",
+                         .body = resultOf(error).str(),
+                         .source = pod.address};
+    // v3's route demands the header.
+    if (pod.script != "by-address" || isHealthCheck(pod.workload)) request.headers["kh-run-uuid"] = pod.uuid;
     replica->post(request, answered);
   }
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "healthcheck/status.h"
 #include "khstate/codec.h"
 
 namespace kh::simulation {
@@ -42,30 +43,44 @@ Promises::Promises(World& world, ModelApi& api, Node& node, const std::list<Repl
 }
 
 std::chrono::milliseconds Promises::intervalOf(const std::string& name) const {
-  const Object* check = api_.find("khchecks", name);
+  const Object* check = api_.find(pluralOf(name), name);
   const Duration interval = check != nullptr ? parseDuration(check->view()["spec"]["runInterval"].text()).value() : 0s;
   return std::chrono::floor<std::chrono::milliseconds>(interval);
 }
 
 void Promises::see(const Change& change) {
   const std::string& name = change.object->name;
-  if (change.object->plural == "khchecks") {
-    histories_[name].changed = world_.now();
-    ++histories_[name].changes;
+  const std::string& plural = change.object->plural;
+  const JsonView object = change.object->view();
+  if (plural == pluralOf(name)) {
+    const std::string manifest =
+        change.type == "DELETED" ? "" : object["spec"].dump() + object["metadata"]["annotations"].dump();
+    if (std::exchange(histories_[name].manifest, manifest) != manifest) {
+      histories_[name].changed = world_.now();
+      ++histories_[name].changes;
+    }
   }
-  if (change.object->plural != "khstates") return;
-  History& history = histories_[name];
+  if (plural != "khstates" && plural != "healthchecks") return;
   if (change.type == "DELETED") {
+    History& history = histories_[name];
     history.state.reset();
     history.stateWasDeleted = true;
     history.changed = world_.now();
-    return;
+  } else if (const auto now = plural == "khstates" ? khstate::readState(object) : healthcheck::readStatus(object)) {
+    seeState(name, *now);
   }
-  const run::State now = khstate::readState(change.object->view());
+}
+
+void Promises::seeState(const std::string& name, const run::State& now) {
+  History& history = histories_[name];
   const std::optional<run::State>& before = history.state;
   if (history.v2Master && now.claim && world_.now() > history.v2MasterAt + 1min) history.v2Master = false;
   const bool checked = !world_.actor.empty() && !history.v2Master;
-  if (checked && now.claim && (!before || before->uuid != now.uuid)) checkClaim(name, history, now);
+  if (checked && now.claim && (!before || before->uuid != now.uuid)) {
+    ++runs_;
+    if (isJob(name)) checkJobClaim(name, history, *now.claim);
+    checkClaim(name, history, now);
+  }
   if (now.result.exists() && (!before || before->result != now.result)) {
     if (checked) checkResult(name, history, now);
     if (!now.result.executionError) stored_[now.uuid].insert(errorOf(now));
@@ -76,16 +91,15 @@ void Promises::see(const Change& change) {
   history.state = now;
 }
 
+void Promises::checkJobClaim(const std::string& name, const History& history, const run::Claim& claim) {
+  runsOfJob_[claim.ownerUid].insert(claim.uuid);
+  // A claim that was deleted before its pod existed has left no trace.
+  if (runsOfJob_[claim.ownerUid].size() > (history.stateWasDeleted ? 2 : 1))
+    throw BrokenPromise(1, name + " was claimed twice");
+}
+
 void Promises::checkClaim(const std::string& name, History& history, const run::State& now) {
   const run::Claim& claim = *now.claim;
-  ++runs_;
-  if (isJob(name)) {
-    runsOfJob_[claim.ownerUid].insert(claim.uuid);
-    // A claim that was deleted before its pod existed has left no trace.
-    if (runsOfJob_[claim.ownerUid].size() > (history.stateWasDeleted ? 2 : 1))
-      throw BrokenPromise(1, name + " was claimed twice");
-    return;
-  }
   if (!history.state || !history.state->claim || intervalOf(name) == 0s) return;
   const run::Claim& last = *history.state->claim;
   const bool outOfTurn = last.specHash != claim.specHash || last.ownerUid != claim.ownerUid;
@@ -217,7 +231,7 @@ void Promises::checkConvergence() const {
     const Object* job = api_.find("khjobs", name);
     if (job != nullptr && job->view()["spec"]["phase"].text() != "Completed")
       throw BrokenPromise(4, name + " never completed");
-    const Object* check = api_.find("khchecks", name);
+    const Object* check = api_.find(pluralOf(name), name);
     if (check == nullptr) {
       if (job == nullptr && history.state) throw BrokenPromise(4, "the khstate of " + name + " was never reaped");
       continue;

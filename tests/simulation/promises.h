@@ -36,6 +36,8 @@ class Promises : public Pinned {
     /// When its spec or run-now value changed, or it was created.
     WallTime changed;
     std::size_t changes = 0;
+    /// The parts of it that users write.
+    std::string manifest;
     std::size_t runsOutOfTurn = 0;
     WallTime lastResult;
     std::optional<WallTime> idleSince;
@@ -45,6 +47,8 @@ class Promises : public Pinned {
   };
 
   void see(const Change& change);
+  void seeState(const std::string& name, const run::State& now);
+  void checkJobClaim(const std::string& name, const History& history, const run::Claim& claim);
   void checkClaim(const std::string& name, History& history, const run::State& now);
   void checkResult(const std::string& name, const History& history, const run::State& now);
   void checkNoFalseFailure(const std::string& name, const run::State& now) const;

@@ -21,6 +21,7 @@ class Scenario : public Pinned {
     settings_.masterSettlePeriod = kSettlePeriod;
     settings_.lease.enabled = seed % 2 == 1;
     settings_.maxConcurrentRuns = world_.chance(20) ? 8 : 0;
+    api_.hasV3Crd = world_.chance(50);
     log::setLevel(options.verbose ? log::Level::Debug : log::Level::Fatal);
     log::redirect([this](log::Level, std::string_view line) {
       if (line.find(" is master now") != std::string_view::npos) promises_.noteNewMaster();
@@ -36,7 +37,7 @@ class Scenario : public Pinned {
     const Handle tracing = api_.changed.listen([this](const Change& change) { trace(change); });
     for (int count = 0; count < 3; ++count) addReplica();
     addCheck("pass", "pass");
-    for (const char* name : {"one", "two"}) addCheck(name, kScripts.at(world_.below(kScripts.size())));
+    for (const char* name : {"one", third_}) addCheck(name, kScripts.at(world_.below(kScripts.size())));
     node_.v2Share = world_.chance(20) ? 20 : 0;
     for (std::size_t count = 2 + world_.below(12); count > 0; --count) {
       world_.loop.later(world_.between(5s, 100s), [this] { disturb(); });
@@ -66,13 +67,15 @@ class Scenario : public Pinned {
   }
 
   static std::string manifest(const std::string& name, const std::string& script, JsonObject spec) {
+    const std::string podSpec = R"({"containers":[{"name":"main","image":")" + script + "\"}]}";
     spec.text("timeout", formatDuration(kTimeout))
-        .raw("podSpec", R"({"containers":[{"name":"main","image":")" + script + "\"}]}");
+        .raw("podSpec", isHealthCheck(name) ? JsonObject().raw("spec", podSpec).str() : podSpec);
     return JsonObject().object("metadata", JsonObject().text("name", name)).object("spec", spec).str();
   }
 
   void addCheck(const std::string& name, const std::string& script) {
-    api_.create("khchecks", manifest(name, script, JsonObject().text("runInterval", name == "one" ? "25s" : "12s")));
+    api_.create(pluralOf(name),
+                manifest(name, script, JsonObject().text("runInterval", name == "one" ? "25s" : "12s")));
   }
 
   Replica& anyReplica() {
@@ -90,7 +93,7 @@ class Scenario : public Pinned {
     return *current[world_.below(current.size())];
   }
 
-  std::string anyCheck() { return std::array{"pass", "one", "two"}.at(world_.below(3)); }
+  std::string anyCheck() { return std::array{"pass", "one", third_}.at(world_.below(3)); }
 
   void lasting(const std::string& what, milliseconds duration, std::function<void()> end) {
     world_.trace("FAULT " + what + " for " + formatDuration(duration));
@@ -167,17 +170,17 @@ class Scenario : public Pinned {
     const std::string token = std::to_string(api_.version());
     const std::size_t kind = world_.below(8);
     world_.trace("CHANGE " + std::to_string(kind) + " to " + name);
-    if (kind == 0) api_.patch("khchecks", name, R"({"spec":{"extraLabels":{"edit":")" + token + "\"}}}");
+    if (kind == 0) api_.patch(pluralOf(name), name, R"({"spec":{"extraLabels":{"edit":")" + token + "\"}}}");
     if (kind == 1)
-      api_.patch("khchecks", name, R"({"metadata":{"annotations":{"kuberhealthy.io/run-now":")" + token + "\"}}}");
+      api_.patch(pluralOf(name), name, R"({"metadata":{"annotations":{"kuberhealthy.io/run-now":")" + token + "\"}}}");
     if (kind == 2) api_.remove("khstates", name, true);
     if (kind == 3) {
-      api_.remove("khchecks", name, true);
+      api_.remove(pluralOf(name), name, true);
       if (world_.chance(70)) world_.loop.later(world_.between(0s, 3s), [this, name] { addCheck(name, "pass"); });
     }
     if (kind == 4 || kind == 5) addJob("job" + token);
     if (kind == 6) evict(name);
-    if (kind == 7 && world_.chance(30)) actAsV2Master(name);
+    if (kind == 7 && !isHealthCheck(name) && world_.chance(30)) actAsV2Master(name);
   }
 
   void addJob(const std::string& name) {
@@ -218,6 +221,8 @@ class Scenario : public Pinned {
   std::list<Replica> replicas_;
   Node node_{world_, api_, replicas_};
   Promises promises_{world_, api_, node_, replicas_};
+  /// In half of the seeds, a HealthCheck.
+  const char* third_ = world_.chance(50) ? "hc" : "two";
   WallTime lastFaultEnd_;
 };
 

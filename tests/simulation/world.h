@@ -10,6 +10,15 @@ namespace kh::simulation {
 
 inline const std::string kNamespace = "ns";
 
+/// A workload's kind shows in its name.
+inline bool isHealthCheck(const std::string& name) {
+  return name.starts_with("hc");
+}
+
+inline std::string pluralOf(const std::string& check) {
+  return isHealthCheck(check) ? "healthchecks" : "khchecks";
+}
+
 struct BrokenPromise : std::runtime_error {
   BrokenPromise(int number, const std::string& how)
       : std::runtime_error("broke promise " + std::to_string(number) + ": " + how) {}

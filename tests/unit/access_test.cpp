@@ -288,7 +288,7 @@ TEST_CASE_METHOD(Signing, "a stream is opened again after a 401, and outlives a 
 TEST_CASE_METHOD(Signing, "a caller's own token is neither replaced nor renewed") {
   answers = {Credentials{"ours"}};
   CHECK(get(loop, *client, {.headers = {{"authorization", wire.rejected}}}).status == 401);
-  CHECK(asked == 1);
+  CHECK(asked == 0);
 }
 
 TEST_CASE_METHOD(Signing, "a source that fails, or whose token is rejected, is rested and then recovers") {

@@ -18,6 +18,7 @@ TEST_CASE("timers run by time, and in order of creation") {
   AsioLoop loop;
   std::vector<int> order;
   std::vector<Handle> timers;
+  timers.reserve(20001);
   const MonoTime start = loop.mono();
   for (int i = 0; i < 20000; ++i) timers.push_back(loop.after(0s, [&order, i] { order.push_back(i); }));
   timers.push_back(loop.after(20ms, [&] { loop.stop(); }));

@@ -163,7 +163,7 @@ struct Relaying {
   int stored = 0;
 
   Handle pass() {
-    return relay.pass(runId('1'), R"({"OK":true})", kNoon, [this] { ++stored; });
+    return relay.pass(runId('1'), false, R"({"OK":true})", kNoon, [this] { ++stored; });
   }
 };
 

@@ -152,6 +152,7 @@ struct Reaping {
   }
   [[nodiscard]] std::string doomed() const {
     std::vector<const run::Pod*> all;
+    all.reserve(pods.size());
     for (const run::Pod& pod : pods) all.push_back(&pod);
     Texts names;
     for (const auto& [pod, reason] : run::choosePodsToReap(all, settings, kNoon)) {

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "checks/context.h"
+
+/// To add a check: write its function in a file of its own, name it here, and describe it in docs/built-in-checks.md.
+namespace kh::checks {
+
+void checkDaemonSet(Context& context);
+void checkDeployment(Context& context);
+void checkDns(Context& context);
+void checkHttp(Context& context);
+void checkNetworkConnection(Context& context);
+void checkPodRestarts(Context& context);
+void checkPodStatus(Context& context);
+void checkSslExpiry(Context& context);
+
+struct Check {
+  std::string_view name;
+  std::string_view proves;
+  void (*perform)(Context&);
+};
+
+inline constexpr std::array kCatalog = {
+    Check{"daemonset", "A pod starts and stops on every node", checkDaemonSet},
+    Check{"deployment", "A Deployment and a Service come up, answer HTTP, roll and go away", checkDeployment},
+    Check{"dns", "A name resolves, if you like on each DNS pod in turn", checkDns},
+    Check{"http", "A URL gives the expected status and content", checkHttp},
+    Check{"network-connection", "A target can, or cannot, be reached", checkNetworkConnection},
+    Check{"pod-restarts", "No pod is crash-looping", checkPodRestarts},
+    Check{"pod-status", "No pod is stuck Pending, Failed or Unknown", checkPodStatus},
+    Check{"ssl-expiry", "A certificate verifies, and has days left", checkSslExpiry},
+};
+
+}  // namespace kh::checks

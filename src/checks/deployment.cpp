@@ -1,0 +1,161 @@
+#include "base/rest_client.h"
+#include "checks/catalog.h"
+#include "checks/network.h"
+#include "checks/pod_trouble.h"
+#include "checks/tolerations.h"
+#include "checks/workloads.h"
+
+namespace kh::checks {
+namespace {
+
+constexpr kube::Resource kDeployments{.root = "/apis/apps/v1", .plural = "deployments"};
+constexpr kube::Resource kServices{.root = "/api/v1", .plural = "services"};
+constexpr Duration kRequestTimeout = 3s;
+
+struct Plan {
+  kube::Key deployment;
+  std::string service;
+  std::int64_t replicas = 0;
+  std::uint16_t containerPort = 0;
+  std::uint16_t servicePort = 0;
+  bool rolls = false;
+  JsonObject resources;
+  StringMap env;
+  StringMap nodeSelector;
+  std::vector<Toleration> tolerations;
+};
+
+/// v2 takes bare numbers, as millicores and MiB.
+JsonObject readResources(const Variables& variables) {
+  const auto quantity = [&](const std::string& name, std::int64_t fallback, const char* unit) {
+    return std::to_string(variables.integer("CHECK_POD_" + name, 0, INT32_MAX, fallback)) + unit;
+  };
+  return JsonObject()
+      .textMap("requests", {{"cpu", quantity("CPU_REQUEST", 15, "m")}, {"memory", quantity("MEM_REQUEST", 20, "Mi")}})
+      .textMap("limits", {{"cpu", quantity("CPU_LIMIT", 75, "m")}, {"memory", quantity("MEM_LIMIT", 75, "Mi")}});
+}
+
+Plan readPlan(const Variables& variables) {
+  return {.deployment = {.name = variables.text("CHECK_DEPLOYMENT_NAME", "deployment-deployment")},
+          .service = variables.text("CHECK_SERVICE_NAME", "deployment-svc"),
+          .replicas = variables.integer("CHECK_DEPLOYMENT_REPLICAS", 1, 10000, 2),
+          .containerPort = variables.port("CHECK_CONTAINER_PORT", 8080),
+          .servicePort = variables.port("CHECK_LOAD_BALANCER_PORT", 80),
+          .rolls = variables.flag("CHECK_DEPLOYMENT_ROLLING_UPDATE"),
+          .resources = readResources(variables),
+          .env = variables.pairs("ADDITIONAL_ENV_VARS"),
+          .nodeSelector = variables.pairs("NODE_SELECTOR"),
+          .tolerations = readTolerations(variables, "TOLERATIONS")};
+}
+
+/// `revision` makes the template differ where the image does not.
+JsonObject renderTemplate(const Variables& variables, Plan plan, const Workloads& workloads, const std::string& image,
+                          int revision) {
+  plan.env["KH_CHECK_REVISION"] = std::to_string(revision);
+  std::vector<JsonObject> env;
+  env.reserve(plan.env.size());
+  for (const auto& [name, value] : plan.env) env.push_back(JsonObject().text("name", name).text("value", value));
+  const JsonObject probe =
+      JsonObject().object("tcpSocket", JsonObject().integer("port", plan.containerPort)).integer("periodSeconds", 1);
+  JsonObject container;
+  container.text("name", "deployment-container")
+      .text("image", image)
+      .text("imagePullPolicy", "IfNotPresent")
+      .objects("env", env)
+      .objects("ports", {JsonObject().integer("containerPort", plan.containerPort)})
+      .object("resources", plan.resources)
+      .object("readinessProbe", probe);
+  // Another image may need to be root, or to write files.
+  if (workloads.isOwnImage(image)) {
+    container.texts("args", {"pause", "--port", std::to_string(plan.containerPort)})
+        .object("securityContext", Workloads::restrictedSecurity());
+    plan.nodeSelector.emplace("kubernetes.io/os", "linux");
+  }
+  std::vector<JsonObject> secrets = workloads.pullSecrets();
+  if (variables.has("CHECK_IMAGE_PULL_SECRET"))
+    secrets = {JsonObject().text("name", variables.text("CHECK_IMAGE_PULL_SECRET"))};
+  return workloads.podTemplate(JsonObject()
+                                   .objects("containers", {container})
+                                   .objects("tolerations", renderTolerations(plan.tolerations))
+                                   .objects("imagePullSecrets", secrets)
+                                   .textMap("nodeSelector", plan.nodeSelector)
+                                   .text("serviceAccountName", variables.text("CHECK_SERVICE_ACCOUNT", "default"))
+                                   .boolean("automountServiceAccountToken", false)
+                                   .integer("terminationGracePeriodSeconds", 5));
+}
+
+std::string findObstacle(JsonView status, const Workloads& workloads) {
+  for (const JsonView condition : status["conditions"].items()) {
+    if (condition["type"].text() == "ReplicaFailure") return ": " + condition["message"].text();
+  }
+  std::string obstacle;
+  workloads.forEachPod([&](JsonView pod) {
+    if (isReady(pod) || pod["metadata"]["deletionTimestamp"] || !obstacle.empty()) return;
+    obstacle = ": pod " + kube::readKey(pod).name + " is not ready: " + describeTrouble(pod);
+  });
+  return obstacle;
+}
+
+void awaitRollout(Context& context, const Plan& plan, const Workloads& workloads, const std::string& goal) {
+  const std::string what = "deployment " + plan.deployment.str();
+  context.steps.poll(Workloads::kPollPeriod, [&]() -> std::string {
+    const JsonDocument deployment =
+        context.cluster().call("read " + what, {.path = kDeployments.path(plan.deployment)}).body;
+    const JsonView status = deployment.root()["status"];
+    const auto isFull = [&](std::string_view count) { return status[count].integer() == plan.replicas; };
+    const bool seen = status["observedGeneration"].integer() >= deployment.root()["metadata"]["generation"].integer();
+    if (seen && isFull("replicas") && isFull("updatedReplicas") && isFull("availableReplicas")) return {};
+    return "waiting for " + what + " to " + goal + findObstacle(status, workloads);
+  });
+}
+
+void awaitAnswer(Context& context, const Plan& plan, const std::string& address) {
+  const std::string url = "http://" + withPort(address, plan.servicePort);
+  const std::string activity =
+      "waiting for service " + plan.deployment.ns + "/" + plan.service + " to answer at " + url;
+  const auto client = makeRestClient(context.steps.loop(), {.url = url});
+  context.steps.poll(Workloads::kPollPeriod, [&]() -> std::string {
+    const HttpResponse response = context.steps.send(
+        activity, *client, {.target = "/", .headers = {{"connection", "close"}}, .timeout = kRequestTimeout});
+    if (response.status == 200) return {};
+    return activity + ": " +
+           (response.status == 0 ? response.failure : "the status is " + std::to_string(response.status));
+  });
+  Context::say(url + " answers");
+}
+
+}  // namespace
+
+void checkDeployment(Context& context) {
+  const Variables& variables = context.variables;
+  Plan plan = readPlan(variables);
+  plan.deployment.ns = variables.text("CHECK_NAMESPACE", context.cluster().defaultNamespace());
+  Workloads workloads(context, plan.deployment.ns, "deployment " + plan.deployment.name, {kServices, kDeployments});
+  const std::string image =
+      variables.has("CHECK_IMAGE") ? variables.text("CHECK_IMAGE") : workloads.ownImage("CHECK_IMAGE");
+
+  workloads.create(kDeployments, plan.deployment.name,
+                   JsonObject()
+                       .integer("replicas", plan.replicas)
+                       .object("selector", JsonObject().textMap("matchLabels", workloads.labels()))
+                       .object("template", renderTemplate(variables, plan, workloads, image, 1)));
+  const JsonObject port =
+      JsonObject().text("name", "http").integer("port", plan.servicePort).integer("targetPort", plan.containerPort);
+  const JsonDocument service = workloads.create(
+      kServices, plan.service, JsonObject().textMap("selector", workloads.labels()).objects("ports", {port}));
+  const std::string address = service.root()["spec"]["clusterIP"].text();
+  awaitRollout(context, plan, workloads, "come up");
+  awaitAnswer(context, plan, address);
+  if (!plan.rolls) return;
+
+  const std::string nextImage = variables.text("CHECK_IMAGE_ROLL_TO", image);
+  Context::say("rolling to " + nextImage);
+  const JsonObject spec = JsonObject().object("template", renderTemplate(variables, plan, workloads, nextImage, 2));
+  context.cluster().call(
+      "update deployment " + plan.deployment.str(),
+      {.method = "PATCH", .path = kDeployments.path(plan.deployment), .body = JsonObject().object("spec", spec).str()});
+  awaitRollout(context, plan, workloads, "roll to " + nextImage);
+  awaitAnswer(context, plan, address);
+}
+
+}  // namespace kh::checks

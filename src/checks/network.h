@@ -1,0 +1,35 @@
+#pragma once
+
+#include <poll.h>
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/expected.h"
+#include "base/sequence.h"
+
+/// Names and connections. An Error is a finding about the target; running out of time throws, as everywhere.
+namespace kh::checks {
+
+/// False if none became ready in time.
+bool awaitSockets(Sequence& steps, const std::string& activity, std::span<pollfd> sockets, Duration time);
+
+/// A name's addresses, by the machine's settings or, given `address:port`, from that server alone.
+Expected<std::vector<std::string>> resolve(Sequence& steps, const std::string& name, const std::string& server = {});
+
+struct Socket {
+  int descriptor = -1;
+  Handle closing;
+};
+
+enum class Protocol : std::uint8_t { Tcp, Udp };
+
+/// Tries each of the host's addresses. The socket does not block.
+Expected<Socket> connectTo(Sequence& steps, const std::string& host, std::uint16_t port, Protocol protocol);
+
+/// An IPv6 address gets its brackets.
+std::string withPort(const std::string& host, std::int64_t port);
+
+}  // namespace kh::checks

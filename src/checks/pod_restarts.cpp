@@ -1,0 +1,66 @@
+#include <map>
+
+#include "checks/catalog.h"
+#include "checks/pod_trouble.h"
+
+namespace kh::checks {
+namespace {
+
+constexpr kube::Resource kEvents{.root = "/api/v1", .plural = "events"};
+// The kubelet forgets a container's crashes once it has run for this long.
+constexpr Duration kRecovery = 10min;
+
+struct BackOffs {
+  std::string podUid;
+  std::int64_t count = 0;
+};
+
+/// v2's measure, which grows faster than restarts do.
+std::map<kube::Key, BackOffs> findBackOffs(Context& context, const std::string& ns, std::int64_t allowed) {
+  std::map<kube::Key, BackOffs> found;
+  const kube::Selection events{
+      .resource = kEvents, .ns = ns, .fieldSelector = "type=Warning,reason=BackOff,involvedObject.kind=Pod"};
+  context.cluster().forEach(events, [&](JsonView event) {
+    const std::int64_t count = std::max(event["count"].integer(), event["series"]["count"].integer());
+    const JsonView pod = event["involvedObject"];
+    if (count > allowed)
+      found[{.ns = kube::readKey(event).ns, .name = pod["name"].text()}] = {pod["uid"].text(), count};
+  });
+  return found;
+}
+
+/// A long-lived pod gathers restarts, so their number alone is no loop.
+std::string describeLoop(JsonView pod, std::int64_t allowed, WallTime now) {
+  for (const JsonView container : containerStatuses(pod)) {
+    const std::int64_t restarts = container["restartCount"].integer();
+    const JsonView last = container["lastState"]["terminated"];
+    const bool looping = container["state"]["waiting"]["reason"].text() == "CrashLoopBackOff" ||
+                         last["finishedAt"].time() > after(now, -kRecovery);
+    if (restarts <= allowed || !looping) continue;
+    return "container " + container["name"].text() + " has restarted " + std::to_string(restarts) + " times" +
+           (last ? ", last with exit code " + std::to_string(last["exitCode"].integer()) : "");
+  }
+  return {};
+}
+
+}  // namespace
+
+void checkPodRestarts(Context& context) {
+  const std::string ns = context.variables.text("POD_NAMESPACE", "");
+  const std::int64_t allowed = context.variables.integer("MAX_FAILURES_ALLOWED", 0, INT32_MAX, 10);
+  const std::map<kube::Key, BackOffs> backOffs = findBackOffs(context, ns, allowed);
+  const WallTime now = context.steps.loop().wall();
+  context.cluster().forEach({.resource = kube::kPods, .ns = ns, .fieldSelector = "status.phase!=Succeeded"},
+                            [&](JsonView pod) {
+                              const kube::Meta meta = kube::readMeta(pod);
+                              std::string loop = describeLoop(pod, allowed, now);
+                              const auto events = backOffs.find(meta.key);
+                              if (loop.empty() && events != backOffs.end() &&
+                                  (events->second.podUid.empty() || events->second.podUid == meta.uid)) {
+                                loop = "it has " + std::to_string(events->second.count) + " BackOff events";
+                              }
+                              if (!loop.empty()) context.fail("pod " + meta.key.str() + " is crash-looping: " + loop);
+                            });
+}
+
+}  // namespace kh::checks

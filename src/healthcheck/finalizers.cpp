@@ -1,0 +1,30 @@
+#include "healthcheck/finalizers.h"
+
+#include "base/log.h"
+
+namespace kh::healthcheck {
+
+void Finalizers::sweep() {
+  std::deque<Chores::Chore> chores;
+  for (const HealthCheck& check : cache_.all()) {
+    std::vector<std::string> others = check.finalizers;
+    if (std::erase(others, "kuberhealthy.io/healthcheck") == 0) continue;
+    const JsonObject metadata =
+        JsonObject().text("resourceVersion", std::to_string(check.meta.version)).texts("finalizers", others);
+    const kube::Call call{.method = "PATCH",
+                          .path = kResource.path(check.meta.key),
+                          .body = JsonObject().object("metadata", metadata).str(),
+                          .priority = kube::Priority::Cleanup};
+    chores.emplace_back([this, call, key = check.meta.key, label = check.label()](const std::function<void()>& done) {
+      return cache_.write(key, call, [label, done](const kube::Reply& reply) {
+        if (reply.ok()) log::info(label + ": removed v3's finalizer, as it is being deleted");
+        if (reply.refused() && !reply.notFound())
+          log::error(label + ": cannot remove v3's finalizer: " + reply.message);
+        done();
+      });
+    });
+  }
+  chores_.assign(std::move(chores));
+}
+
+}  // namespace kh::healthcheck

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "base/chores.h"
+#include "healthcheck/health_checks.h"
+
+namespace kh::healthcheck {
+
+/// Takes v3's finalizer off HealthChecks that are being deleted. With v3 gone, nothing else would.
+class Finalizers : public Pinned {
+ public:
+  explicit Finalizers(HealthChecks& checks) : cache_(checks.cache()) {}
+
+  void sweep();
+
+ private:
+  kube::Cache<HealthCheck>& cache_;
+  Chores chores_;
+};
+
+}  // namespace kh::healthcheck

@@ -1,0 +1,49 @@
+#include "healthcheck/health_checks.h"
+
+#include "healthcheck/status.h"
+
+namespace kh::healthcheck {
+
+HealthChecks::HealthChecks(kube::Api& api, const config::Settings& settings)
+    : cache_(
+          api, {.resource = kResource, .ns = settings.targetNamespace},
+          [&api, &settings](JsonView object, const HealthCheck* held) {
+            HealthCheck check{run::readWorkload(object, run::Kind::HealthCheck, held, settings, api.loop().wall()),
+                              readStatus(object), object["status"]["record"].isText()};
+            if (check.meta.deleting) check.finalizers = object["metadata"]["finalizers"].texts();
+            return check;
+          },
+          kube::Need::Optional) {}
+
+void HealthChecks::forEach(const std::function<void(const run::Workload&)>& visit) const {
+  for (const HealthCheck& check : cache_.all()) visit(check);
+}
+
+Handle HealthChecks::onChange(std::function<void(const kube::Key&)> listener) {
+  return cache_.onChange([tell = std::move(listener)](const HealthCheck* before, const HealthCheck* now) {
+    tell((now != nullptr ? now : before)->meta.key);
+  });
+}
+
+Handle HealthChecks::reread(const kube::Key& key, kube::OnReply done) {
+  return cache_.reread(key, kube::Priority::Run, std::move(done));
+}
+
+config::ReaperSettings reaperSettings(config::ReaperSettings settings) {
+  constexpr Duration kNoLimit = std::chrono::years(100);
+  settings.maxCompletedPods = settings.maxCompletedPods.value_or(1);
+  settings.maxFailedPods = settings.maxFailedPods.value_or(2);
+  settings.failedPodRetention = settings.failedPodRetention.value_or(36h);
+  if (settings.maxPodAge.value_or(0s) == 0s) settings.maxPodAge = kNoLimit;
+  settings.ageAppliesInAnyPhase = true;
+  return settings;
+}
+
+std::string reportingUrl(std::string url) {
+  constexpr std::string_view kRoute = "/externalCheckStatus";
+  if (const std::size_t route = url.rfind(kRoute); route != std::string::npos)
+    url.replace(route, kRoute.size(), "/check");
+  return url;
+}
+
+}  // namespace kh::healthcheck

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "config/settings.h"
+#include "kube/cache.h"
+#include "run/source.h"
+
+namespace kh::healthcheck {
+
+inline constexpr kube::Resource kResource = run::namesOf(run::Kind::HealthCheck).resource;
+
+/// One object holds both the spec and the state.
+struct HealthCheck : run::Workload {
+  std::optional<run::State> state;
+  /// Its CRD has `status.record`.
+  bool keepsRecord = false;
+  /// Read only once it is being deleted.
+  std::vector<std::string> finalizers;
+};
+
+/// v3's HealthChecks. Most clusters have none, or do not let us read them, and that is no fault.
+class HealthChecks final : public run::Source {
+ public:
+  HealthChecks(kube::Api& api, const config::Settings& settings);
+
+  [[nodiscard]] bool ready() const override { return cache_.filled(); }
+  [[nodiscard]] const run::Workload* find(const kube::Key& key) const override { return cache_.find(key); }
+  [[nodiscard]] std::vector<kube::Key> keys() const override { return cache_.keys(); }
+  void forEach(const std::function<void(const run::Workload&)>& visit) const override;
+  kube::Reflector& reflector() override { return cache_; }
+  Handle onChange(std::function<void(const kube::Key&)> listener) override;
+  Handle reread(const kube::Key& key, kube::OnReply done) override;
+
+  kube::Cache<HealthCheck>& cache() { return cache_; }
+  [[nodiscard]] const kube::Cache<HealthCheck>& cache() const { return cache_; }
+
+ private:
+  kube::Cache<HealthCheck> cache_;
+};
+
+/// The settings, with v3's defaults for what is unset.
+config::ReaperSettings reaperSettings(config::ReaperSettings settings);
+/// v3's route in place of v2's. A URL with neither stays as it is, as both take every kind's reports.
+std::string reportingUrl(std::string url);
+
+}  // namespace kh::healthcheck

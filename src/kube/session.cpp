@@ -1,0 +1,76 @@
+#include "kube/session.h"
+
+#include <algorithm>
+
+#include "base/rest_client.h"
+#include "kube/listing.h"
+
+namespace kh::kube {
+namespace {
+
+constexpr int kMostAttempts = 4;
+constexpr Duration kBetweenAttempts = 1s;
+
+Access requireAccess(Loop& loop, const std::string& kubeconfig) {
+  Expected<Access> access =
+      findAccess(loop, [&loop](const Endpoint& endpoint) { return makeRestClient(loop, endpoint); },
+                 {.kubeconfigFlag = kubeconfig, .environment = processEnvironment()});
+  if (!access) throw Failure(access.error());
+  return std::move(*access);
+}
+
+bool isWorthAnotherTry(const Reply& reply, int attempt) {
+  return reply.unavailable() && reply.status != 401 && attempt < kMostAttempts;
+}
+
+}  // namespace
+
+Session::Session(Sequence& steps, const std::string& kubeconfig)
+    : steps_(steps), access_(requireAccess(steps.loop(), kubeconfig)), api_(steps.loop(), *access_.client) {}
+
+std::string Session::defaultNamespace() const {
+  return access_.defaultNamespace.empty() ? "default" : access_.defaultNamespace;
+}
+
+Session::Answer Session::call(const std::string& action, const Call& call, std::initializer_list<int> tolerated) {
+  const std::string activity = "trying to " + action;
+  for (int attempt = 1;; ++attempt) {
+    Reply outcome;
+    Answer answer;
+    steps_.await(activity, [&](const std::function<void()>& done) {
+      return api_.call(call, [&, done](const Reply& reply) {
+        outcome = {.status = reply.status, .message = reply.message};
+        answer = {.status = reply.status, .body = parseObject(reply.body)};
+        done();
+      });
+    });
+    if (outcome.ok() || std::ranges::count(tolerated, outcome.status) > 0) return answer;
+    if (!isWorthAnotherTry(outcome, attempt)) throw Failure("cannot " + action + ": " + outcome.message);
+    steps_.sleep(activity + ": " + outcome.message, kBetweenAttempts);
+  }
+}
+
+bool Session::forEach(const Selection& selection, const std::function<void(JsonView)>& visit, bool tolerateForbidden) {
+  const std::string action =
+      "list " + std::string(selection.resource.plural) + (selection.ns.empty() ? "" : " in " + selection.ns);
+  const std::string activity = "trying to " + action;
+  for (int attempt = 1;; ++attempt) {
+    Reply outcome;
+    bool visited = false;
+    const auto take = [&](JsonView object) {
+      visited = true;
+      visit(object);
+    };
+    steps_.await(activity, [&](const std::function<void()>& done) {
+      return list(api_, selection, take, [&, done](const Reply& reply, Version /*version*/) {
+        outcome = {.status = reply.status, .message = reply.message, .retryAfter = reply.retryAfter};
+        done();
+      });
+    });
+    if (outcome.ok() || (tolerateForbidden && outcome.forbidden())) return outcome.ok();
+    if (visited || !isWorthAnotherTry(outcome, attempt)) throw Failure("cannot " + action + ": " + outcome.message);
+    steps_.sleep(activity + ": " + outcome.message, std::max(kBetweenAttempts, outcome.retryAfter));
+  }
+}
+
+}  // namespace kh::kube

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "base/sequence.h"
+#include "kube/access.h"
+#include "kube/api.h"
+
+namespace kh::kube {
+
+/// The API server, for a command or a check: each call returns with its answer, or throws Failure.
+/// `action` completes "cannot ...". A server that is briefly unavailable is asked again.
+class Session : public Pinned {
+ public:
+  struct Answer {
+    int status = 0;
+    JsonDocument body{""};
+  };
+
+  /// With no `kubeconfig`, credentials are found as the operator finds them.
+  explicit Session(Sequence& steps, const std::string& kubeconfig = {});
+
+  [[nodiscard]] HttpClient& client() const { return *access_.client; }
+  /// The kubeconfig context's or the service account's, else `default`.
+  [[nodiscard]] std::string defaultNamespace() const;
+
+  /// A status in `tolerated` is returned like a success.
+  Answer call(const std::string& action, const Call& call, std::initializer_list<int> tolerated = {});
+  /// Page by page, holding one object at a time. It returns false, if that is tolerated, where the list is forbidden.
+  bool forEach(const Selection& selection, const std::function<void(JsonView)>& visit, bool tolerateForbidden = false);
+
+ private:
+  Sequence& steps_;
+  Access access_;
+  Api api_;
+};
+
+}  // namespace kh::kube

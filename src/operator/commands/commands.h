@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/time.h"
+
+/// Each command returns the process's exit code, or throws Failure where it cannot tell.
+namespace kh::commands {
+
+inline constexpr int kFailed = 1;
+inline constexpr int kCannotTell = 2;
+
+struct StatusOptions {
+  std::string url;
+  std::string kubeconfig;
+  std::vector<std::string> namespaces;
+  std::string output = "table";
+};
+int status(const StatusOptions& options);
+
+struct RunOptions {
+  /// `name` or `namespace/name`
+  std::string name;
+  std::string ns;
+  std::string kind;
+  std::string kubeconfig;
+  bool wait = false;
+  std::optional<Duration> timeout;
+};
+int runCheck(const RunOptions& options);
+
+struct ValidateOptions {
+  std::vector<std::string> files;
+  bool strict = false;
+};
+int validate(const ValidateOptions& options);
+
+/// What the pods of the built-in checks run: waits for SIGTERM and, given a port, answers HTTP on it.
+int pause(std::optional<std::uint16_t> port);
+
+}  // namespace kh::commands

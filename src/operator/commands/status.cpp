@@ -1,0 +1,116 @@
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "base/rest_client.h"
+#include "base/url.h"
+#include "kube/proxy.h"
+#include "operator/commands/commands.h"
+#include "operator/commands/visit.h"
+#include "operator/overview.h"
+#include "web/status_page.h"
+
+namespace kh::commands {
+namespace {
+
+using Line = std::array<std::string, 6>;
+
+std::string readCluster(Sequence& steps, const StatusOptions& options) {
+  kube::Session session(steps, options.kubeconfig);
+  const Visit visit(steps, session, options.namespaces.size() == 1 ? options.namespaces.front() : "");
+  for (const std::string& problem : visit.blindSpots())
+    printLine(stderr, "kuberhealthy: not shown: " + printable(problem));
+  return web::drawStatusPage(control::takeVisitorsSnapshot(visit.cluster, visit.settings, options.namespaces));
+}
+
+std::string readPage(Sequence& steps, const StatusOptions& options) {
+  Expected<Link> link = parseLink(options.url);
+  if (!link) throw Failure("expected a URL such as http://localhost:8080: " + link.error());
+  // Any path that is no route is the JSON page, while `/` may be the web page.
+  if (link->target == "/") link->target = "/status";
+  if (!options.namespaces.empty()) {
+    link->target += (link->target.find('?') == std::string::npos ? "?namespace=" : "&namespace=") +
+                    percentEncode(join(options.namespaces, ","));
+  }
+  const Expected<std::string> proxy = kube::chooseProxy(link->server, "", processEnvironment());
+  if (!proxy) throw Failure(proxy.error());
+  const auto client = makeRestClient(steps.loop(), {.url = link->origin, .proxyUrl = *proxy});
+  const HttpResponse response = steps.send("asking " + link->shown, *client, {.target = link->target, .timeout = 1min});
+  if (response.status == 0) throw Failure("cannot read " + link->shown + ": " + response.failure);
+  const JsonDocument page(response.body);
+  if (!page.root()["OK"] || !page.root()["JobDetails"].isObject()) {
+    throw Failure(link->shown + " is not Kuberhealthy's status page at /; it answered with status " +
+                  std::to_string(response.status));
+  }
+  return response.body;
+}
+
+std::string describeAge(std::optional<WallTime> time, WallTime now) {
+  if (!time) return "never";
+  const std::int64_t seconds = std::max<std::int64_t>(unixSeconds(now) - unixSeconds(*time), 0);
+  for (const auto& [unit, size] : {std::pair{"d", 86400}, {"h", 3600}, {"m", 60}}) {
+    if (seconds / size >= 2) return std::to_string(seconds / size) + unit + " ago";
+  }
+  return std::to_string(seconds) + "s ago";
+}
+
+void printAligned(const std::vector<Line>& lines) {
+  std::array<std::size_t, std::tuple_size_v<Line>> widths{};
+  for (const Line& line : lines) {
+    for (std::size_t column = 0; column < widths.size(); ++column)
+      widths.at(column) = std::max(widths.at(column), line.at(column).size());
+  }
+  for (const Line& line : lines) {
+    std::string text;
+    for (std::size_t column = 0; column < widths.size(); ++column) {
+      text.append(line.at(column)).append(widths.at(column) + 2 - line.at(column).size(), ' ');
+    }
+    printLine(stdout, printable(trim(text)));
+  }
+}
+
+void printTable(JsonView page, WallTime now) {
+  std::vector<Line> lines;
+  std::set<std::string> explained;
+  for (const auto& [section, kind] : {std::pair{"CheckDetails", "check"}, {"JobDetails", "job"}}) {
+    for (const std::string& key : page[section].keys()) {
+      const JsonView details = page[section][key];
+      const std::vector<std::string> errors = details["Errors"].texts();
+      explained.insert(errors.begin(), errors.end());
+      const auto took = parseDuration(details["RunDuration"].text());
+      lines.push_back(
+          {details["OK"].isTrue() ? "ok" : "FAILING", key, kind, describeAge(details["LastRun"].time(), now),
+           took ? formatDuration(std::chrono::round<std::chrono::milliseconds>(*took)) : "-", join(errors, "; ")});
+    }
+  }
+  std::ranges::sort(lines);
+  const auto failing = std::ranges::count(lines, "FAILING", [](const Line& line) { return line.front(); });
+  const std::string count = lines.empty()
+                                ? "no check has a result"
+                                : std::to_string(failing) + " of " + std::to_string(lines.size()) + " failing";
+  if (!lines.empty()) {
+    lines.insert(lines.begin(), {"STATE", "NAME", "KIND", "LAST RUN", "TOOK", "ERRORS"});
+    printAligned(lines);
+    printLine(stdout, "");
+  }
+  for (const std::string& error : page["Errors"].texts()) {
+    if (!explained.contains(error)) printLine(stdout, printable(error));
+  }
+  printLine(stdout, (page["OK"].isTrue() ? "Healthy: " : "Unhealthy: ") + count);
+}
+
+}  // namespace
+
+int status(const StatusOptions& options) {
+  Sequence steps;
+  const std::string text = options.url.empty() ? readCluster(steps, options) : readPage(steps, options);
+  const JsonDocument page(text);
+  if (options.output == "json") {
+    printLine(stdout, trim(text));
+  } else {
+    printTable(page.root(), steps.loop().wall());
+  }
+  return page.root()["OK"].isTrue() ? 0 : kFailed;
+}
+
+}  // namespace kh::commands

@@ -1,0 +1,74 @@
+#include "web/api_routes.h"
+
+#include <algorithm>
+#include <ranges>
+
+namespace kh::web {
+namespace {
+
+// Each holds a connection to the API server and, for a log, some 200 KiB.
+constexpr std::size_t kMostCalls = 32;
+
+}  // namespace
+
+std::optional<Response> ApiRoutes::findRefusal(Action action, const Request& request) const {
+  if (settings_.apiAccess == config::ApiAccess::Off) return textResponse(403, "the setting apiAccess is off");
+  if (settings_.apiAccess == config::ApiAccess::Token && !readBearer(request)) {
+    Response response = textResponse(401, "send your Kubernetes token in the header `Authorization: Bearer <token>`");
+    response.headers["www-authenticate"] = "Bearer";
+    return response;
+  }
+  if (settings_.apiAccess == config::ApiAccess::Open && action == Action::Run && isCrossSite(request)) {
+    return textResponse(403, "a request from another site cannot start a run");
+  }
+  if (calls_->size() >= kMostCalls) return busy("more than the limit of 32 requests to /api are under way");
+  return std::nullopt;
+}
+
+const run::Family* ApiRoutes::findFamily(const ApiQuery& query) const {
+  for (const run::Family& family : std::views::reverse(families_)) {
+    if (query.kind.value_or(family.kind) == family.kind && family.source.find(query.check) != nullptr) return &family;
+  }
+  return nullptr;
+}
+
+ApiCall& ApiRoutes::addCall(const Request& request, ApiQuery query, Respond respond) {
+  const std::uint64_t id = ++lastId_;
+  const auto over = [&loop = loop_, weak = std::weak_ptr(calls_), id] {
+    const auto calls = weak.lock();
+    if (calls && calls->contains(id))
+      calls->at(id).removal = loop.after(0s, [all = calls.get(), id] { all->extract(id); });
+  };
+  const bool asCaller = settings_.apiAccess == config::ApiAccess::Token;
+  auto& call = (*calls_)[id].call;
+  call = std::make_unique<ApiCall>(ApiCall::Parts{.loop = loop_,
+                                                  .apiServer = apiServer_,
+                                                  .authorization = asCaller ? readBearer(request).value() : "",
+                                                  .query = std::move(query),
+                                                  .respond = std::move(respond),
+                                                  .over = over});
+  return *call;
+}
+
+void ApiRoutes::serve(Action action, const Request& request, const Target& target, Respond respond) {
+  const bool wantsLog = action == Action::Logs || action == Action::FollowLogs;
+  const Expected<ApiQuery> query = readApiQuery(target, wantsLog);
+  if (std::optional<Response> refusal = query ? findRefusal(action, request) : textResponse(400, query.error())) {
+    respond(std::move(*refusal));
+    return;
+  }
+  const run::Family* family = findFamily(*query);
+  if (family == nullptr) {
+    const auto isRead = [](const run::Family& each) { return each.source.reflector().settled(); };
+    respond(std::ranges::all_of(families_, isRead) ? textResponse(404, "there is no check " + query->check.str())
+                                                   : busy("the cluster has not been read yet"));
+    return;
+  }
+  const run::Workload& workload = *family->source.find(query->check);
+  ApiCall& call = addCall(request, *query, std::move(respond));
+  if (action == Action::Run) call.run(*family, workload);
+  if (action == Action::Events) call.listEvents(workload);
+  if (wantsLog) call.sendLog(*family, workload, action == Action::FollowLogs);
+}
+
+}  // namespace kh::web

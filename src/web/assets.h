@@ -1,0 +1,23 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "web/exchange.h"
+
+/// The files of web/assets, which the build puts into the binary.
+namespace kh::web {
+
+struct Asset {
+  std::string_view name;
+  std::string_view text;
+};
+
+/// Defined in a file that cmake/Assets.cmake writes.
+std::span<const Asset> embeddedAssets();
+
+/// 404 if there is no such file, and 304 if the request shows that the browser has it.
+Response serveAsset(const Request& request, std::string_view name);
+Response serveOpenApiAsJson();
+
+}  // namespace kh::web

@@ -1,0 +1,117 @@
+/** @import { Check } from "./types.js" */
+import { make, part, redraw, setText, typed } from "./dom.js";
+import { linkTo, marks, nextRun, strip, uptime, verdict } from "./parts.js";
+
+// Only so many rows are drawn at first, which keeps the page quick however many checks there are.
+const PAGE = 100;
+const ORDER = { failing: 0, pending: 1, ok: 2 };
+const SIGNS = { failing: "✕", pending: "○", ok: "✓" };
+
+const search = typed("search", HTMLInputElement);
+const namespace = typed("namespace", HTMLSelectElement);
+const list = part("checks");
+const given = new URLSearchParams(location.search);
+search.value = given.get("q") ?? "";
+let chosenNamespace = given.get("namespace") ?? "";
+let limit = PAGE;
+/** @type {Check[]} */
+let checks = [];
+/** @type {Map<string, HTMLAnchorElement>} */
+let rows = new Map();
+
+/** @param {Check} check */
+function cells(check) {
+  const sign = make("span", "sign", SIGNS[check.state]);
+  sign.role = "img";
+  sign.ariaLabel = check.state;
+  const name = [make("b", "", check.name), make("span", "quiet", check.namespace)];
+  const drawn = [
+    make("span", "identity", sign, ...name, ...marks(check)),
+    strip(check.runs),
+    make("span", "figure", uptime(check)),
+    make("span", "figure quiet", nextRun(check)),
+  ];
+  if (check.state !== "failing") return drawn;
+  return [...drawn, make("span", "why", make("b", "", ...verdict(check)), check.errors.join(" · ").slice(0, 500))];
+}
+
+/**
+ * A row keeps its element, and so its focus, from one refresh to the next.
+ * @param {Check} check
+ */
+function rowFor(check) {
+  const link = linkTo(check);
+  const row = rows.get(link) ?? make("li", "").appendChild(make("a", ""));
+  row.href = link;
+  row.className = `row ${check.state}`;
+  row.ariaCurrent = link === location.hash ? "true" : null;
+  redraw(row, check, () => cells(check));
+  return row;
+}
+
+/** @param {Check} check */
+function matches(check) {
+  if (chosenNamespace && check.namespace !== chosenNamespace) return false;
+  const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
+  const text = words.length ? `${check.namespace}/${check.name} ${check.errors.join(" ")}`.toLowerCase() : "";
+  return words.every((word) => text.includes(word));
+}
+
+function drawNamespaces() {
+  const names = [...new Set([chosenNamespace, "", ...checks.map((check) => check.namespace)])].sort();
+  redraw(namespace, names, () => names.map((name) => new Option(name || "All namespaces", name)));
+  if (namespace.value !== chosenNamespace) namespace.value = chosenNamespace;
+}
+
+export function drawList() {
+  const found = checks.filter(matches);
+  const focused = document.activeElement;
+  rows = new Map(found.slice(0, limit).map((check) => [linkTo(check), rowFor(check)]));
+  const items = [...rows.values()].flatMap((row) => row.parentElement ?? []);
+  if (items.length !== list.children.length || items.some((item, index) => item !== list.children[index])) {
+    list.replaceChildren(...items);
+    if (focused instanceof HTMLElement && list.contains(focused)) focused.focus({ preventScroll: true });
+  }
+  part("empty").hidden = found.length > 0;
+  setText(part("empty"), checks.length ? "No check matches." : "There are no checks.");
+  part("more").hidden = found.length <= limit;
+  setText(part("more"), `Show more (${found.length - limit} left)`);
+  drawNamespaces();
+}
+
+/** @param {Check[]} latest */
+export function showChecks(latest) {
+  const byName = new Intl.Collator("en", { numeric: true }).compare;
+  checks = [...latest].sort(
+    (a, b) => ORDER[a.state] - ORDER[b.state] || byName(a.namespace, b.namespace) || byName(a.name, b.name),
+  );
+  drawList();
+}
+
+/** @param {string} link */
+export const focusRow = (link) => rows.get(link)?.focus();
+
+function filter() {
+  chosenNamespace = namespace.value;
+  limit = PAGE;
+  const used = Object.entries({ q: search.value, namespace: chosenNamespace }).filter(([, value]) => value);
+  const url = new URL(location.href);
+  url.search = new URLSearchParams(used).toString();
+  history.replaceState(null, "", url);
+  drawList();
+}
+
+search.addEventListener("input", filter);
+namespace.addEventListener("change", filter);
+part("more").addEventListener("click", () => {
+  limit += 2 * PAGE;
+  drawList();
+});
+part("list").addEventListener("keydown", (event) => {
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  const stops = [search, ...rows.values()];
+  const index = stops.findIndex((stop) => stop === event.target);
+  if (!step || index < 0) return;
+  event.preventDefault();
+  stops[index + step]?.focus();
+});

@@ -1,0 +1,305 @@
+openapi: 3.0.3
+info:
+  title: Kuberhealthy
+  version: "1"
+  description: >-
+    Every replica serves every route. A path that is not listed here is the status page.
+    A request past one of the server's limits gets 408, 413, 431 or 503, with a text that names the limit.
+security: []
+paths:
+  /:
+    get:
+      operationId: getStatus
+      summary: v2's status page or, with the setting rootPage, the web page
+      parameters: [$ref: "#/components/parameters/Namespaces"]
+      responses:
+        "200":
+          description: The results, whether they pass or not
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Status"}}
+            text/html: {schema: {type: string}}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "503": {$ref: "#/components/responses/NotReadYet"}
+  /json:
+    get:
+      operationId: getV3Status
+      summary: v3's status page, for all three kinds
+      parameters: [$ref: "#/components/parameters/Namespaces"]
+      responses:
+        "200":
+          description: The results, whether they pass or not
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/V3Status"}}
+        "503": {$ref: "#/components/responses/NotReadYet"}
+  /metrics:
+    get:
+      operationId: getMetrics
+      summary: Metrics, in Prometheus's text format
+      responses:
+        "200": {$ref: "#/components/responses/Text"}
+  /healthz:
+    get:
+      operationId: getLiveness
+      summary: Whether the process works, with or without the API server
+      responses:
+        "200": {$ref: "#/components/responses/Text"}
+  /readyz:
+    get:
+      operationId: getReadiness
+      summary: Whether this replica should get traffic
+      responses:
+        "200": {$ref: "#/components/responses/Text"}
+        "503": {$ref: "#/components/responses/TryAgain"}
+  /externalCheckStatus:
+    get:
+      operationId: probeReports
+      summary: Changes nothing. Clients probe the URL before they start
+      responses:
+        "200": {$ref: "#/components/responses/Text"}
+    post:
+      operationId: report
+      summary: A run's result. Without the header, the run is found by the sender's address
+      parameters:
+        - {name: kh-run-uuid, in: header, schema: {type: string, format: uuid}}
+      requestBody: {$ref: "#/components/requestBodies/Report"}
+      responses:
+        "200": {$ref: "#/components/responses/Text"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "503": {$ref: "#/components/responses/TryAgain"}
+  /check:
+    get:
+      operationId: probeV3Reports
+      summary: Changes nothing
+      responses:
+        "200": {$ref: "#/components/responses/Text"}
+    post:
+      operationId: reportV3
+      summary: A run's result, by v3's rules. One that passes cannot have errors
+      parameters:
+        - {name: kh-run-uuid, in: header, required: true, schema: {type: string, format: uuid}}
+      requestBody: {$ref: "#/components/requestBodies/Report"}
+      responses:
+        "200": {$ref: "#/components/responses/Text"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "410": {description: The run is over}
+        "503": {$ref: "#/components/responses/TryAgain"}
+  /api/run:
+    parameters:
+      - $ref: "#/components/parameters/Namespace"
+      - $ref: "#/components/parameters/Name"
+      - $ref: "#/components/parameters/Kind"
+    post:
+      operationId: run
+      summary: Starts a run. The caller must be allowed to patch the check
+      security: [kubernetes: []]
+      responses:
+        "202": {description: The master will run it}
+        "409": {description: "It is running, or it is a khjob"}
+        default: {$ref: "#/components/responses/Refused"}
+  /api/events:
+    parameters:
+      - $ref: "#/components/parameters/Namespace"
+      - $ref: "#/components/parameters/Name"
+      - $ref: "#/components/parameters/Kind"
+    get:
+      operationId: listEvents
+      summary: A check's Events, newest first. The caller must be allowed to list events
+      security: [kubernetes: []]
+      responses:
+        "200":
+          description: At most 500
+          content:
+            application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Event"}}}
+        default: {$ref: "#/components/responses/Refused"}
+  /api/logs:
+    parameters:
+      - $ref: "#/components/parameters/Namespace"
+      - $ref: "#/components/parameters/Name"
+      - $ref: "#/components/parameters/Kind"
+      - $ref: "#/components/parameters/Pod"
+      - $ref: "#/components/parameters/Container"
+    get:
+      operationId: getLog
+      summary: The log of one of a check's pods. The caller must be allowed to get pods/log
+      security: [kubernetes: []]
+      responses:
+        "200": {$ref: "#/components/responses/Text"}
+        default: {$ref: "#/components/responses/Refused"}
+  /api/logs/stream:
+    parameters:
+      - $ref: "#/components/parameters/Namespace"
+      - $ref: "#/components/parameters/Name"
+      - $ref: "#/components/parameters/Kind"
+      - $ref: "#/components/parameters/Pod"
+      - $ref: "#/components/parameters/Container"
+    get:
+      operationId: followLog
+      summary: The same, followed until the container ends, for an hour at most
+      security: [kubernetes: []]
+      responses:
+        "200": {$ref: "#/components/responses/Text"}
+        default: {$ref: "#/components/responses/Refused"}
+  /ui:
+    get:
+      operationId: getPage
+      summary: The web page
+      responses:
+        "200":
+          description: The page
+          content:
+            text/html: {schema: {type: string}}
+  /ui/checks:
+    get:
+      operationId: getPageData
+      summary: What the web page shows. /static/types.js describes it
+      parameters: [$ref: "#/components/parameters/Namespaces"]
+      responses:
+        "200":
+          description: Every check, with its history
+          content:
+            application/json: {schema: {type: object, required: [now, ok, problems, master, apiAccess, checks]}}
+        "503": {$ref: "#/components/responses/NotReadYet"}
+  /static/{file}:
+    get:
+      operationId: getAsset
+      summary: One of the web page's files
+      parameters:
+        - {name: file, in: path, required: true, schema: {type: string}, example: app.js}
+      responses:
+        "200": {description: The file}
+        "304": {description: It matches If-None-Match}
+        "404": {description: There is no such file}
+  /openapi.yaml:
+    get:
+      operationId: getDocument
+      summary: This document
+      responses:
+        "200": {description: As YAML}
+  /openapi.json:
+    get:
+      operationId: getDocumentAsJson
+      summary: This document
+      responses:
+        "200": {description: As JSON}
+components:
+  securitySchemes:
+    kubernetes:
+      type: http
+      scheme: bearer
+      description: The caller's own Kubernetes token. With the setting apiAccess at open, none is needed.
+  parameters:
+    Namespaces: {name: namespace, in: query, description: "Only these, separated by commas", schema: {type: string}}
+    Namespace: {name: namespace, in: query, required: true, schema: {type: string}}
+    Name: {name: healthcheck, in: query, required: true, description: A check of any kind, schema: {type: string}}
+    Kind:
+      name: kind
+      in: query
+      description: Where kinds share the name. Without it, a HealthCheck comes first.
+      schema: {type: string, enum: [healthcheck, khcheck, khjob]}
+    Pod: {name: pod, in: query, required: true, schema: {type: string}}
+    Container: {name: container, in: query, description: By default the first of the podSpec, schema: {type: string}}
+  requestBodies:
+    Report:
+      required: true
+      content:
+        application/json:
+          schema:
+            type: object
+            description: Keys may be in any letter case. A failure needs at least one error, and no empty one.
+            properties:
+              OK: {type: boolean}
+              Errors: {type: array, nullable: true, items: {type: string}}
+  responses:
+    Text:
+      description: Plain text
+      content:
+        text/plain: {schema: {type: string}}
+    Invalid:
+      description: The request can never be valid, and the text says why
+      content:
+        text/plain: {schema: {type: string}}
+    TryAgain:
+      description: Not now, and the text says why
+      content:
+        text/plain: {schema: {type: string}}
+    NotReadYet:
+      description: This replica has yet to read the cluster. The body is as usual, and not OK
+    Refused:
+      description: >-
+        400 names a missing or odd parameter, or is the API server's for a container that has not started.
+        401 is a missing or unknown token. 403 is a missing permission, another check's pod, another site's request,
+        or apiAccess at off. 404 is an unknown check or pod. 502 is a failure of the API server. 503 is too many
+        requests.
+      content:
+        text/plain: {schema: {type: string}}
+  schemas:
+    Errors: {type: array, items: {type: string}}
+    Metadata: {type: object, description: The setting stateMetadata, additionalProperties: {type: string}}
+    Status:
+      type: object
+      additionalProperties: false
+      required: [OK, Errors, CheckDetails, JobDetails, CurrentMaster, Metadata]
+      properties:
+        OK: {type: boolean}
+        Errors: {$ref: "#/components/schemas/Errors"}
+        CheckDetails: {type: object, additionalProperties: {$ref: "#/components/schemas/Details"}}
+        JobDetails: {type: object, additionalProperties: {$ref: "#/components/schemas/Details"}}
+        CurrentMaster: {type: string}
+        Metadata: {$ref: "#/components/schemas/Metadata"}
+    Details:
+      type: object
+      additionalProperties: false
+      required: [OK, Errors, RunDuration, Namespace, Node, AuthoritativePod, uuid]
+      properties:
+        OK: {type: boolean}
+        Errors: {$ref: "#/components/schemas/Errors"}
+        RunDuration: {type: string, example: 2.5s}
+        Namespace: {type: string}
+        Node: {type: string}
+        LastRun: {type: string, format: date-time}
+        AuthoritativePod: {type: string, description: The replica that stored the result}
+        uuid: {type: string, description: The last run that can no longer report}
+    V3Status:
+      type: object
+      additionalProperties: false
+      required: [OK, Errors, CheckDetails, CurrentMaster, Metadata]
+      properties:
+        OK: {type: boolean}
+        Errors: {$ref: "#/components/schemas/Errors"}
+        CheckDetails:
+          type: object
+          description: Keyed by name or, where names collide, by namespace/name
+          additionalProperties: {$ref: "#/components/schemas/V3Details"}
+        CurrentMaster: {type: string}
+        Metadata: {$ref: "#/components/schemas/Metadata"}
+    V3Details:
+      type: object
+      description: A time that has not come about is 0.
+      additionalProperties: false
+      required: [ok, errors, namespace, currentUUID]
+      properties:
+        ok: {type: boolean, description: Also false while there is no result}
+        errors: {$ref: "#/components/schemas/Errors"}
+        consecutiveFailures: {type: integer}
+        runDuration: {type: integer, description: In nanoseconds}
+        namespace: {type: string}
+        currentUUID: {type: string, enum: ["", running]}
+        lastRunUnix: {type: integer, description: When the latest run began}
+        successCount: {type: integer}
+        failureCount: {type: integer}
+        lastOKUnix: {type: integer}
+        lastFailureUnix: {type: integer}
+        additionalMetadata: {type: string}
+        nextRunUnix: {type: integer}
+        podName: {type: string, description: The latest run's pod}
+        timeoutSeconds: {type: integer}
+        runIntervalSeconds: {type: integer}
+    Event:
+      type: object
+      additionalProperties: false
+      required: [message, reason, type, lastTimestamp]
+      properties:
+        message: {type: string}
+        reason: {type: string}
+        type: {type: string}
+        lastTimestamp: {type: integer, description: In Unix seconds}
