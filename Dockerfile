@@ -5,13 +5,20 @@ COPY scripts/lib/common.sh scripts/lib/
 COPY scripts/packages scripts/
 RUN scripts/packages build
 COPY . .
-# The context has no .git: pass --build-arg VERSION="$(git describe --tags --always)".
+# The context has no .git: `make image` passes the version.
 ARG VERSION=unknown
-RUN cmake -S . -B build -G Ninja -DKH_BUILD_TESTS=OFF -DKH_VERSION="$VERSION" \
+ARG CMAKE_FLAGS=
+RUN cmake -S . -B build -G Ninja -DKH_BUILD_TESTS=OFF -DKH_VERSION="$VERSION" $CMAKE_FLAGS \
     && cmake --build build --parallel "$(nproc)" --target kuberhealthy \
     && scripts/image root build/kuberhealthy /image
 
 FROM scratch
+ARG VERSION=unknown
+ARG REVISION=unknown
+LABEL org.opencontainers.image.title="kuberhealthy" \
+      org.opencontainers.image.description="A Kubernetes operator for synthetic checks, with its built-in checks" \
+      org.opencontainers.image.version="$VERSION" \
+      org.opencontainers.image.revision="$REVISION"
 COPY --from=build /image/ /
 USER 999:999
 EXPOSE 8080

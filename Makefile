@@ -5,7 +5,9 @@ export KH_BUILD ?= build
 PYTHON ?= /usr/bin/python3
 PYTEST = $(PYTHON) -m pytest -ra $(PYTEST_FLAGS)
 JOBS = $(or $(KH_JOBS),$(shell nproc))
-CMAKE_FLAGS ?=
+export CMAKE_FLAGS ?=
+ENGINE ?= docker
+IMAGE ?= localhost/kuberhealthy:dev
 SEEDS ?= 10000
 FUZZ_SECONDS ?= 60
 
@@ -19,7 +21,7 @@ endif
 override KH_BINARY := $(abspath $(KH_BINARY))
 export KH_BINARY
 
-.PHONY: build configure test test-unit test-integration test-e2e test-asan test-tsan simulate fuzz bench lint-tools lint format demo demo-down clean
+.PHONY: build configure test test-unit test-integration test-e2e test-packaging test-debian-13 package image manifests test-asan test-tsan simulate fuzz bench lint-tools lint format demo demo-down clean
 .DEFAULT_GOAL := build
 .NOTPARALLEL:
 
@@ -30,7 +32,7 @@ configure:
 build: configure
 	cmake --build $(KH_BUILD) --parallel $(JOBS) --target kuberhealthy
 
-test: test-unit test-integration test-e2e
+test: test-unit test-integration test-e2e test-packaging
 
 test-unit: configure
 	cmake --build $(KH_BUILD) --parallel $(JOBS) --target unit_tests simulate
@@ -40,16 +42,43 @@ simulate: configure
 	cmake --build $(KH_BUILD) --parallel $(JOBS) --target simulate
 	seq 1 500 $(SEEDS) | xargs -P $(JOBS) -I FIRST sh -c '$(KH_BUILD)/simulate FIRST $$((FIRST + 499))'
 
-test-integration: $(BINARY_TARGET)
-	@scripts/packages test
-	@scripts/tools control-plane
+node_modules: package-lock.json
+	@scripts/packages javascript
+	npm ci --no-audit --no-fund --ignore-scripts
+	@touch $@
+
+test-integration: $(BINARY_TARGET) node_modules
+	@scripts/packages test browser
+	@scripts/tools control-plane deploy
 	$(PYTEST) tests/integration -n 3
 
 # Without root the tests skip themselves and say why, so the node's programs are not needed.
-test-e2e: $(BINARY_TARGET)
+test-e2e: $(BINARY_TARGET) node_modules
 	@scripts/packages test
-	@if [ "$$(id -u)" = 0 ]; then scripts/packages node && scripts/tools node; fi
-	$(PYTEST) tests/e2e
+	@if [ "$$(id -u)" = 0 ]; then scripts/packages node browser && scripts/tools node deploy; fi
+	$(PYTEST) tests/e2e -n 2
+
+test-packaging: build
+	@scripts/packages test image
+	@scripts/tools control-plane deploy
+	$(PYTEST) tests/distribution
+
+test-debian-13:
+	@scripts/packages image
+	scripts/test-on-debian trixie
+
+package: build
+	@scripts/packages image
+	cd $(KH_BUILD) && cpack
+
+# IMAGE=registry.example.com/kuberhealthy:1 ENGINE=podman make image
+image:
+	$(ENGINE) build --build-arg VERSION="$$(git describe --tags --always)" \
+	  --build-arg REVISION="$$(git rev-parse HEAD)" --tag $(IMAGE) $(IMAGE_FLAGS) .
+
+manifests:
+	@scripts/tools deploy
+	scripts/manifests
 
 SANITIZE_asan = -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS
 SANITIZE_tsan = -fsanitize=thread
@@ -66,11 +95,12 @@ fuzz:
 
 bench: $(BINARY_TARGET)
 	@scripts/packages test bench
-	@scripts/tools control-plane
+	@scripts/tools control-plane deploy
 	cd tests && $(PYTHON) -m bench.cost $(BENCH_FLAGS)
 	cd tests && $(PYTHON) -m bench.cost --idle --checks 100
+	cd tests && $(PYTHON) -m bench.checks
 
-lint-tools:
+lint-tools: node_modules
 	@scripts/packages lint
 	@scripts/tools lint
 
@@ -83,7 +113,7 @@ format:
 
 demo: $(BINARY_TARGET)
 	@scripts/packages node
-	@scripts/tools node
+	@scripts/tools node deploy
 	@scripts/demo $(KH_BINARY)
 
 demo-down:

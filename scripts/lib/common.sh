@@ -59,3 +59,6 @@ wait_until() {
 go_architecture() { uname -m | sed 's/x86_64/amd64/; s/aarch64/arm64/'; }
 
 is_listening() { [ -n "$(ss --no-header --listening --tcp "sport = :$1")" ]; }
+
+# shellcheck disable=SC2016 # apt's own placeholder
+debian_mirror() { apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | sed -n 1p; }

@@ -66,9 +66,9 @@ def measure_new_check(lab: Lab) -> None:
 
 
 def measure_pages(replica: Replica) -> None:
-    for name, path in (("Status page", "/"), ("Metrics", "/metrics")):
-        show(f"{name}, drawn afresh", page_milliseconds(replica, path, PAGE_KEPT_SECONDS), "ms")
-        show(f"{name}, asked for again", page_milliseconds(replica, path, 0), "ms")
+    for path in ("/", "/json", "/ui/checks", "/metrics"):
+        show(f"{path}, drawn afresh", page_milliseconds(replica, path, PAGE_KEPT_SECONDS), "ms")
+        show(f"{path}, asked for again", page_milliseconds(replica, path, 0), "ms")
     show("Peak memory, with those pages", process_figure(replica, "VmHWM") / 1024, "MiB")
 
 
@@ -108,10 +108,12 @@ def main() -> None:
     parser.add_argument("--interval", type=int, default=60, help="seconds between the runs of one check")
     parser.add_argument("--rounds", type=int, default=2, help="intervals to measure, after a warm-up")
     parser.add_argument("--idle", action="store_true", help="measure only the time between runs")
+    parser.add_argument("--healthchecks", action="store_true", help="use v3's resource")
     options = parser.parse_args()
     with scratch_plane() as plane, Lab(plane, project_install(), plane.folder) as lab:
+        add = lab.add_healthcheck if options.healthchecks else lab.add_check
         for number in range(options.checks):
-            lab.add_check(f"check-{number}", runInterval="24h" if options.idle else f"{options.interval}s")
+            add(f"check-{number}", runInterval="24h" if options.idle else f"{options.interval}s")
         replica = lab.start(settings=SETTINGS)
         if options.idle:
             measure_idle(lab, replica, options.checks)

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from harness.api import Json
 from harness.processes import reserve_port
-from harness.tools import ROOT
+from harness.tools import ROOT, operator_binary
 from harness.waiting import until
 from harness.web import request
 
@@ -38,6 +38,16 @@ class Cluster:
     def apply(self, manifest: Json) -> None:
         self.kubectl("apply", "--filename=-", stdin=json.dumps(manifest))
 
+    def deploy(self, values: Json) -> None:
+        """Installs or upgrades the chart. The checks that it has by default are off, unless `values` names them."""
+        checks = {name: {"enabled": False} for name in ("daemonset", "deployment", "dnsInternal")}
+        self.call("deploy", "--values=-", stdin=json.dumps(values | {"check": checks | values.get("check", {})}))
+
+    def restrict(self) -> None:
+        """Creates the namespace, which enforces the "restricted" Pod Security level."""
+        labels = {"pod-security.kubernetes.io/enforce": "restricted"}
+        self.apply({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": NAMESPACE, "labels": labels}})
+
     def pods(self, selector: str) -> list[Json]:
         return self.get("pods", f"--selector={selector}")["items"]
 
@@ -57,16 +67,17 @@ def running_cluster() -> Iterator[Cluster]:
     with subprocess.Popen(remover, env=env, stdin=subprocess.PIPE, start_new_session=True) as removal:
         cluster = Cluster(env)
         cluster.call("up")
+        cluster.call("image", operator_binary())
         yield cluster
     assert removal.returncode == 0, f"the cluster in {env['KH_CLUSTER']} could not be removed"
 
 
 class Operator:
-    """The replicas of deploy/, seen through their Service."""
+    """The replicas, seen through their Service."""
 
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
-        self._port = cluster.forward("kuberhealthy")
+        self.port = cluster.forward("kuberhealthy")
 
     def replicas(self) -> list[Json]:
         return self._cluster.pods("app=kuberhealthy")
@@ -75,7 +86,7 @@ class Operator:
         return self._cluster.kubectl("logs", "--selector=app=kuberhealthy", "--prefix", "--tail=60", "--ignore-errors")
 
     def page(self) -> Json:
-        return request(self._port, "GET", "/").json()
+        return request(self.port, "GET", "/").json()
 
     def details(self, check: str) -> Json | None:
         return self.page()["CheckDetails"].get(f"{NAMESPACE}/{check}")

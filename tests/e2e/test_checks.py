@@ -55,17 +55,19 @@ def test_an_image_that_cannot_be_pulled_fails_and_leaves_no_pod(cluster, operato
 
 
 def test_the_examples_do_what_they_say(cluster, operator):
-    cluster.kubectl("apply", "--filename", str(ROOT / "deploy/examples"))
+    cluster.kubectl("apply", "--recursive", "--filename", str(ROOT / "deploy/examples"))
 
-    names = [each["metadata"]["name"] for each in cluster.get("khchecks")["items"]]
+    names = [each["metadata"]["name"] for each in cluster.get("khchecks,healthchecks")["items"]]
     errors = {name: operator.result(name)["Errors"] for name in names}
 
     assert errors == {
+        "api-certificate": [],
         "api-reachable": [],
         "dns-resolves": [],
         "missing-service": ["the Service shop.kuberhealthy has no address in DNS"],
         "nightly-volume": [],
         "pod-starts": [],
+        "status-page": [],
     }
     assert cluster.get("khstate", "dns-resolves")["spec"]["OK"], "its threshold would hide one failure on the page"
     jobs = until("the job is shown", lambda: operator.page()["JobDetails"], WAIT_SECONDS)

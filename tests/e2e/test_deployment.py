@@ -1,5 +1,6 @@
-"""The image and the manifests of deploy/."""
+"""The image and the chart."""
 
+import json
 import re
 
 from e2e.checks import check, report
@@ -42,3 +43,23 @@ def test_deleting_the_master_moves_the_role_and_checks_go_on(cluster, operator):
     until("the new master starts a run", lambda: run_id() != last_run_of_old_master, WAIT_SECONDS)
     reported = cluster.get("khstate", "steady")["spec"]["LastRun"]
     until("a run of the new master passes", lambda: has_passed_after(reported), WAIT_SECONDS)
+
+
+def test_an_upgrade_with_a_run_under_way_publishes_no_failure_and_reruns_nothing(cluster, operator):
+    def pods():
+        return cluster.pods("kuberhealthy-check-name=slow")
+
+    waits = "until nslookup -type=a go-on.kuberhealthy.svc.cluster.local; do sleep 1; done"
+    cluster.apply(check("slow", f"{waits}; {report()}"))
+    [pod] = until("it runs", lambda: [each for each in pods() if each["status"]["phase"] == "Running"], WAIT_SECONDS)
+    old = {replica["metadata"]["name"] for replica in operator.replicas()}
+
+    cluster.call("deploy", "--reuse-values", "--set=deployment.podAnnotations.upgraded=yes")
+    until("the old replicas are gone", lambda: not old & {r["metadata"]["name"] for r in operator.replicas()}, 60)
+    until("a new master has adopted it", lambda: "is master now" in operator.log(), WAIT_SECONDS)
+    cluster.kubectl("create", "service", "clusterip", "go-on", "--tcp=80")
+
+    assert operator.result("slow")["OK"]
+    assert [each["metadata"]["uid"] for each in pods()] == [pod["metadata"]["uid"]]
+    record = json.loads(cluster.get("khstate", "slow")["metadata"]["annotations"]["kuberhealthy.io/record"])
+    assert "failures" not in record and "previous" not in record["claim"]

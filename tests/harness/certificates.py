@@ -14,10 +14,11 @@ class KeyPair:
     key: Path
 
 
-def _create(stem: Path, subject: str, *options: str) -> KeyPair:
+def _create(stem: Path, subject: str, *options: str, days: int = 2) -> KeyPair:
     pair = KeyPair(stem.with_suffix(".crt"), stem.with_suffix(".key"))
     command = [find_tool("openssl"), "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes"]
-    command += ["-days", "2", "-subj", subject, "-keyout", str(pair.key), "-out", str(pair.certificate), *options]
+    command += ["-days", str(days), "-subj", subject, "-keyout", str(pair.key), "-out", str(pair.certificate)]
+    command += options
     subprocess.run(command, check=True, capture_output=True)
     return pair
 
@@ -27,8 +28,9 @@ class Authority:
         self._pair = _create(stem, f"/CN=test-authority-{secrets.token_hex(4)}")
         self.certificate = self._pair.certificate
 
-    def issue(self, stem: Path, subject: str) -> KeyPair:
+    def issue(self, stem: Path, subject: str, days: int = 2) -> KeyPair:
         """Good for a client, and for a server on loopback."""
         signer = ("-CA", str(self.certificate), "-CAkey", str(self._pair.key))
         names = ("-addext", "subjectAltName=IP:127.0.0.1,IP:::1,DNS:localhost")
-        return _create(stem, subject, *signer, *names, "-addext", "basicConstraints=critical,CA:FALSE")
+        leaf = ("-addext", "basicConstraints=critical,CA:FALSE")
+        return _create(stem, subject, *signer, *names, *leaf, days=days)

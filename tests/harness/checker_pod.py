@@ -15,6 +15,12 @@ NODE = "node-1"
 CHECK_NAME = "comcast.github.io/check-name"
 
 
+def check_of(pod: Json) -> str:
+    """The name of the pod's check, of either generation. Empty for any other pod."""
+    annotations = pod["metadata"].get("annotations", {})
+    return annotations.get(CHECK_NAME) or annotations.get("kuberhealthyCheckName", "")
+
+
 def report_body(*errors: str) -> bytes:
     return json.dumps({"OK": not errors, "Errors": errors}).encode()
 
@@ -40,7 +46,7 @@ class CheckerPod:
         self.ip = ip
         self.name: str = manifest["metadata"]["name"]
         self.namespace: str = manifest["metadata"]["namespace"]
-        self.check: str = manifest["metadata"]["annotations"][CHECK_NAME]
+        self.check = check_of(manifest)
         self.env = {each["name"]: each.get("value", "") for each in manifest["spec"]["containers"][0].get("env", [])}
         # Moments are in unix seconds.
         self.created_at = time.time()

@@ -57,14 +57,14 @@ class ControlPlane:
         self.port = reserve_port()
         self.authority = Authority(folder / "authority")
         self._serving = self.authority.issue(folder / "server", "/CN=kube-apiserver")
-        self._admin_token = secrets.token_hex(16)
-        self.api = Api(self.port, self.authority.certificate, self._admin_token)
+        self.admin_token = secrets.token_hex(16)
+        self.api = Api(self.port, self.authority.certificate, self.admin_token)
         self.etcd_url = f"http://127.0.0.1:{reserve_port()}"
         self._processes: dict[str, Process] = {}
         self._crds: dict[str, Json] = {}
 
     def __enter__(self) -> "ControlPlane":
-        (self.folder / "tokens.csv").write_text(f"{self._admin_token},admin,admin,system:masters\n")
+        (self.folder / "tokens.csv").write_text(f"{self.admin_token},admin,admin,system:masters\n")
         (self.folder / "audit-policy.json").write_text(json.dumps(_AUDIT_POLICY))
         with contextlib.ExitStack() as on_failure:
             on_failure.push(self)
@@ -126,7 +126,7 @@ class ControlPlane:
     @contextlib.contextmanager
     def garbage_collector(self) -> Iterator[None]:
         """Deletes objects whose owner is gone. It is costly, so it runs only where it is asked for."""
-        (self.folder / "admin.json").write_text(json.dumps(self.kubeconfig({"token": self._admin_token})))
+        (self.folder / "admin.json").write_text(json.dumps(self.kubeconfig({"token": self.admin_token})))
         options = {"kubeconfig": "admin.json", "controllers": "garbagecollector", "leader-elect": "false"}
         collector = self._spawn("kube-controller-manager", options | {"secure-port": 0, "kube-api-qps": 200})
         try:
@@ -160,6 +160,8 @@ class ControlPlane:
     def _remove_crd(self, name: str) -> None:
         self.api.delete(CRDS, name=name)
         del self._crds[name]
+        # The server's own clean-up can miss its turn for minutes, and each lab has deleted its objects.
+        self.api.attempt("PATCH", path_of(CRDS, "", name), {"metadata": {"finalizers": None}}, (404, 409))
         until(f"{name} is deleted", lambda: not self.api.get(CRDS, "", name), 30)
         until(f"{name} is not served", lambda: not self.api.attempt("GET", path_of(name.split(".")[0])))
 

@@ -3,11 +3,10 @@
 import resource
 
 from harness.api import Json
-from harness.installs import read_manifests
+from harness.chart import of_kind, render
 from harness.lab import Lab
 from harness.relay import Relay
 from harness.replica import Replica
-from harness.tools import ROOT
 from harness.waiting import PATIENCE, until
 
 # Overdue checks start within this many seconds of a fault's end.
@@ -32,8 +31,8 @@ def start_capped(lab: Lab) -> Replica:
 
 
 def allow_leases(lab: Lab) -> None:
-    """Grant the Role of deploy/ in the replicas' namespace."""
-    [role] = [each for each in read_manifests(ROOT / "deploy/rbac.yaml") if each["kind"] == "Role"]
+    """Grant the chart's Role in the replicas' namespace."""
+    role = of_kind(render({"leaseElection": {"enabled": True}}), "Role")["kuberhealthy-lease"]
     metadata = {"name": "leases", "namespace": lab.home}
     lab.api.create("roles", {"metadata": metadata, "rules": role["rules"]})
     binding = {"roleRef": {"kind": "Role", "name": "leases"}, "subjects": [{"kind": "User", "name": lab.identity.user}]}

@@ -10,7 +10,7 @@ import pytest
 
 from harness.control_plane import ControlPlane
 from harness.influx import Influxd
-from harness.installs import project_install, v2_install
+from harness.installs import project_install, v2_install, v3_install
 from harness.lab import Lab
 from harness.tools import MissingTool
 
@@ -24,8 +24,16 @@ def plane(tmp_path_factory: pytest.TempPathFactory) -> Iterator[ControlPlane]:
     shutil.rmtree(folder / "etcd")
 
 
+@pytest.fixture(scope="session")
+def needs_root() -> None:
+    if os.geteuid() != 0:
+        pytest.skip("containers and chroots need root; run this with sudo")
+
+
 def _new_lab(request: pytest.FixtureRequest, plane: ControlPlane, folder: Path) -> Lab:
-    return Lab(plane, v2_install() if request.node.get_closest_marker("v2_cluster") else project_install(), folder)
+    installs = {"v2_cluster": v2_install, "v3_cluster": v3_install, "open_api": lambda: project_install("open")}
+    install = next((make for mark, make in installs.items() if request.node.get_closest_marker(mark)), project_install)
+    return Lab(plane, install(), folder)
 
 
 @pytest.fixture

@@ -1,15 +1,18 @@
 """The CRDs and permissions that a cluster can have: this project's, or those that Kuberhealthy v2 leaves behind."""
 
+import functools
 from dataclasses import dataclass
 from pathlib import Path
 
 import yaml
 
 from harness.api import Json
+from harness.chart import of_kind, render
 from harness.tools import ROOT
 
 GROUP = "comcast.github.io"
 KINDS = {"khchecks": "KuberhealthyCheck", "khjobs": "KuberhealthyJob", "khstates": "KuberhealthyState"}
+V3_GROUP = "kuberhealthy.github.io"
 
 
 @dataclass(frozen=True)
@@ -25,13 +28,16 @@ def read_manifests(*files: Path) -> list[Json]:
 
 def resource(plural: str, namespace: str, name: str, spec: Json, metadata: Json | None = None) -> Json:
     identity = {"name": name, "namespace": namespace}
-    return {"apiVersion": f"{GROUP}/v1", "kind": KINDS[plural], "metadata": identity | (metadata or {}), "spec": spec}
+    version, kind = (f"{V3_GROUP}/v2", "HealthCheck") if plural == "healthchecks" else (f"{GROUP}/v1", KINDS[plural])
+    return {"apiVersion": version, "kind": kind, "metadata": identity | (metadata or {}), "spec": spec}
 
 
-def project_install() -> Install:
-    crds = read_manifests(*sorted((ROOT / "deploy/crds").glob("*.yaml")))
-    roles = [each for each in read_manifests(ROOT / "deploy/rbac.yaml") if each["kind"] == "ClusterRole"]
-    return Install("project", [each for each in crds if each["kind"] == "CustomResourceDefinition"], roles[0]["rules"])
+@functools.cache
+def project_install(api_access: str = "token") -> Install:
+    """What the chart grants, with HealthChecks turned on."""
+    objects = render({"healthChecks": {"enabled": True}, "apiAccess": api_access})
+    crds = read_manifests(*sorted((ROOT / "deploy/crds").rglob("*.yaml")))
+    return Install("project", crds, of_kind(objects, "ClusterRole")["kuberhealthy"]["rules"])
 
 
 def _closed_crd(plural: str, required: Json, optional: Json) -> Json:
@@ -71,3 +77,30 @@ def v2_install() -> Install:
         {"apiGroups": [""], "resources": ["nodes", "namespaces", "componentstatuses"], "verbs": read},
     ]
     return Install("v2", crds, rules)
+
+
+def v3_install() -> Install:
+    """HealthChecks alone, with a CRD that drops what it does not name: status fields, and a podSpec in v2's shape."""
+    anything = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
+    spec = dict.fromkeys(("runInterval", "timeout"), {"type": "string"}) | {"singleRunOnly": {"type": "boolean"}}
+    spec["podSpec"] = {"type": "object", "properties": {"metadata": anything, "spec": anything}}
+    numbers = ("runDuration", "lastRunUnix", "successCount", "failureCount", "lastOKUnix", "lastFailureUnix")
+    status = dict.fromkeys(numbers, {"type": "integer"})
+    status |= dict.fromkeys(("namespace", "currentUUID", "additionalMetadata"), {"type": "string"})
+    status |= {"ok": {"type": "boolean"}, "errors": {"type": "array", "items": {"type": "string"}}}
+    parts = {"spec": {"type": "object", "properties": spec}, "status": {"type": "object", "properties": status}}
+    version = {"name": "v2", "served": True, "storage": True, "subresources": {"status": {}}}
+    crd = {
+        "metadata": {"name": f"healthchecks.{V3_GROUP}"},
+        "spec": {
+            "group": V3_GROUP,
+            "names": {"plural": "healthchecks", "kind": "HealthCheck"},
+            "scope": "Namespaced",
+            "versions": [version | {"schema": {"openAPIV3Schema": {"type": "object", "properties": parts}}}],
+        },
+    }
+    rules = [
+        {"apiGroups": [V3_GROUP], "resources": ["healthchecks", "healthchecks/status"], "verbs": ["*"]},
+        {"apiGroups": [""], "resources": ["pods", "pods/log", "events"], "verbs": ["*"]},
+    ]
+    return Install("v3", [crd], rules)

@@ -80,7 +80,7 @@ class Lab:
         name = self._prefix + suffix
         self.api.create("namespaces", {"metadata": {"name": name}})
         self.api.create("serviceaccounts", {"metadata": {"name": "default", "namespace": name}})
-        for plural in ("pods", *KINDS):
+        for plural in ("pods", "healthchecks", *KINDS):
             self._cleanup.callback(self.api.delete, plural, name)
         return name
 
@@ -94,6 +94,18 @@ class Lab:
         file = self.folder / f"kubeconfig-{secrets.token_hex(3)}"
         file.write_text(yaml.safe_dump(self.plane.kubeconfig(user or {"token": self.identity.token}, cluster)))
         return file
+
+    def admin_kubeconfig(self) -> Path:
+        return self.kubeconfig({"token": self.plane.admin_token})
+
+    def token_for(self, *rules: Json) -> str:
+        """That of a new user, who has these rules in `namespace`."""
+        name = f"user-{secrets.token_hex(3)}"
+        listing = {"apiGroups": [""], "resources": ["configmaps"], "verbs": ["list"]}
+        user = Identity(self.api, self.home, [*rules, listing], name)
+        user.grant(self.namespace, "configmaps")
+        self.secrets.append(user.token)
+        return user.token
 
     def relay(self) -> tuple[Relay, Path]:
         """A relay to the API server, not yet open, and a kubeconfig that goes through it."""
@@ -205,6 +217,26 @@ class Lab:
         self.node.scripts[namespace, name] = script
         defaults = {"timeout": "10m", "podSpec": pod_spec()}
         return self.api.create("khjobs", resource("khjobs", namespace, name, defaults | spec, metadata))
+
+    def add_healthcheck(
+        self, name: str, script: Script = passes, namespace: str = "", metadata: Json | None = None, **spec: object
+    ) -> Json:
+        namespace = namespace or self.namespace
+        self.node.scripts[namespace, name] = script
+        defaults = {"runInterval": "1h", "timeout": "10m", "podSpec": {"spec": pod_spec()}}
+        return self.api.create("healthchecks", resource("healthchecks", namespace, name, defaults | spec, metadata))
+
+    def status_of(self, healthcheck: str) -> Json:
+        return self.api.get("healthchecks", self.namespace, healthcheck).get("status", {})
+
+    def await_status(self, healthcheck: str, runs: int = 1) -> Json:
+        """Wait until that many runs have a result."""
+
+        def counted() -> Json | None:
+            status = self.status_of(healthcheck)
+            return status if status.get("successCount", 0) + status.get("failureCount", 0) >= runs else None
+
+        return until(f"result {runs} of {healthcheck}", counted)
 
     def phase(self, job: str) -> str:
         return self.api.get("khjobs", self.namespace, job)["spec"].get("phase", "")

@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable
 
 from harness.api import Api, ApiError, Json
-from harness.checker_pod import CHECK_NAME, CheckerPod
+from harness.checker_pod import CheckerPod, check_of
 from harness.replica import Replica
 from harness.scripts import Script, by_hand
 
@@ -75,7 +75,7 @@ class Node:
 
     def _see(self, change: str, manifest: Json) -> None:
         metadata = manifest["metadata"]
-        if not metadata["namespace"].startswith(self._prefix) or CHECK_NAME not in metadata.get("annotations", {}):
+        if not metadata["namespace"].startswith(self._prefix) or not check_of(manifest):
             return
         pod = self._pods.get(metadata["uid"]) or self._admit(manifest)
         if pod.deleted.is_set() or not (change == "DELETED" or "deletionTimestamp" in metadata):

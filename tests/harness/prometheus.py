@@ -55,8 +55,8 @@ def require_promtool_accepts(page: bytes) -> None:
 
 
 @contextlib.contextmanager
-def scraping(folder: Path, target_port: int) -> Iterator[Callable[[], list[Sample]]]:
-    """Runs a Prometheus, and gives a function for its latest samples, without the labels that it adds."""
+def querying(folder: Path, target_port: int) -> Iterator[Callable[[str], list[Sample]]]:
+    """Runs a Prometheus, and gives a function that evaluates a query, without the labels that Prometheus adds."""
     port = reserve_port()
     job = {"job_name": "operator", "static_configs": [{"targets": [f"127.0.0.1:{target_port}"]}]}
     settings = {"global": {"scrape_interval": "1s"}, "scrape_configs": [job]}
@@ -64,16 +64,24 @@ def scraping(folder: Path, target_port: int) -> Iterator[Callable[[], list[Sampl
     flags = ["--config.file=prometheus.yml", "--storage.tsdb.path=tsdb", f"--web.listen-address=127.0.0.1:{port}"]
     process = Process([find_tool("prometheus"), *flags], folder / "prometheus.log")
 
-    def latest() -> list[Sample]:
+    def evaluate(query: str) -> list[Sample]:
         process.require_alive()
-        reply = web.request(port, "GET", "/api/v1/query?" + urllib.parse.urlencode({"query": '{job="operator"}'}))
+        reply = web.request(port, "GET", "/api/v1/query?" + urllib.parse.urlencode({"query": query}))
+        assert reply.status in (200, 503), reply.text
         samples = []
         for series in reply.json()["data"]["result"] if reply.status == 200 else []:
             labels = {key: value for key, value in series["metric"].items() if key not in ("job", "instance")}
-            samples.append(Sample(labels.pop("__name__"), labels, float(series["value"][1])))
+            samples.append(Sample(labels.pop("__name__", ""), labels, float(series["value"][1])))
         return samples
 
     try:
-        yield latest
+        yield evaluate
     finally:
         process.kill()
+
+
+@contextlib.contextmanager
+def scraping(folder: Path, target_port: int) -> Iterator[Callable[[], list[Sample]]]:
+    """As `querying`, for the latest sample of every series."""
+    with querying(folder, target_port) as evaluate:
+        yield lambda: evaluate('{job="operator"}')

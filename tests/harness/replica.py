@@ -15,8 +15,13 @@ from harness.tools import operator_binary
 from harness.waiting import until
 
 _INHERITED = re.compile(r"PATH|LD_LIBRARY_PATH|[A-Z]+SAN_(OPTIONS|SYMBOLIZER_PATH)|GCOV_.*|LLVM_PROFILE_FILE")
-_SANITIZER_REPORT = re.compile(r"(ERROR|WARNING|SUMMARY|FATAL): \w+Sanitizer|:\d+:\d+: runtime error: ")
+SANITIZER_REPORT = re.compile(r"(ERROR|WARNING|SUMMARY|FATAL): \w+Sanitizer|:\d+:\d+: runtime error: ")
 _COMPLAINT = re.compile(r"[WEF]\d{4}")
+
+
+def inherited() -> dict[str, str]:
+    """The few variables that the binary gets from the tests' own."""
+    return {key: value for key, value in os.environ.items() if _INHERITED.fullmatch(key)}
 
 
 class Replica:
@@ -28,8 +33,7 @@ class Replica:
         self.port = port
         self.in_service = False
         self._ended_on_purpose = False
-        inherited = {key: value for key, value in os.environ.items() if _INHERITED.fullmatch(key)}
-        self.process = Process([operator_binary(), *args], folder / "log", {**inherited, "HOME": str(folder), **env})
+        self.process = Process([operator_binary(), *args], folder / "log", {**inherited(), "HOME": str(folder), **env})
 
     def get(self, path: str) -> web.Reply:
         self.process.require_alive()
@@ -105,7 +109,7 @@ class Replica:
     def require_sound(self) -> None:
         if not self._ended_on_purpose:
             self.process.require_alive()
-        assert not _SANITIZER_REPORT.search(self.log()), f"{self.name} printed a sanitizer report"
+        assert not SANITIZER_REPORT.search(self.log()), f"{self.name} printed a sanitizer report"
 
     def close(self) -> None:
         if not self._ended_on_purpose:

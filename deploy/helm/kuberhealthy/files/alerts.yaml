@@ -1,0 +1,46 @@
+# Keyed as prometheus.prometheusRule.extraAlerts is. An alert with no switch there is always on.
+# Replicas agree on results, so the alerts about checks are aggregated over them.
+kuberhealthyError:
+  alert: KuberhealthyError
+  expr: kuberhealthy_running < 1
+  for: 5m
+  annotations:
+    description: Kuberhealthy is not healthy
+clusterUnhealthy:
+  alert: ClusterUnhealthy
+  expr: kuberhealthy_cluster_state < 1
+  for: 5m
+  annotations:
+    description: Kuberhealthy shows that the cluster is not healthy
+checkFailing:
+  alert: KuberhealthyCheckFailing
+  # Without the error label, so that a new error text does not restart the wait.
+  expr: >-
+    min by (check, namespace, exported_namespace) (kuberhealthy_check) == 0
+    unless max by (check, namespace, exported_namespace) (kuberhealthy_check_execution_error + kuberhealthy_check_stale) > 0
+  for: 5m
+  annotations:
+    description: The check {{ $labels.check }} runs and fails
+checkCannotRun:
+  alert: KuberhealthyCheckCannotRun
+  expr: max by (check, namespace, exported_namespace) (kuberhealthy_check_execution_error) == 1
+  for: 5m
+  annotations:
+    description: The pod of the check {{ $labels.check }} does not start, or does not report
+checkStale:
+  alert: KuberhealthyCheckStale
+  expr: max by (check, namespace, exported_namespace) (kuberhealthy_check_stale) == 1
+  for: 5m
+  annotations:
+    description: The check {{ $labels.check }} has missed its due times
+influxDropping:
+  alert: KuberhealthyInfluxDropping
+  expr: sum(increase(kuberhealthy_influx_points_dropped_total[10m])) > 0
+  annotations:
+    description: Results are being lost on their way to InfluxDB
+absent:
+  alert: KuberhealthyAbsent
+  expr: absent(kuberhealthy_running)
+  for: 5m
+  annotations:
+    description: No replica of Kuberhealthy is being scraped

@@ -1,0 +1,6 @@
+{{- with .Values.check.networkConnection }}
+{{- if .enabled }}
+{{- include "kuberhealthy.check" (dict "root" $ "name" "network-connection-check" "check" .
+  "builtin" "network-connection" "container" "deployment") }}
+{{- end }}
+{{- end }}

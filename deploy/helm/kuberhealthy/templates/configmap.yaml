@@ -1,0 +1,23 @@
+{{- $settings := dict "listenAddress" ":8080" "apiAccess" .Values.apiAccess }}
+{{- $settings = merge $settings .Values.checkReaper }}
+{{- with .Values.stateMetadata }}{{ $_ := set $settings "stateMetadata" . }}{{ end }}
+{{- with .Values.influx }}
+{{- if .enabled }}
+{{- if not .url }}{{ fail "influx.enabled needs influx.url" }}{{ end }}
+{{- if not (or .database (and .organization .bucket)) }}
+{{- fail "influx.enabled needs influx.database, or influx.organization and influx.bucket" }}
+{{- end }}
+{{- if and .bucket (not (or .token .existingSecret)) }}{{ fail "influx.bucket needs influx.token or influx.existingSecret" }}{{ end }}
+{{- $settings = merge $settings (dict "enableInflux" true "influxURL" .url "influxDB" .database
+  "influxUsername" .username "influxOrg" .organization "influxBucket" .bucket) }}
+{{- end }}
+{{- end }}
+{{- range $key, $value := .Values.settings }}{{ $_ := set $settings $key $value }}{{ end }}
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: kuberhealthy
+  namespace: {{ include "kuberhealthy.namespace" . | quote }}
+data:
+  kuberhealthy.yaml: |
+    {{- toYaml $settings | nindent 4 }}

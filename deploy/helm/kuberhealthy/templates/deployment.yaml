@@ -1,0 +1,134 @@
+{{- $name := include "kuberhealthy.name" . }}
+{{- $namespace := include "kuberhealthy.namespace" . }}
+{{- $deployment := .Values.deployment }}
+{{- $influx := .Values.influx }}
+
+{{- $env := dict }}
+{{- if or (ne $name "kuberhealthy") (ne (int .Values.service.externalPort) 80) }}
+{{- $_ := set $env "KH_CHECK_REPORT_URL" (printf "http://%s.%s.svc.cluster.local:%d" $name $namespace (int .Values.service.externalPort)) }}
+{{- end }}
+{{- if include "kuberhealthy.usesLease" . }}
+{{- $env = merge $env (dict "KH_LEADER_ELECTION_ENABLED" "true" "KH_LEADER_ELECTION_NAME" (print $name "-controller")) }}
+{{- end }}
+{{- if .Values.tls.secretName }}
+{{- $env = merge $env (dict "KH_LISTEN_ADDRESS_TLS" ":8443" "KH_TLS_CERT_FILE" "/etc/tls/tls.crt" "KH_TLS_KEY_FILE" "/etc/tls/tls.key") }}
+{{- end }}
+{{- range $key, $value := $deployment.env }}{{ $_ := set $env $key $value }}{{ end }}
+{{- if .Values.singleNamespace }}
+{{- if ne (get $env "TARGET_NAMESPACE" | default $namespace) $namespace }}
+{{- fail "with singleNamespace, deployment.env.TARGET_NAMESPACE must be empty or the namespace of the install" }}
+{{- end }}
+{{- $_ := set $env "TARGET_NAMESPACE" $namespace }}
+{{- end }}
+
+{{- $annotations := dict }}
+{{- range $key, $value := $deployment.podAnnotations }}{{ $_ := set $annotations $key (toString $value) }}{{ end }}
+{{- if and $influx.enabled (or $influx.password $influx.token) }}
+{{- /* Variables are read once, so a new secret needs new pods. The hash is too short to give the secret away. */}}
+{{- $_ := set $annotations "checksum/influx" (toJson $influx | sha256sum | trunc 4) }}
+{{- end }}
+
+{{- $affinity := deepCopy ($deployment.affinity | default dict) }}
+{{- $apart := dict "topologyKey" "kubernetes.io/hostname" "labelSelector" (dict "matchLabels" (dict "app" $name)) }}
+{{- if eq (toString $deployment.podAntiAffinity) "hard" }}
+{{- $_ := set $affinity "podAntiAffinity" (dict "requiredDuringSchedulingIgnoredDuringExecution" (list $apart)) }}
+{{- else if and (eq (toString $deployment.podAntiAffinity) "soft") (not $affinity.podAntiAffinity) }}
+{{- $_ := set $affinity "podAntiAffinity" (dict "preferredDuringSchedulingIgnoredDuringExecution" (list (dict "weight" 100 "podAffinityTerm" $apart))) }}
+{{- end }}
+
+{{- $tolerations := $deployment.tolerations | default list }}
+{{- if .Values.tolerations.master }}
+{{- range list "master" "control-plane" }}
+{{- $tolerations = append $tolerations (dict "key" (print "node-role.kubernetes.io/" .) "operator" "Exists" "effect" "NoSchedule") }}
+{{- end }}
+{{- end }}
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: {{ $name }}
+  namespace: {{ $namespace | quote }}
+  labels:
+    {{- merge (dict "app" $name) ($deployment.customLabels | default dict) | toYaml | nindent 4 }}
+spec:
+  replicas: {{ $deployment.replicas }}
+  selector:
+    matchLabels:
+      app: {{ $name }}
+  strategy:
+    type: RollingUpdate
+    rollingUpdate:
+      maxSurge: {{ $deployment.maxSurge }}
+      maxUnavailable: {{ $deployment.maxUnavailable }}
+  template:
+    metadata:
+      labels:
+        {{- merge (dict "app" $name) (.Values.pod.customLabels | default dict) | toYaml | nindent 8 }}
+      {{- with $annotations }}
+      annotations:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
+    spec:
+      serviceAccountName: {{ $name }}
+      automountServiceAccountToken: true
+      {{- with $deployment.priorityClassName }}
+      priorityClassName: {{ . }}
+      {{- end }}
+      {{- with .Values.imagePullSecrets }}
+      imagePullSecrets: {{ toJson . }}
+      {{- end }}
+      {{- with $deployment.nodeSelector }}
+      nodeSelector: {{ toJson . }}
+      {{- end }}
+      {{- with $tolerations }}
+      tolerations: {{ toJson . }}
+      {{- end }}
+      {{- with $affinity }}
+      affinity:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
+      containers:
+        - name: {{ $name }}
+          image: {{ include "kuberhealthy.image" . | quote }}
+          imagePullPolicy: {{ $deployment.imagePullPolicy }}
+          command: {{ toJson $deployment.command }}
+          {{- with $deployment.args }}
+          args: {{ toStrings . | toJson }}
+          {{- end }}
+          env:
+            {{- $fields := dict "POD_NAME" "metadata.name" "POD_NAMESPACE" "metadata.namespace" }}
+            {{- include "kuberhealthy.env" (dict "fields" $fields "values" $env) | nindent 12 }}
+            {{- if and $influx.enabled (or $influx.password $influx.token $influx.existingSecret) }}
+            {{- range list "password" "token" }}
+            - name: KH_INFLUX_{{ upper . }}
+              valueFrom:
+                secretKeyRef: {name: {{ $influx.existingSecret | default (print $name "-influx") }}, key: {{ . }}, optional: true}
+            {{- end }}
+            {{- end }}
+          ports:
+            - {name: http, containerPort: 8080}
+            {{- if .Values.tls.secretName }}
+            - {name: https, containerPort: 8443}
+            {{- end }}
+          livenessProbe:
+            httpGet: {path: /healthz, port: http}
+            timeoutSeconds: 5
+          readinessProbe:
+            httpGet: {path: /readyz, port: http}
+            periodSeconds: 3
+            timeoutSeconds: 3
+          resources:
+            {{- .Values.resources | default dict | toYaml | nindent 12 }}
+          securityContext:
+            {{- include "kuberhealthy.containerSecurity" . | nindent 12 }}
+          volumeMounts:
+            - {name: config-volume, mountPath: /etc/config/, readOnly: true}
+            {{- if .Values.tls.secretName }}
+            - {name: tls, mountPath: /etc/tls, readOnly: true}
+            {{- end }}
+      volumes:
+        - name: config-volume
+          configMap: {name: kuberhealthy}
+        {{- with .Values.tls.secretName }}
+        - name: tls
+          secret: {secretName: {{ . }}}
+        {{- end }}

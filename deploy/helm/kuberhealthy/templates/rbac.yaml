@@ -1,0 +1,24 @@
+{{- $name := include "kuberhealthy.name" . }}
+{{- /* Checker pods run in the namespace of their check. Events say when one starts or stops failing. */}}
+{{- $rules := list
+  "core pods get,list,watch,create,delete"
+  "core events create"
+  "comcast.github.io khchecks get,list,watch"
+  "comcast.github.io khjobs get,list,watch,patch,delete"
+  "comcast.github.io khstates get,list,watch,create,patch,delete" }}
+{{- if .Values.healthChecks.enabled }}
+{{- /* The patch removes v3's finalizer. */}}
+{{- $rules = concat $rules (list "kuberhealthy.github.io healthchecks get,list,watch,patch"
+  "kuberhealthy.github.io healthchecks/status patch") }}
+{{- end }}
+{{- if eq .Values.apiAccess "open" }}
+{{- $rules = concat $rules (list "comcast.github.io khchecks patch" "core events list" "core pods/log get") }}
+{{- end }}
+{{- include "kuberhealthy.account" (dict "root" . "name" $name) }}
+{{- include "kuberhealthy.grant" (dict "root" . "role" $name "binding" $name "account" $name "rules" $rules
+  "clusterWide" (not .Values.singleNamespace)) }}
+{{- if include "kuberhealthy.usesLease" . }}
+{{- $lease := print $name "-lease" }}
+{{- include "kuberhealthy.grant" (dict "root" . "role" $lease "binding" $lease "account" $name
+  "rules" (list "coordination.k8s.io leases get,list,watch,create,patch")) }}
+{{- end }}

@@ -1,0 +1,247 @@
+# Every value of Kuberhealthy v2's chart is taken. docs/installing.md describes those that are new.
+
+# No image is published: build and push one, then set image.repository and image.tag, or imageURL.
+image:
+  registry: ""
+  repository: ""
+  tag: ""
+# The whole reference of the operator's image. It overrules image.* and imageRegistry.
+imageURL: ""
+# Replaces the registry of every image, those of the checks too.
+imageRegistry: ""
+imagePullSecrets: []
+
+# Where to install, if not in the release's namespace.
+namespace: ""
+# Renames the objects and their `app` label. The master is then chosen by Lease.
+nameOverride: ""
+
+# Run the checks under `check` from the operator's own image, in place of upstream's images.
+builtinChecks: false
+# Work only in the namespace of the install, with Roles and no ClusterRole.
+singleNamespace: false
+# Whose permissions /api/* acts with: token (the caller's), open (the operator's, for anyone) or off.
+apiAccess: token
+# Further keys of the settings file, such as maxConcurrentRuns or rootPage. See docs/settings.md.
+settings: {}
+stateMetadata: {}
+
+healthChecks:
+  # Also run v3's HealthCheck resources. Leave it off while a Kuberhealthy v3 runs them.
+  enabled: false
+  # Turn it off where the cluster already has v3's CRD, which works too.
+  installCRD: true
+
+leaseElection:
+  # Choose the master by Lease, not by pod name.
+  enabled: false
+
+tls:
+  # A Secret of type kubernetes.io/tls. With one, the Service also serves HTTPS.
+  secretName: ""
+  externalPort: 443
+
+influx:
+  enabled: false
+  url: ""
+  # InfluxDB 1
+  database: ""
+  username: ""
+  password: ""
+  # InfluxDB 2
+  organization: ""
+  bucket: ""
+  token: ""
+  # A Secret of your own with the key `password` or `token`, in place of those two values.
+  existingSecret: ""
+
+checkReaper:
+  # The operator's log level.
+  logLevel: error
+  maxKHJobAge: 15m
+  # Finished checker pods are kept for their logs: for this long, and this many for each check.
+  maxCheckPodAge: 72h
+  maxCompletedPodCount: 4
+  maxErrorPodCount: 4
+
+# The requests cover 1,000 checks and the limit 10,000. See docs/performance.md.
+resources:
+  requests: {cpu: 50m, memory: 32Mi}
+  limits: {memory: 256Mi}
+
+deployment:
+  replicas: 2
+  maxSurge: 0
+  maxUnavailable: 1
+  imagePullPolicy: IfNotPresent
+  command: [/app/kuberhealthy]
+  args: []
+  env:
+    CHECK_REAPER_RUN_INTERVAL: 30s
+    # Empty is every namespace.
+    TARGET_NAMESPACE: ""
+  # soft or hard: whether replicas should, or must, be on different nodes.
+  podAntiAffinity: soft
+  affinity: {}
+  nodeSelector: {}
+  tolerations: []
+  priorityClassName: ""
+  podAnnotations: {}
+  customLabels: {}
+
+pod:
+  customLabels: {}
+
+tolerations:
+  # Let the operator run on control-plane nodes.
+  master: false
+
+podDisruptionBudget:
+  enabled: true
+  minAvailable: 1
+  # If set, it replaces minAvailable.
+  maxUnavailable:
+
+# For the operator and the checks. These defaults meet the "restricted" Pod Security level.
+securityContext:
+  # false leaves the checks' pods with no security context.
+  enabled: true
+  runAsNonRoot: true
+  runAsUser: 999
+  fsGroup: 999
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  seccompProfile: {type: RuntimeDefault}
+  capabilities: {drop: [ALL]}
+
+# Kubernetes has removed PodSecurityPolicy, so this has no effect.
+podSecurityPolicy:
+  enabled: false
+
+service:
+  # Whoever reaches the Service can read every check's errors.
+  type: ClusterIP
+  externalPort: 80
+  annotations: {}
+
+prometheus:
+  # Without a ServiceMonitor, the Service gets prometheus.io/scrape annotations.
+  enabled: false
+  name: prometheus
+  serviceMonitor:
+    enabled: false
+    namespace: kuberhealthy
+    release: prometheus-operator
+    additionalLabels: {}
+    targetLabels: []
+    endpoints:
+      interval: 15s
+      # The operator asks for no token at /metrics.
+      bearerTokenFile: ""
+      relabelings: []
+      metricRelabelings: []
+  prometheusRule:
+    enabled: false
+    namespace: kuberhealthy
+    release: prometheus-operator
+    additionalLabels: {}
+    # Added to every alert.
+    rules:
+      additionalLabels: {}
+      additionalAnnotations: {}
+    # Beside KuberhealthyError and ClusterUnhealthy. See docs/metrics.md.
+    extraAlerts:
+      checkFailing: false
+      checkCannotRun: false
+      checkStale: false
+      influxDropping: false
+      absent: false
+  grafanaDashboard:
+    enabled: false
+    namespace: ""
+    label: grafana_dashboard
+    labelValue: "1"
+    additionalLabels: {}
+    annotations: {}
+
+# Each also takes extraEnvs, extraLabels, extraAnnotations, nodeSelector and tolerations.
+check:
+  daemonset:
+    enabled: true
+    runInterval: 15m
+    timeout: 12m
+    # An account of your own, which is given the check's permissions.
+    serviceAccountName: ""
+    image: {registry: docker.io, repository: kuberhealthy/daemonset-check, tag: v3.3.0}
+    resources:
+      requests: {cpu: 10m, memory: 50Mi}
+  deployment:
+    enabled: true
+    runInterval: 10m
+    timeout: 15m
+    image: {registry: docker.io, repository: kuberhealthy/deployment-check, tag: v1.9.0}
+    extraEnvs:
+      CHECK_DEPLOYMENT_REPLICAS: "4"
+      CHECK_DEPLOYMENT_ROLLING_UPDATE: "true"
+      CHECK_SERVICE_ACCOUNT: default
+    resources:
+      requests: {cpu: 25m, memory: 15Mi}
+      limits: {cpu: 40m}
+  dnsInternal:
+    enabled: true
+    runInterval: 2m
+    timeout: 15m
+    image: {registry: docker.io, repository: kuberhealthy/dns-resolution-check, tag: v1.5.0}
+    extraEnvs:
+      HOSTNAME: kubernetes.default
+    resources:
+      requests: {cpu: 10m, memory: 50Mi}
+  dnsExternal:
+    enabled: false
+    runInterval: 2m
+    timeout: 15m
+    image: {registry: docker.io, repository: kuberhealthy/dns-resolution-check, tag: v1.5.0}
+    extraEnvs:
+      HOSTNAME: google.com
+    resources:
+      requests: {cpu: 10m, memory: 50Mi}
+  networkConnection:
+    enabled: false
+    runInterval: 30m
+    timeout: 10m
+    image: {registry: docker.io, repository: kuberhealthy/network-connection-check, tag: v0.2.0}
+    extraEnvs:
+      CONNECTION_TARGET: tcp://github.com:443
+    resources:
+      requests: {cpu: 10m, memory: 5Mi}
+  podRestarts:
+    enabled: false
+    runInterval: 5m
+    timeout: 10m
+    allNamespaces: false
+    image: {registry: docker.io, repository: kuberhealthy/pod-restarts-check, tag: v2.5.0}
+    extraEnvs:
+      MAX_FAILURES_ALLOWED: "10"
+    resources:
+      requests: {cpu: 10m, memory: 50Mi}
+  podStatus:
+    enabled: false
+    runInterval: 5m
+    timeout: 15m
+    allNamespaces: false
+    image: {registry: docker.io, repository: kuberhealthy/pod-status-check, tag: v1.3.0}
+    resources:
+      requests: {cpu: 10m, memory: 50Mi}
+  # It has no built-in form, so it always uses this image.
+  storage:
+    enabled: false
+    runInterval: 5m
+    timeout: 10m
+    # One check for each. "" is the default storage class.
+    storageClass: [""]
+    image: {registry: docker.io, repository: chrishirsch/kuberhealthy-storage-check, tag: v0.0.1}
+    extraEnvs:
+      CHECK_STORAGE_IMAGE: bitnami/nginx:1.19
+      CHECK_STORAGE_INIT_IMAGE: bitnami/nginx:1.19
+    resources:
+      requests: {cpu: 10m, memory: 50Mi}

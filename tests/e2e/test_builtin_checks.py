@@ -1,0 +1,113 @@
+"""The built-in checks as the chart installs them: on a healthy node, and with what each watches broken."""
+
+import copy
+import uuid
+
+from e2e.checks import check
+from e2e.cluster import NAMESPACE, WAIT_SECONDS
+from harness.chart import IMAGE
+from harness.waiting import until
+
+VALUES = {
+    "builtinChecks": True,
+    "check": {
+        "daemonset": {"enabled": True},
+        "deployment": {"enabled": True, "extraEnvs": {"CHECK_DEPLOYMENT_REPLICAS": "2"}},
+        "dnsInternal": {"enabled": True, "extraEnvs": {"DNS_POD_SELECTOR": "k8s-app=kube-dns"}},
+        "dnsExternal": {"enabled": True, "extraEnvs": {"HOSTNAME": "kuberhealthy"}},
+        "networkConnection": {"enabled": True, "extraEnvs": {"CONNECTION_TARGET": "tcp://kubernetes.default:443"}},
+        "podRestarts": {"enabled": True},
+        "podStatus": {"enabled": True, "allNamespaces": True},
+    },
+}
+MADE = "--selector=kuberhealthy.io/made-by-check"
+
+
+def made(cluster):
+    return cluster.get("daemonsets,deployments,services,pods", MADE)["items"]
+
+
+def variant(cluster, of, timeout="5m", args=None, **variables):
+    """Adds a copy of one of the chart's checks, with other variables, and returns its name."""
+    spec = copy.deepcopy(cluster.get("khcheck", of)["spec"]) | {"timeout": timeout}
+    container = spec["podSpec"]["containers"][0]
+    container["args"] = args or container["args"]
+    container["env"] = [each for each in container["env"] if each["name"] not in variables]
+    container["env"] += [{"name": name, "value": value} for name, value in variables.items()]
+    name = f"{of}-{uuid.uuid4().hex[:5]}"
+    cluster.apply(check(name, "") | {"spec": spec})
+    return name
+
+
+def pod(name, script, image="busybox:stable"):
+    spec = check(name, script, image)["spec"]["podSpec"] | {"terminationGracePeriodSeconds": 0}
+    return {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name, "labels": {"test": "broken"}}, "spec": spec}
+
+
+def test_each_passes_on_a_healthy_cluster_and_leaves_nothing(cluster, operator):
+    names = [each["metadata"]["name"] for each in cluster.get("khchecks")["items"]]
+
+    assert {name: operator.result(name)["Errors"] for name in names} == dict.fromkeys(names, [])
+    assert len(names) == 7
+    assert made(cluster) == []
+    assert "rolling to" in cluster.kubectl("logs", "--selector=kuberhealthy-check-name=deployment", "--tail=-1")
+
+
+def test_each_fails_by_name_when_what_it_watches_is_broken(cluster, operator):
+    absent = "localhost/absent:1"
+    cluster.apply(pod("stuck", "", absent))
+    cluster.apply(pod("crashing", "exit 3"))
+    api = {"DOMAIN_NAME": "kubernetes.default.svc", "PORT": "443", "DAYS": "1"}
+    reach = "network-connection-check"
+    expected = {
+        variant(cluster, "daemonset", "40s", PAUSE_CONTAINER_IMAGE=absent): ("to start on node1 (", absent),
+        variant(cluster, "deployment", "50s", CHECK_IMAGE_ROLL_TO=absent): (f"to roll to {absent}", "is not ready"),
+        variant(cluster, "deployment", CHECK_NAMESPACE="default"): ("cannot list services in default", "forbidden"),
+        variant(cluster, "dns-status-internal", HOSTNAME="absent"): ("absent does not resolve on the DNS server",),
+        variant(cluster, reach, CONNECTION_TARGET="kubernetes.default:443", CONNECTION_TARGET_UNREACHABLE="true"): (
+            "can be reached",
+        ),
+        variant(cluster, reach, args=["check", "http"], CHECK_URL="http://kuberhealthy/static/absent"): ("is 404",),
+        variant(cluster, "pod-status", args=["check", "ssl-expiry"], **api | {"DAYS": "400"}): ("less than 400 days",),
+        variant(cluster, "pod-status", SKIP_DURATION="0s"): (f"pod {NAMESPACE}/stuck is Pending",),
+    }
+    restarts = "--output=jsonpath={.status.containerStatuses[0].restartCount}"
+    until("it has restarted", lambda: cluster.kubectl("get", "pod", "crashing", restarts) not in ("", "0"), 60)
+    expected[variant(cluster, "pod-restarts", MAX_FAILURES_ALLOWED="0")] = (f"{NAMESPACE}/crashing is crash-looping",)
+
+    for name, words in expected.items():
+        errors = " ".join(operator.result(name)["Errors"])
+        assert all(each in errors for each in words), (name, errors)
+    assert made(cluster) == []
+    cluster.kubectl("delete", "pods", "--selector=test=broken")
+
+
+def test_workloads_go_on_sigterm_and_after_a_kill_but_never_another_owners(cluster, operator):
+    def services():
+        return {each["metadata"]["uid"] for each in cluster.get("services", MADE)["items"]}
+
+    def signal(name):
+        cluster.call("run", "pkill", f"-{name}", "--full", "^/app/kuberhealthy check deployment")
+
+    name = variant(cluster, "deployment", CHECK_IMAGE="localhost/absent:1")
+    left = until("it has made its Service", services, WAIT_SECONDS)
+    signal("KILL")
+    assert "exit code 137" in operator.result(name)["Errors"][0]
+    assert services() == left
+    cluster.kubectl("annotate", "khcheck", name, "kuberhealthy.io/run-now=again")
+    until("the next run replaces it", lambda: services() - left, WAIT_SECONDS)
+    signal("TERM")
+    until("nothing is left", lambda: not made(cluster), WAIT_SECONDS)
+
+    cluster.kubectl("create", "service", "clusterip", "theirs", "--tcp=80")
+    [error] = operator.result(variant(cluster, "deployment", CHECK_SERVICE_NAME="theirs"))["Errors"]
+    assert "one exists that this check did not make" in error
+    cluster.kubectl("delete", "service", "theirs")
+
+
+def test_a_script_can_report_with_the_binary(cluster, operator):
+    manifest = check("by-command", "", IMAGE)
+    manifest["spec"]["podSpec"]["containers"][0]["command"] = ["/app/kuberhealthy", "report", "--error", "no cheese"]
+    cluster.apply(manifest)
+
+    assert operator.result("by-command")["Errors"] == ["no cheese"]

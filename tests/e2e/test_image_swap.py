@@ -1,0 +1,125 @@
+"""An install in the style of Kuberhealthy v2's chart, of which only the image is changed."""
+
+import json
+import time
+import uuid
+
+import pytest
+from e2e.checks import check, report
+from e2e.cluster import NAMESPACE, WAIT_SECONDS, Operator, running_cluster
+from harness.chart import IMAGE
+from harness.checker_pod import CHECK_NAME
+from harness.installs import resource, v2_install
+from harness.waiting import timestamp, unix_seconds, until
+
+APP = {"app": "kuberhealthy"}
+RBAC = "rbac.authorization.k8s.io/v1"
+SETTINGS = """\
+listenAddress: ":8080"
+logLevel: error
+influxDB: "http://localhost:8086"
+enableInflux: false
+maxCheckPodAge: 72h
+maxCompletedPodCount: 4
+stateMetadata:
+"""
+
+
+def named(version, kind, **fields):
+    return {"apiVersion": version, "kind": kind, "metadata": {"name": "kuberhealthy"}} | fields
+
+
+def v2_deployment():
+    probe = {"tcpSocket": {"port": 8080}, "initialDelaySeconds": 2, "periodSeconds": 4}
+    fields = {"POD_NAME": "metadata.name", "POD_NAMESPACE": "metadata.namespace"}
+    container = {
+        "name": "kuberhealthy",
+        # It cannot be pulled here. The test writes what it would have left.
+        "image": "localhost/kuberhealthy-v2:absent",
+        "command": ["/app/kuberhealthy"],
+        "env": [{"name": name, "valueFrom": {"fieldRef": {"fieldPath": path}}} for name, path in fields.items()],
+        "ports": [{"name": "http", "containerPort": 8080}],
+        "livenessProbe": probe,
+        "readinessProbe": probe,
+        "securityContext": {"runAsNonRoot": True, "runAsUser": 999, "readOnlyRootFilesystem": True},
+        "volumeMounts": [{"name": "config", "mountPath": "/etc/config/"}],
+    }
+    container["env"].append({"name": "TARGET_NAMESPACE", "value": ""})
+    volumes = [{"name": "config", "configMap": {"name": "kuberhealthy"}}]
+    pod = {"serviceAccountName": "kuberhealthy", "containers": [container], "volumes": volumes}
+    template = {"metadata": {"labels": APP}, "spec": pod}
+    return named("apps/v1", "Deployment", spec={"replicas": 2, "selector": {"matchLabels": APP}, "template": template})
+
+
+@pytest.fixture(scope="module")
+def v2_cluster(needs_root):
+    with running_cluster() as cluster:
+        install = v2_install()
+        for crd in install.crds:
+            cluster.apply({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition"} | crd)
+        cluster.kubectl("wait", "crd", "--all", "--for=condition=Established")
+        for manifest in (
+            named("v1", "Namespace"),
+            named("v1", "ServiceAccount"),
+            named(RBAC, "ClusterRole", rules=install.rules),
+            named("v1", "ConfigMap", data={"kuberhealthy.yaml": SETTINGS}),
+            named("v1", "Service", spec={"selector": APP, "ports": [{"port": 80, "targetPort": "http"}]}),
+            v2_deployment(),
+        ):
+            cluster.apply(manifest)
+        account = f"--serviceaccount={NAMESPACE}:kuberhealthy"
+        cluster.kubectl("create", "clusterrolebinding", "kuberhealthy", "--clusterrole=kuberhealthy", account)
+        yield cluster
+
+
+def leave(cluster, manifest, seconds_ago, *errors):
+    name = manifest["metadata"]["name"]
+    spec = {"OK": not errors, "Errors": list(errors), "RunDuration": "2.5s", "Namespace": NAMESPACE, "Node": "node1"}
+    spec |= {"LastRun": timestamp(seconds_ago), "AuthoritativePod": "kuberhealthy-v2", "uuid": str(uuid.uuid4())}
+    cluster.apply(manifest)
+    cluster.apply(resource("khstates", NAMESPACE, name, spec | {"khWorkload": "KHCheck"}))
+    return spec
+
+
+def leave_open_run(cluster, manifest):
+    name, run = manifest["metadata"]["name"], leave(cluster, manifest, 7200)["uuid"]
+    variables = {"KH_RUN_UUID": run, "KH_CHECK_RUN_DEADLINE": str(int(time.time()) + 3600)}
+    variables["KH_REPORTING_URL"] = f"http://kuberhealthy.{NAMESPACE}.svc.cluster.local/externalCheckStatus"
+    spec = manifest["spec"]["podSpec"] | {"restartPolicy": "Never"}
+    spec["containers"][0]["env"] = [{"name": key, "value": value} for key, value in variables.items()]
+    labels = {"app": "kuberhealthy-check", "kuberhealthy-check-name": name, "kuberhealthy-run-id": run}
+    metadata = {"name": f"{name}-by-v2", "labels": labels, "annotations": {CHECK_NAME: name}}
+    cluster.apply({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec})
+
+
+def test_results_schedules_and_open_runs_go_on(v2_cluster):
+    def state(name):
+        return cluster.get("khstate", name)
+
+    def claim(name):
+        return json.loads(state(name)["metadata"]["annotations"].get("kuberhealthy.io/record", "{}")).get("claim")
+
+    def pods(name):
+        return [each["metadata"]["name"] for each in cluster.pods(f"kuberhealthy-check-name={name}")]
+
+    cluster = v2_cluster
+    recent = leave(cluster, check("recent", report()), 60, "it broke under v2")
+    overdue = leave(cluster, check("overdue", report()), 3700)
+    waits = f"until nslookup -type=a go-on.{NAMESPACE}.svc.cluster.local; do sleep 1; done"
+    leave_open_run(cluster, check("open", f"{waits}; {report('reported to the new image')}"))
+
+    cluster.kubectl("set", "image", "deployment/kuberhealthy", f"kuberhealthy={IMAGE}")
+    cluster.kubectl("rollout", "status", "deployment/kuberhealthy", f"--timeout={WAIT_SECONDS}s")
+    operator = Operator(cluster)
+
+    assert operator.result("recent") == recent
+    due = until("the overdue check runs", lambda: claim("overdue"), WAIT_SECONDS)["due"]
+    assert due / 1000 == unix_seconds(overdue["LastRun"]) + 3600
+    assert until("the open run is adopted", lambda: claim("open"), WAIT_SECONDS)["pod"] == "open-by-v2"
+    cluster.kubectl("create", "service", "clusterip", "go-on", "--tcp=80")
+    until("it reports", lambda: state("open")["spec"]["Errors"] == ["reported to the new image"], WAIT_SECONDS)
+    assert (pods("open"), pods("recent")) == (["open-by-v2"], [])
+    # v2 can take these back: each field has the type and the format that it reads.
+    stored = state("open")["spec"]
+    assert {key: type(stored[key]) for key in recent} == {key: type(value) for key, value in recent.items()}
+    assert unix_seconds(stored["LastRun"]) and stored["RunDuration"].endswith("s") and stored["khWorkload"] == "KHCheck"

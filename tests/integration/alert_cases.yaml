@@ -1,0 +1,63 @@
+# For `promtool test rules`. test_monitoring.py renders rules.yaml from the chart.
+rule_files: [rules.yaml]
+tests:
+  - name: v2's alerts wait five minutes
+    interval: 1m
+    input_series:
+      - {series: kuberhealthy_running, values: 1 0x10}
+      - {series: kuberhealthy_cluster_state, values: 1 0x10}
+    alert_rule_test:
+      - {eval_time: 5m, alertname: KuberhealthyError}
+      - {eval_time: 5m, alertname: ClusterUnhealthy}
+      - {eval_time: 6m, alertname: KuberhealthyAbsent}
+      - eval_time: 6m
+        alertname: KuberhealthyError
+        exp_alerts: [exp_annotations: {description: Kuberhealthy is not healthy}]
+      - eval_time: 6m
+        alertname: ClusterUnhealthy
+        exp_alerts: [exp_annotations: {description: Kuberhealthy shows that the cluster is not healthy}]
+
+  - name: each check gets one alert, whatever its error text and however many replicas there are
+    interval: 1m
+    input_series:
+      - {series: 'kuberhealthy_check{check="dns",pod="a",error="first"}', values: 0x2 stale}
+      - {series: 'kuberhealthy_check{check="dns",pod="a",error="second"}', values: _x3 0x7}
+      - {series: 'kuberhealthy_check{check="dns",pod="b",error="second"}', values: _x3 0x7}
+      - {series: 'kuberhealthy_check{check="fine"}', values: 1x10}
+      - {series: 'kuberhealthy_check{check="no-image"}', values: 0x10}
+      - {series: 'kuberhealthy_check_execution_error{check="no-image"}', values: 1x10}
+      - {series: 'kuberhealthy_check_stale{check="no-image"}', values: 0x10}
+      - {series: 'kuberhealthy_check{check="stopped"}', values: 0x10}
+      - {series: 'kuberhealthy_check_execution_error{check="stopped"}', values: 0x10}
+      - {series: 'kuberhealthy_check_stale{check="stopped"}', values: 1x10}
+    alert_rule_test:
+      - {eval_time: 4m, alertname: KuberhealthyCheckFailing}
+      - eval_time: 6m
+        alertname: KuberhealthyCheckFailing
+        exp_alerts:
+          - exp_labels: {check: dns}
+            exp_annotations: {description: The check dns runs and fails}
+      - eval_time: 6m
+        alertname: KuberhealthyCheckCannotRun
+        exp_alerts:
+          - exp_labels: {check: no-image}
+            exp_annotations: {description: "The pod of the check no-image does not start, or does not report"}
+      - eval_time: 6m
+        alertname: KuberhealthyCheckStale
+        exp_alerts:
+          - exp_labels: {check: stopped}
+            exp_annotations: {description: The check stopped has missed its due times}
+
+  - name: lost points, and no replica at all
+    interval: 1m
+    input_series:
+      - {series: kuberhealthy_influx_points_dropped_total, values: 0x5 40x20}
+    alert_rule_test:
+      - {eval_time: 5m, alertname: KuberhealthyInfluxDropping}
+      - eval_time: 7m
+        alertname: KuberhealthyInfluxDropping
+        exp_alerts: [exp_annotations: {description: Results are being lost on their way to InfluxDB}]
+      - {eval_time: 20m, alertname: KuberhealthyInfluxDropping}
+      - eval_time: 6m
+        alertname: KuberhealthyAbsent
+        exp_alerts: [exp_annotations: {description: No replica of Kuberhealthy is being scraped}]

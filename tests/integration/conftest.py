@@ -1,4 +1,0 @@
-from harness.fixtures import influxd, lab, plane, pytest_runtest_call, pytest_runtest_makereport, shared_lab
-from harness.overlap import outcomes
-
-__all__ = ["influxd", "lab", "outcomes", "plane", "pytest_runtest_call", "pytest_runtest_makereport", "shared_lab"]

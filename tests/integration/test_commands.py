@@ -1,0 +1,97 @@
+"""`kuberhealthy status` and `kuberhealthy run`."""
+
+import json
+
+import pytest
+from harness import v2
+from harness.commands import begin, finish, kuberhealthy
+from harness.lab import annotated
+from harness.processes import reserve_port
+from harness.scripts import reports, silent
+from harness.waiting import until
+
+
+def against(lab, *args):
+    return (*args, "--kubeconfig", lab.admin_kubeconfig(), "--namespace", lab.namespace)
+
+
+def test_status_shows_the_same_from_the_cluster_and_from_a_url(lab):
+    replica = lab.start(settings={"rootPage": "ui"})
+    url = f"http://127.0.0.1:{replica.port}"
+    lab.add_job("once")
+    lab.add_healthcheck("web")
+    lab.await_result("once")
+    lab.await_status("web")
+    healthy = kuberhealthy("status", url)
+    assert (healthy.code, healthy.out.splitlines()[-1]) == (0, "Healthy: 0 of 2 failing")
+    lab.add_check("dns", reports("no such\nhost\x1b[2J"))
+    lab.await_result("dns")
+
+    for source in (("status", "--url", url), against(lab, "status")):
+        table = kuberhealthy(*source)
+        rows = [line.split() for line in table.out.splitlines()]
+        assert table.code == 1
+        assert rows[1][:3] + rows[1][-4:] == ["FAILING", f"{lab.namespace}/dns", "check", "no", "such", "host", "[2J"]
+        assert [row[:3:2] for row in rows[2:4]] == [["ok", "job"], ["ok", "check"]]
+        page = kuberhealthy(*source, "-o", "json")
+        assert (page.code, json.loads(page.out)["Errors"]) == (1, ["no such\nhost\x1b[2J"])
+    assert kuberhealthy("status", url, "-n", "elsewhere").code == 0
+
+
+def test_status_is_not_healthy_while_nothing_runs(lab):
+    lab.add_check("dns", runInterval="1s", timeout="1s")
+    v2.leave_state(lab, "dns", 7200)
+
+    outcome = until("it is stale", lambda: (done := kuberhealthy(*against(lab, "status"))).code and done)
+
+    assert (outcome.code, "Check is stale" in outcome.out) == (1, True)
+
+
+def test_status_says_why_it_cannot_tell(lab):
+    closed = f"127.0.0.1:{reserve_port()}"
+    for args, words in (
+        (("--url", f"http://{closed}"), "cannot connect"),
+        (("--url", lab.plane.etcd_url), "is not Kuberhealthy's status page"),
+        (("--url", closed), "expected a URL"),
+        (("--kubeconfig", lab.kubeconfig({"token": lab.token_for()})), "forbidden"),
+        (("--kubeconfig", lab.kubeconfig(cluster={"server": f"https://{closed}"})), "cannot use the API server"),
+        (("-o", "xml"), "--output"),
+    ):
+        outcome = kuberhealthy("status", *args)
+        assert (outcome.code, outcome.out, words in outcome.err) == (2, "", True), outcome.err
+    assert 'no command "stauts"' in kuberhealthy("stauts").err
+
+
+@pytest.mark.parametrize("errors, code", [((), 0), (("no such host",), 1)])
+def test_run_waits_for_its_own_run_and_not_the_one_under_way(lab, errors, code):
+    lab.start()
+    lab.add_check("dns", silent, metadata=annotated({"failure-threshold": "5"}))
+    earlier = lab.await_running("dns")
+    waiting = begin(*against(lab, "run", "dns", "--wait"))
+    assert "was asked to run" in waiting.stderr.readline()
+
+    lab.node.scripts[lab.namespace, "dns"] = reports(*errors)
+    earlier.report(*(() if errors else ("an earlier failure",)))
+    earlier.exit()
+
+    outcome = finish(waiting)
+    assert (outcome.code, [line.strip() for line in outcome.out.splitlines()[1:]]) == (code, list(errors))
+
+
+def test_run_takes_a_healthcheck_and_names_what_it_cannot_run(lab):
+    lab.add_healthcheck("web")
+    lab.add_job("once")
+    for args, words in (
+        (("web", "--wait", "--timeout", "300ms"), "is Kuberhealthy running"),
+        (("once",), "is a khjob"),
+        (("absent",), "there is no check absent"),
+        (("Web?",), "is not the namespace and name"),
+    ):
+        outcome = kuberhealthy(*against(lab, "run", *args))
+        assert (outcome.code, words in outcome.err) == (2, True), outcome.err
+    lab.start()
+    lab.await_status("web")
+
+    outcome = kuberhealthy("run", f"{lab.namespace}/web", "--wait", env={"KUBECONFIG": lab.admin_kubeconfig()})
+
+    assert (outcome.code, lab.status_of("web")["successCount"]) == (0, 2)

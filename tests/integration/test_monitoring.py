@@ -1,0 +1,57 @@
+"""The alert rules, under promtool, and the dashboard's queries, on a real Prometheus."""
+
+import json
+import shutil
+import subprocess
+
+import yaml
+from harness.chart import of_kind, render
+from harness.prometheus import querying
+from harness.scripts import reports
+from harness.tools import ROOT, find_tool
+from harness.waiting import until
+
+EXTRA_ALERTS = ("checkFailing", "checkCannotRun", "checkStale", "influxDropping", "absent")
+
+
+def rule_groups(**values):
+    objects = render({"prometheus": {"enabled": True, "prometheusRule": {"enabled": True} | values}})
+    return of_kind(objects, "PrometheusRule")["kuberhealthy"]["spec"]
+
+
+def test_only_v2s_alerts_are_on_by_default():
+    rules = rule_groups(rules={"additionalLabels": {"severity": "page"}})["groups"][0]["rules"]
+
+    assert {rule["alert"]: (rule["expr"], rule["for"], rule["labels"]) for rule in rules} == {
+        "KuberhealthyError": ("kuberhealthy_running < 1", "5m", {"severity": "page"}),
+        "ClusterUnhealthy": ("kuberhealthy_cluster_state < 1", "5m", {"severity": "page"}),
+    }
+
+
+def test_each_alert_fires_when_it_should(tmp_path):
+    (tmp_path / "rules.yaml").write_text(yaml.safe_dump(rule_groups(extraAlerts=dict.fromkeys(EXTRA_ALERTS, True))))
+    cases = shutil.copy(ROOT / "tests/integration/alert_cases.yaml", tmp_path)
+
+    done = subprocess.run([find_tool("promtool"), "test", "rules", cases], capture_output=True, text=True)
+
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_each_query_of_the_dashboard_has_an_answer(lab):
+    replica = lab.start()
+    lab.add_check("passing")
+    lab.add_healthcheck("failing", reports("it broke"))
+    panels = json.loads((ROOT / "deploy/grafana/kuberhealthy.json").read_text())["panels"]
+
+    with querying(lab.folder, replica.port) as evaluate:
+
+        def answer(target):
+            query = target["expr"].replace("$check", ".*").replace("$__rate_interval", "1m")
+            return until(query, lambda: evaluate(query), 30)
+
+        until("both are scraped", lambda: len(evaluate("kuberhealthy_check")) == 2, 30)
+        answers = {panel["title"]: [answer(target) for target in panel["targets"]][0] for panel in panels}
+
+    values = [answers[title][0].value for title in ("Kuberhealthy", "Cluster", "Failing", "Cannot run", "Stale")]
+    assert values == [1, 0, 1, 0, 0]
+    assert [each.labels for each in answers["Errors"]] == [{"check": "failing", "error": "it broke"}]
