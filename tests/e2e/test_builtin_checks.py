@@ -3,6 +3,7 @@
 import copy
 import uuid
 
+import pytest
 from e2e.checks import check
 from e2e.cluster import NAMESPACE, WAIT_SECONDS
 from harness.chart import IMAGE
@@ -20,6 +21,7 @@ VALUES = {
         "podStatus": {"enabled": True, "allNamespaces": True},
     },
 }
+ABSENT = "localhost/absent:1"
 MADE = "--selector=kuberhealthy.io/made-by-check"
 
 
@@ -53,15 +55,20 @@ def test_each_passes_on_a_healthy_cluster_and_leaves_nothing(cluster, operator):
     assert "rolling to" in cluster.kubectl("logs", "--selector=kuberhealthy-check-name=deployment", "--tail=-1")
 
 
-def test_each_fails_by_name_when_what_it_watches_is_broken(cluster, operator):
-    absent = "localhost/absent:1"
-    cluster.apply(pod("stuck", "", absent))
+@pytest.fixture
+def broken_pods(cluster):
+    cluster.apply(pod("stuck", "", ABSENT))
     cluster.apply(pod("crashing", "exit 3"))
+    yield
+    cluster.kubectl("delete", "pods", "--selector=test=broken")
+
+
+def test_each_fails_by_name_when_what_it_watches_is_broken(cluster, operator, broken_pods):
     api = {"DOMAIN_NAME": "kubernetes.default.svc", "PORT": "443", "DAYS": "1"}
     reach = "network-connection-check"
     expected = {
-        variant(cluster, "daemonset", "40s", PAUSE_CONTAINER_IMAGE=absent): ("to start on node1 (", absent),
-        variant(cluster, "deployment", "50s", CHECK_IMAGE_ROLL_TO=absent): (f"to roll to {absent}", "is not ready"),
+        variant(cluster, "daemonset", "40s", PAUSE_CONTAINER_IMAGE=ABSENT): ("to start on node1 (", ABSENT),
+        variant(cluster, "deployment", "50s", CHECK_IMAGE_ROLL_TO=ABSENT): (f"to roll to {ABSENT}", "PodSecurity"),
         variant(cluster, "deployment", CHECK_NAMESPACE="default"): ("cannot list services in default", "forbidden"),
         variant(cluster, "dns-status-internal", HOSTNAME="absent"): ("absent does not resolve on the DNS server",),
         variant(cluster, reach, CONNECTION_TARGET="kubernetes.default:443", CONNECTION_TARGET_UNREACHABLE="true"): (
@@ -79,7 +86,6 @@ def test_each_fails_by_name_when_what_it_watches_is_broken(cluster, operator):
         errors = " ".join(operator.result(name)["Errors"])
         assert all(each in errors for each in words), (name, errors)
     assert made(cluster) == []
-    cluster.kubectl("delete", "pods", "--selector=test=broken")
 
 
 def test_workloads_go_on_sigterm_and_after_a_kill_but_never_another_owners(cluster, operator):
@@ -89,7 +95,7 @@ def test_workloads_go_on_sigterm_and_after_a_kill_but_never_another_owners(clust
     def signal(name):
         cluster.call("run", "pkill", f"-{name}", "--full", "^/app/kuberhealthy check deployment")
 
-    name = variant(cluster, "deployment", CHECK_IMAGE="localhost/absent:1")
+    name = variant(cluster, "deployment", CHECK_IMAGE=ABSENT)
     left = until("it has made its Service", services, WAIT_SECONDS)
     signal("KILL")
     assert "exit code 137" in operator.result(name)["Errors"][0]

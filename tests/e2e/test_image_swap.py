@@ -94,7 +94,7 @@ def leave_open_run(cluster, manifest):
 
 def test_results_schedules_and_open_runs_go_on(v2_cluster):
     def state(name):
-        return cluster.get("khstate", name)
+        return cluster.get("khstates", name)
 
     def claim(name):
         return json.loads(state(name)["metadata"]["annotations"].get("kuberhealthy.io/record", "{}")).get("claim")
