@@ -18,7 +18,8 @@ def measure(name: str, **variables: object) -> None:
     command = [find_tool("time"), "--format=%M", operator_binary(), "check", name]
     env = {key: str(value) for key, value in variables.items()} | {"KH_CHECK_RUN_DEADLINE": str(int(time.time()) + 20)}
     done = subprocess.run(command, env=env, capture_output=True, text=True)
-    print(f"{name:<20}{int(done.stderr.split()[-1]) / 1024:>6.1f} MiB   {done.stdout.splitlines()[-1][:80]}", flush=True)
+    peak = int(done.stderr.split()[-1]) / 1024
+    print(f"{name:<20}{peak:>6.1f} MiB   {done.stdout.splitlines()[-1][:80]}", flush=True)
 
 
 def main() -> None:
