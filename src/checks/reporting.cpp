@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/backoff.h"
+#include "base/resident.h"
 #include "base/rest_client.h"
 #include "base/url.h"
 
@@ -65,6 +66,7 @@ int report(Context& context, const std::vector<std::string>& errors) try {
 
 int performAndReport(const std::function<void(Context&)>& check) {
   Context context(processEnvironment());
+  releaseStartUpPages();
   const Duration time = timeToDeadline(context).value_or(kTimeWithoutDeadline);
   const std::vector<std::string> errors =
       context.perform(check, time - std::clamp<Duration>(time / 5, 0s, kLongestReportReserve));
