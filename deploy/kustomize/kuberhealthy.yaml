@@ -216,10 +216,10 @@ rules:
     verbs: ["get","list","watch"]
   - apiGroups: ["comcast.github.io"]
     resources: ["khjobs"]
-    verbs: ["get","list","watch","patch","delete"]
+    verbs: ["get","list","watch","update","patch","delete"]
   - apiGroups: ["comcast.github.io"]
     resources: ["khstates"]
-    verbs: ["get","list","watch","create","patch","delete"]
+    verbs: ["get","list","watch","create","update","patch","delete"]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -310,7 +310,7 @@ spec:
             timeoutSeconds: 3
           resources:
             limits:
-              memory: 256Mi
+              memory: 1Gi
             requests:
               cpu: 50m
               memory: 32Mi

@@ -10,6 +10,11 @@ HealthChecks::HealthChecks(kube::Api& api, const config::Settings& settings)
           [&api, &settings](JsonView object, const HealthCheck* held) {
             HealthCheck check{run::readWorkload(object, run::Kind::HealthCheck, held, settings, api.loop().wall()),
                               readStatus(object), object["status"]["record"].isText()};
+            // Under v3's CRD, whoever writes additionalMetadata erases the record. That must not start a run.
+            if (check.state && check.state->runNow.empty() && held != nullptr && held->meta.uid == check.meta.uid &&
+                held->state) {
+              check.state->runNow = held->state->runNow;
+            }
             if (check.meta.deleting) check.finalizers = object["metadata"]["finalizers"].texts();
             return check;
           },

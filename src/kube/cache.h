@@ -61,7 +61,7 @@ class Cache final : public Reflector {
     const auto step = std::make_shared<Handle>();
     const Priority priority = call.priority;
     *step = api().call(std::move(call), [this, key, priority, next = step.get(), done](const Reply& reply) {
-      if (reply.ok()) offer(parseObject(reply.body).root());
+      if (reply.ok()) takeAnswer(reply.body);
       if (!reply.conflict() && !reply.notFound()) {
         done(reply);
         return;

@@ -28,6 +28,16 @@ bool isTooNew(const Reply& reply) {
   return reply.message.find("Too large resource version") != std::string::npos;
 }
 
+/// The text of the object that an event adds or changes, if the event is written as the API server writes it.
+std::string_view storedObject(std::string_view line) {
+  line = trim(line);
+  for (const std::string_view start : {R"({"type":"MODIFIED","object":)", R"({"type":"ADDED","object":)"}) {
+    if (line.starts_with(start) && line.ends_with('}'))
+      return line.substr(start.size(), line.size() - start.size() - 1);
+  }
+  return {};
+}
+
 }  // namespace
 
 Reflector::Reflector(Api& api, Selection selection, Need need)
@@ -61,14 +71,16 @@ void Reflector::resume() {
 
 void Reflector::list() {
   beginList();
+  echoes_ = {};
   work_ = kube::list(
       api_, selection_, [this](JsonView object) { put(object, true); },
       [this](const Reply& reply, Version version) {
         if (!reply.ok()) {
-          recover(reply);
+          explainRefusal(reply);
           return;
         }
         position_ = version;
+        echoes_ = {};
         mustList_ = false;
         endList();
         filled_ = true;
@@ -77,6 +89,17 @@ void Reflector::list() {
         watch();
         accessChanged_.emit();
       });
+}
+
+/// The server judges permission first, so "forbidden" may hide that there is no such resource. Discovery tells.
+void Reflector::explainRefusal(const Reply& refusal) {
+  if (!refusal.forbidden() || filled_ || need_ == Need::Optional || selection_.resource.root == kPods.root) {
+    recover(refusal);
+    return;
+  }
+  const Reply kept{.status = refusal.status, .message = refusal.message};
+  work_ = api_.call({.path = std::string(selection_.resource.root)},
+                    [this, kept](const Reply& group) { recover(group.notFound() ? group : kept); });
 }
 
 void Reflector::watch() {
@@ -108,6 +131,11 @@ void Reflector::receive(std::string_view data) {
 
 void Reflector::applyEvent(std::string_view line) {
   if (watchError_ || isBlank(line)) return;
+  const std::string_view stored = storedObject(line);
+  if (const Version known = stored.empty() ? 0 : echoes_.recognise(stored); known != 0) {
+    position_ = known;
+    return;
+  }
   const JsonDocument event = parseObject(line);
   const std::string& type = event.root()["type"].text();
   const JsonView object = event.root()["object"];
@@ -124,6 +152,16 @@ void Reflector::applyEvent(std::string_view line) {
   if (type == "ADDED" || type == "MODIFIED") put(object, false);
   if (type == "DELETED") remove(object);
   position_ = version;
+  if (!stored.empty()) echoes_.note(stored, version);
+}
+
+void Reflector::takeAnswer(std::string_view text) {
+  if (echoes_.recognise(text) != 0) return;
+  const JsonDocument object = parseObject(text);
+  const Version version = readVersion(object.root());
+  if (version <= position_) return;
+  put(object.root(), false);
+  echoes_.note(text, version);
 }
 
 void Reflector::endWatch(const Reply& reply) {

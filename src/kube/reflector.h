@@ -6,6 +6,7 @@
 #include "base/backoff.h"
 #include "base/signal.h"
 #include "kube/api.h"
+#include "kube/echoes.h"
 #include "kube/splitters.h"
 
 namespace kh::kube {
@@ -42,6 +43,8 @@ class Reflector : public Pinned {
   virtual void remove(JsonView object) = 0;
 
   void listAgain();
+  /// Takes the object that a write was answered with, unless the watch has passed it.
+  void takeAnswer(std::string_view text);
   /// Every change up to this version has been applied.
   [[nodiscard]] Version position() const { return position_; }
   [[nodiscard]] Api& api() const { return api_; }
@@ -50,6 +53,7 @@ class Reflector : public Pinned {
  private:
   void resume();
   void list();
+  void explainRefusal(const Reply& refusal);
   void watch();
   void receive(std::string_view data);
   void applyEvent(std::string_view line);
@@ -69,6 +73,7 @@ class Reflector : public Pinned {
   MonoTime problemSince_;
   MonoTime watchStarted_;
   LineSplitter lines_;
+  Echoes echoes_;
   /// The watch's ERROR event, if it sent one.
   std::optional<Reply> watchError_;
   Backoff backoff_;

@@ -62,13 +62,14 @@ std::optional<WallTime> findStandstill(const Cluster& cluster, WallTime now, boo
 /// The caches without which some checks cannot run. A cluster that came from v3 has HealthChecks and none of v2's
 /// kinds.
 std::vector<const kube::Reflector*> neededCaches(const Cluster& cluster) {
-  std::vector<const kube::Reflector*> needed;
-  const bool hasHealthChecks = !cluster.healthChecks.cache().all().empty();
-  if (hasHealthChecks) needed = {&cluster.healthChecks.cache(), &cluster.healthCheckPods.cache()};
-  if (!hasHealthChecks || cluster.checks.ready()) {
-    needed.insert(needed.end(), {&cluster.checks.cache(), &cluster.states.cache(), &cluster.pods.cache()});
-  }
-  return needed;
+  const kube::Reflector* checks = &cluster.checks.cache();
+  const kube::Reflector* states = &cluster.states.cache();
+  if (!cluster.healthChecks.ready()) return {checks, states, &cluster.pods.cache()};
+  const kube::Reflector* healthChecks = &cluster.healthChecks.cache();
+  const kube::Reflector* theirPods = &cluster.healthCheckPods.cache();
+  constexpr auto kAbsent = kube::Reflector::Access::NoSuchResource;
+  if (checks->access() == kAbsent && states->access() == kAbsent) return {healthChecks, theirPods};
+  return {checks, states, &cluster.pods.cache(), healthChecks, theirPods};
 }
 
 /// Why checks have stopped, if they have.

@@ -1,7 +1,10 @@
 #include "operator/process.h"
 
+#include <malloc.h>
+
 #include "base/asio_loop.h"
 #include "base/log.h"
+#include "base/resident.h"
 #include "base/rest_client.h"
 #include "config/load.h"
 #include "config/reloader.h"
@@ -36,8 +39,14 @@ Expected<Servers> listen(AsioLoop& loop, const config::Settings& settings, const
   if (!transport) return Error{transport.error()};
   // A TLS connection can hold some 80 KiB that no other limit counts.
   auto secure = web::listen(loop, tls.listenAddress, handler, {.connections = 256}, *transport);
-  if (!secure) return Error{secure.error() + " (KH_LISTEN_ADDRESS_TLS)"};
-  servers.push_back(std::move(*secure));
+  if (secure) {
+    servers.push_back(std::move(*secure));
+  } else if (tls.listenAddress == config::TlsSettings().listenAddress) {
+    // As in v3: user 999 may not be allowed this port, and the checks must still run.
+    log::always(log::Level::Error, "HTTPS is off: " + secure.error() + "; set KH_LISTEN_ADDRESS_TLS, as to :8443");
+  } else {
+    return Error{secure.error() + " (KH_LISTEN_ADDRESS_TLS)"};
+  }
   return servers;
 }
 
@@ -49,6 +58,8 @@ std::string describePorts(const Servers& servers) {
 }  // namespace
 
 int runOperator(config::Flags flags, const std::string& version) {
+  // Each JSON tree is thousands of small blocks, which the allocator would otherwise set aside and then merge again.
+  mallopt(M_MXFAST, 0);
   log::initialize();
   const config::Inputs inputs = config::processInputs(std::move(flags));
   const Expected<std::string> file = config::readSettingsFile(inputs.flags);
@@ -92,6 +103,7 @@ int runOperator(config::Flags flags, const std::string& version) {
     for (const auto& server : *servers) open.push_back(server.get());
     shutdown.emplace(loop, replica, open, settings.terminationGracePeriod, [&loop] { loop.stop(); });
   });
+  releaseStartUpPages();
   loop.run();
   return 0;
 }

@@ -21,7 +21,8 @@ std::string podName(const Workload& workload, const State& previous, const std::
   // With no claim to name the last pod, a result this fresh may be from one that our watch has yet to show.
   const bool inUse = (previous.claim ? previous.claim->pod.starts_with(name) : previous.result.at > now - 3s) ||
                      std::ranges::any_of(pods, [&](const Pod* pod) { return pod->meta.key.name == name; });
-  return inUse || cut ? name + "-" + uuid.substr(0, 5) : name;
+  // A khcheck of the same name may start in the same second, and its pods are not among these.
+  return inUse || cut || workload.kind == Kind::HealthCheck ? name + "-" + uuid.substr(0, 5) : name;
 }
 
 State replaceClaim(State state, const Workload& workload, Claim claim) {

@@ -41,7 +41,7 @@ action::Store storeResult(const Facts& facts, std::string_view error, bool execu
 /// Whether the pod may have reported, or would have had time to, had we been there to hear it.
 bool mayHaveGoneUnheard(const Facts& facts, WallTime ended) {
   const Claim& claim = *facts.claim();
-  if (facts.workload.runsOnce() || claim.reruns >= kMostReruns) return false;
+  if (!facts.workload.mayRepeat() || claim.reruns >= kMostReruns) return false;
   const bool endedInTakeover = claim.start < facts.masterSince && ended <= after(facts.masterSince, kTakeoverShadow);
   return claim.afterLoss || endedInTakeover || facts.lastOutage >= claim.start;
 }
@@ -62,7 +62,7 @@ Action failUnlessUnheard(const Facts& facts, WallTime ended, std::string_view ca
 
 Action replaceDeletedPod(const Facts& facts, std::string_view detail) {
   const Claim& claim = *facts.claim();
-  if (facts.workload.runsOnce() || claim.replacements >= kMostReplacements) {
+  if (!facts.workload.mayRepeat() || claim.replacements >= kMostReplacements) {
     return failRun(facts, cause::kDeleted, detail);
   }
   return Start{.why = "pod " + claim.pod + " was deleted or evicted before it reported",

@@ -79,7 +79,11 @@ void Reports::identifyByClaims() {
     if (!state.claim || state.claim->outcome == Outcome::Reported) return;
     for (const Id id : strangersNamed(state.uuid)) {
       Held& held = held_.at(id);
-      if (held.arrived > closesAt(state, nullptr)) continue;
+      const bool late = held.arrived > closesAt(state, nullptr);
+      if (late && state.claim->outcome == Outcome::ExecutionError) {
+        finish(id, {.status = Answer::Status::TooLate, .why = "the run is over: it failed, or its deadline passed"});
+      }
+      if (late) continue;
       held.pod = {.ns = state.meta.key.ns, .name = state.claim->pod};
       held.workload = state.meta.key;
       held.uuid = state.uuid;

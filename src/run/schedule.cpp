@@ -45,7 +45,7 @@ bool awaitsResult(const Workload& workload, const State* state) {
 }
 
 bool wasEdited(const Workload& workload, const State* state) {
-  if (workload.runsOnce() || workload.singleRun) return false;
+  if (!workload.mayRepeat()) return false;
   if (const Claim* claim = ownClaim(workload, state)) return claim->specHash != workload.specHash;
   return workload.editedAt && state != nullptr && state->result.at && *workload.editedAt > *state->result.at;
 }
@@ -79,8 +79,7 @@ WallTime quietSince(const Workload& workload, const State* state) {
 }
 
 std::optional<WallTime> staleAt(const Workload& workload, const State* state, std::size_t missedDueTimes) {
-  if (missedDueTimes == 0 || workload.runsOnce() || workload.singleRun || workload.options.suspended)
-    return std::nullopt;
+  if (missedDueTimes == 0 || !workload.mayRepeat() || workload.options.suspended) return std::nullopt;
   const auto missed = static_cast<std::int64_t>(std::min(missedDueTimes, kMostMissedDueTimes));
   WallTime time = quietSince(workload, state);
   if (const std::optional<Cron>& cron = workload.options.schedule) {

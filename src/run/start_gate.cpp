@@ -9,6 +9,11 @@ namespace {
 constexpr std::size_t kMostClaimsAtOnce = 6;
 // A timer that fires a little late must not lower the rate.
 constexpr Duration kTimerSlack = 10ms;
+// Runs that start together share their wake-ups, which saves CPU time. They also stay together, as each
+// is next due an interval after this start.
+constexpr std::size_t kGroupsPerSecond = 5;
+// Keeps the arithmetic in range.
+constexpr std::size_t kHighestRate = 1'000'000;
 
 }  // namespace
 
@@ -31,15 +36,22 @@ Handle StartGate::occupySlot() {
 }
 
 void StartGate::reconsider() {
-  if (!waiting_.empty()) timer_ = loop_.after(nextStart_ - std::min(nextStart_, loop_.mono()), [this] { admitNext(); });
+  if (waiting_.empty()) return;
+  const Duration wait = roomInGroup_ > 0 ? 0s : nextGroup_ - std::min(nextGroup_, loop_.mono());
+  timer_ = loop_.after(wait, [this] { admitNext(); });
 }
 
 void StartGate::admitNext() {
   if (waiting_.empty() || claiming_.size() >= kMostClaimsAtOnce) return;
   const bool needsSlot = waiting_.begin()->first.first;
   if (needsSlot && settings_.maxConcurrentRuns > 0 && openRuns_ >= settings_.maxConcurrentRuns) return;
-  if (const auto rate = static_cast<Duration::rep>(settings_.maxRunStartsPerSecond); rate > 0) {
-    nextStart_ = std::max(nextStart_, loop_.mono() - kTimerSlack) + Duration(1s) / rate;
+  if (const std::size_t rate = std::min(settings_.maxRunStartsPerSecond, kHighestRate); rate > 0) {
+    if (loop_.mono() >= nextGroup_ || roomInGroup_ == 0) {
+      roomInGroup_ = std::max<std::size_t>(rate / kGroupsPerSecond, 1);
+      const Duration share = Duration(1s) * static_cast<Duration::rep>(roomInGroup_) / static_cast<Duration::rep>(rate);
+      nextGroup_ = std::max(nextGroup_, loop_.mono() - kTimerSlack) + share;
+    }
+    --roomInGroup_;
   }
   const auto first = waiting_.extract(waiting_.begin());
   claiming_.insert(first.key());

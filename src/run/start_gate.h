@@ -37,7 +37,9 @@ class StartGate : public Pinned {
   std::set<Ticket> claiming_;
   std::uint64_t sequence_ = 0;
   std::size_t openRuns_ = 0;
-  MonoTime nextStart_;
+  /// Runs start in groups: when the next may begin, and how many the present one has room for.
+  MonoTime nextGroup_;
+  std::size_t roomInGroup_ = 0;
   Handle timer_;
 };
 

@@ -81,6 +81,8 @@ Workload readWorkload(JsonView object, Kind kind, const Workload* held, const co
                     .specHash = hashOf(spec)};
   if (kind == Kind::HealthCheck) {
     workload.singleRun = spec["singleRunOnly"].isTrue();
+    // There is no second run to reach a threshold with.
+    if (workload.singleRun) workload.options.failureThreshold = 1;
     workload.podLabels.merge(spec["podSpec"]["metadata"]["labels"].textMap());
     workload.podAnnotations.merge(spec["podSpec"]["metadata"]["annotations"].textMap());
   }

@@ -34,7 +34,7 @@ struct Workload {
   kube::Meta meta;
   Kind kind = Kind::Check;
   Phase phase = Phase::New;
-  /// A HealthCheck's `singleRunOnly`: after its first run it is never due.
+  /// A HealthCheck's `singleRunOnly`: after its first run it is never due, and no run is repeated.
   bool singleRun = false;
   Duration interval{};
   Duration timeout{};
@@ -53,6 +53,8 @@ struct Workload {
   std::optional<WallTime> editedAt;
 
   [[nodiscard]] bool runsOnce() const { return kind == Kind::Job; }
+  /// Whether a run that was lost may be made again.
+  [[nodiscard]] bool mayRepeat() const { return !runsOnce() && !singleRun; }
   /// Its apiVersion, kind, name and uid, as owner references and Events have them.
   [[nodiscard]] JsonObject reference() const;
   /// `check <ns>/<name>`, for the log.

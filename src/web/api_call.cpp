@@ -12,6 +12,8 @@ namespace {
 
 constexpr kube::Resource kEvents{.root = "/api/v1", .plural = "events"};
 constexpr Duration kLongestLog = 1h;
+// Until a log begins, nothing shows that its reader has left.
+constexpr Duration kLongestOpening = 10s;
 
 std::string drawEvents(JsonView list) {
   std::vector<std::pair<std::int64_t, std::string>> events;
@@ -103,10 +105,13 @@ void ApiCall::sendLog(const run::Family& family, const run::Workload& workload, 
   }
   const auto sendIfOwn = [this, container, follow, name = workload.meta.key.name,
                           label = workload.label()](const run::Pod* pod) {
-    if (pod != nullptr && pod->workload == name) {
-      streamLog(container, follow);
-    } else {
+    if (pod == nullptr || pod->workload != name) {
       finish(textResponse(403, "pod " + parts_.query.pod + " does not belong to " + label));
+    } else if (pod->node.empty()) {
+      // The API server would answer with an empty log that has ended.
+      finish(textResponse(400, "pod " + parts_.query.pod + " has no node yet"));
+    } else {
+      streamLog(container, follow);
     }
   };
   if (const run::Pod* pod = family.pods.cache().find(podKey)) {
@@ -133,7 +138,12 @@ void ApiCall::streamLog(const std::string& container, bool follow) {
     edit(*trickle);
     if (trickle->onChange) trickle->onChange();
   };
+  openingDeadline_ = parts_.loop.after(kLongestOpening, [this] {
+    work_ = {};
+    finish(textResponse(504, "the pod's node did not answer within " + formatDuration(kLongestOpening)));
+  });
   const auto begin = [this, shared, valve] {
+    openingDeadline_ = {};
     const auto trickle = std::make_shared<Trickle>(Trickle{.valve = valve, .source = Handle(parts_.over)});
     *shared = trickle;
     parts_.respond({.headers = {{"cache-control", "no-store"}, {"x-accel-buffering", "no"}}, .trickle = trickle});

@@ -41,6 +41,7 @@ class ApiCall : public Pinned {
 
   Parts parts_;
   Handle work_;
+  Handle openingDeadline_;
 };
 
 }  // namespace kh::web

@@ -7,7 +7,9 @@ namespace kh::web {
 namespace {
 
 // Each holds a connection to the API server and, for a log, some 200 KiB.
-constexpr std::size_t kMostCalls = 32;
+constexpr std::size_t kMostCalls = 48;
+// Logs stay open, and must leave room for the rest.
+constexpr std::size_t kMostCallsForLog = 32;
 
 }  // namespace
 
@@ -21,7 +23,8 @@ std::optional<Response> ApiRoutes::findRefusal(Action action, const Request& req
   if (settings_.apiAccess == config::ApiAccess::Open && action == Action::Run && isCrossSite(request)) {
     return textResponse(403, "a request from another site cannot start a run");
   }
-  if (calls_->size() >= kMostCalls) return busy("more than the limit of 32 requests to /api are under way");
+  const std::size_t most = action == Action::Run || action == Action::Events ? kMostCalls : kMostCallsForLog;
+  if (calls_->size() >= most) return busy("the limit of " + std::to_string(most) + " requests to /api are under way");
   return std::nullopt;
 }
 

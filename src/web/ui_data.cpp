@@ -57,7 +57,7 @@ std::string drawCheck(const khstate::Row& row, WallTime now) {
       .texts("pods", podNames(row))
       .text("node", state.result.node)
       .raw("runs", drawRuns(history));
-  if (!workload.runsOnce() && !workload.singleRun && !workload.options.schedule) {
+  if (workload.mayRepeat() && !workload.options.schedule) {
     check.integer("intervalMs", std::chrono::ceil<std::chrono::milliseconds>(workload.interval).count());
   }
   addTime(check, "failingSince", failingSince(row));

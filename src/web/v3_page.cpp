@@ -1,5 +1,6 @@
 #include "web/v3_page.h"
 
+#include <algorithm>
 #include <map>
 
 #include "run/schedule.h"
@@ -14,6 +15,11 @@ std::int64_t unixOrZero(std::optional<WallTime> time) {
 
 std::int64_t wholeSeconds(Duration duration) {
   return std::chrono::ceil<std::chrono::seconds>(duration).count();
+}
+
+/// v3 is not OK until then, and pipelines that apply a HealthCheck and poll this page count on that.
+bool awaitsFirstResult(const khstate::Row& row) {
+  return row.workload->kind == run::Kind::HealthCheck && !row.visible && row.workload->options.timing.empty();
 }
 
 KeyedRows keyByName(const khstate::Snapshot& snapshot) {
@@ -59,7 +65,7 @@ void drawDetail(IndentedJson& json, const khstate::Row& row, WallTime now) {
 std::string drawV3Page(const khstate::Snapshot& snapshot) {
   IndentedJson json;
   json.open('{');
-  json.key("OK").boolean(snapshot.ok());
+  json.key("OK").boolean(snapshot.ok() && std::ranges::none_of(snapshot.rows, awaitsFirstResult));
   drawErrors(json.key("Errors"), snapshot);
   json.key("CheckDetails").open('{');
   for (const auto& [key, row] : keyByName(snapshot)) drawDetail(json.key(key), *row, snapshot.time);

@@ -12,7 +12,7 @@ from harness.waiting import PATIENCE, until
 # Overdue checks start within this many seconds of a fault's end.
 RECOVERY_SECONDS = 30
 LEASE_ELECTION = {"KH_LEADER_ELECTION_ENABLED": "true"}
-# Half of what deploy/ allows a replica.
+# Four times what the chart requests.
 _MEMORY_CAP_BYTES = 128 << 20
 
 

@@ -83,7 +83,7 @@ def v3_install() -> Install:
     """HealthChecks alone, with a CRD that drops what it does not name: status fields, and a podSpec in v2's shape."""
     anything = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
     spec = dict.fromkeys(("runInterval", "timeout"), {"type": "string"}) | {"singleRunOnly": {"type": "boolean"}}
-    spec["podSpec"] = {"type": "object", "properties": {"metadata": anything, "spec": anything}}
+    spec["podSpec"] = {"type": "object", "properties": {"metadata": {"type": "object"}, "spec": anything}}
     numbers = ("runDuration", "lastRunUnix", "successCount", "failureCount", "lastOKUnix", "lastFailureUnix")
     status = dict.fromkeys(numbers, {"type": "integer"})
     status |= dict.fromkeys(("namespace", "currentUUID", "additionalMetadata"), {"type": "string"})

@@ -111,3 +111,16 @@ def test_a_new_master_repeats_an_unreported_run_only_once(lab):
 
     assert re.search(r"\b3\b", lab.await_execution_error("crasher"))
     assert len(lab.pods("crasher")) <= 2
+
+
+def test_a_run_whose_pod_goes_with_v2s_master_is_made_again_without_a_failure(lab):
+    lab.add_check("owned", scripts.silent)
+    pod = v2.start_run(lab, "owned", 600)
+    replica = lab.start()
+    until("it is adopted", lambda: replica.lines("adopted the run"))
+
+    # As the garbage collector does: in the operator's namespace, v2 makes its own pod the owner.
+    pod.delete()
+
+    lab.await_running("owned", 2).report()
+    assert replica.metric("check_failure_total", check=f"{lab.namespace}/owned") == 0

@@ -7,7 +7,7 @@ import pytest
 from harness import web
 from harness.kubelet import serving_logs
 from harness.lab import pod_spec
-from harness.scripts import reports
+from harness.scripts import by_hand, reports
 from harness.waiting import throughout, until
 
 PATCH = {"apiGroups": ["comcast.github.io"], "resources": ["khchecks"], "verbs": ["patch"]}
@@ -73,6 +73,7 @@ def test_what_cannot_be_done_is_refused_by_name(lab):
     replica = lab.start()
     pod = lab.open_run("dns")
     other = lab.open_run("other")
+    lab.add_check("unplaced", by_hand, podSpec=pod_spec(nodeName=None))
     lab.add_job("once")
     lab.await_result("once")
     lab.api.create("pods", {"metadata": {"name": "database", "namespace": lab.namespace}, "spec": pod_spec()})
@@ -89,6 +90,7 @@ def test_what_cannot_be_done_is_refused_by_name(lab):
         ("logs", "dns", "&pod=..%2Fsecrets", 400, "parameter pod"),
         ("logs", "dns", f"&pod={pod.name}&container=a%26previous", 400, "parameter container"),
         ("logs", "dns", f"&pod={other.name}", 403, "does not belong"),
+        ("logs/stream", "unplaced", f"&pod={lab.await_pod('unplaced').name}", 400, "no node yet"),
         ("logs", "dns", "&pod=database", 403, "does not belong"),
         ("logs", "dns", "&pod=absent", 404, "not found"),
     ):
@@ -138,6 +140,14 @@ def test_a_slow_reader_holds_the_log_back_and_loses_none_of_it(lab):
         # What was taken lies in the sockets of three connections.
         assert len(written) < pieces / 2
         assert sum(map(len, iter(lambda: response.read(1 << 20), b""))) == len(piece) * pieces
+
+
+def test_a_node_that_never_answers_does_not_hold_a_place_for_ever(lab):
+    replica = lab.start()
+    pod = lab.open_run("dns")
+
+    with serving_logs(lab, lambda exchange: exchange.rfile.read()):
+        assert call(lab, replica, "logs/stream", "dns", f"&pod={pod.name}").status == 504
 
 
 def test_a_reader_that_leaves_closes_the_stream_upstream(lab):

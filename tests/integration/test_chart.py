@@ -102,6 +102,25 @@ def test_the_api_server_takes_every_object_and_every_pod_as_restricted(lab, buil
     assert [pod["containers"][0]["image"] for pod in pods].count(IMAGE) == (8 if builtin else 1)
 
 
+def test_values_as_people_write_them_render_as_v2s_chart_does():
+    values = {"imageURL": "", "image": {"repository": "kh", "tag": 20261225}, "securityContext": {"runAsUser": "1000"}}
+    values["deployment"] = {"tolerations": {}, "nodeSelector": [], "podAntiAffinity": "none"}
+    values["check"] = {"deployment": {"resources": {"limits": {"cpu": ""}}}}
+    values["check"]["podStatus"] = {"enabled": True, "allNamespaces": None}
+
+    objects = render(values | {"prometheus": {"enabled": True, "prometheusRule": {"enabled": True, "rules": None}}})
+
+    [container] = operator_pod(objects)["containers"]
+    assert (container["image"], container["securityContext"]["runAsUser"]) == ("kh:20261225", 1000)
+    assert checker_pods(objects)["deployment"]["containers"][0]["resources"]["limits"] == {}
+
+
+def test_a_v2_replica_can_still_store_results_during_an_upgrade():
+    rules = of_kind(render({}), "ClusterRole")["kuberhealthy"]["rules"]
+
+    assert [rule["resources"] for rule in rules if "update" in rule["verbs"]] == [["khjobs"], ["khstates"]]
+
+
 def test_a_single_namespace_needs_roles_alone():
     objects = render({"singleNamespace": True, "check": {"daemonset": {"enabled": False}}}, "team-a")
 
@@ -135,6 +154,10 @@ def test_an_influxdb_password_is_kept_in_a_secret():
         ({"deployment": {"replicas": "two"}}, "replicas"),
         ({"check": {"dnsInternal": {"runInterval": "1d"}}}, "runInterval"),
         ({"check": {"daemonset": {"enable": False}}}, "enable"),
+        ({"check": {"deployment": {"timeout": "0s"}}}, "timeout"),
+        ({"check": {"deployment": {"image": {"tag": ""}}}}, "tag"),
+        ({"resources": {"requests": {"memory": "50MB"}}}, "memory"),
+        ({"deployment": {"env": {"CHECK_REAPER_RUN_INTERVAL": 30}}}, "CHECK_REAPER_RUN_INTERVAL"),
         ({"checkReaper": {"logLevel": "loud"}}, "logLevel"),
         ({"influx": {"enabled": True}}, "influx.url"),
         ({"singleNamespace": True}, "check.daemonset.enabled"),

@@ -35,7 +35,7 @@ def test_status_shows_the_same_from_the_cluster_and_from_a_url(lab):
         assert [row[:3:2] for row in rows[2:4]] == [["ok", "job"], ["ok", "check"]]
         page = kuberhealthy(*source, "-o", "json")
         assert (page.code, json.loads(page.out)["Errors"]) == (1, ["no such\nhost\x1b[2J"])
-    assert kuberhealthy("status", url, "-n", "elsewhere").code == 0
+    assert kuberhealthy("status", url, "-n", "mistyped").code == 2
 
 
 def test_status_is_not_healthy_while_nothing_runs(lab):

@@ -34,6 +34,7 @@ def test_a_run_has_v3s_pod_status_and_pages(lab, replica):
     assert pod.env["KH_REPORTING_URL"].endswith(".svc.cluster.local/check")
     assert lab.status_of("web")["currentUUID"] == pod.uuid
     assert (detail(replica, "web")["currentUUID"], detail(replica, "web")["ok"]) == ("running", False)
+    assert not replica.status("/json")["OK"], "as in v3, until it has a result"
 
     pod.report("it broke")
 
@@ -58,6 +59,9 @@ def test_check_takes_reports_by_v3s_rules(lab):
     assert "kh-run-uuid" in pod.post(report_body(), {}).text
     assert pod.post(json.dumps({"ok": True, "errors": ["but"]}).encode()).status == 400
     assert "timed out waiting" in lab.await_status("strict")["errors"][0]
+    assert pod.post(report_body()).status == 410
+    pod.delete(grace_seconds=0)
+    lab.await_caches()
     assert pod.post(report_body()).status == 410
 
 
@@ -85,6 +89,16 @@ def test_a_single_run_is_repeated_only_when_asked(lab):
     assert lab.await_status("once", 2)["successCount"] == 2
 
 
+def test_a_single_run_that_loses_its_pod_fails_whatever_its_threshold(lab, replica):
+    lab.add_healthcheck("migration", silent, metadata=annotated({"failure-threshold": "2"}), singleRunOnly=True)
+    lab.await_running("migration").delete()
+
+    lab.await_status("migration")
+
+    assert detail(replica, "migration")["errors"][0].endswith("pod deleted unexpectedly")
+    assert len(lab.pods("migration")) == 1
+
+
 def test_a_podspec_in_v2s_shape_says_where_its_fields_belong(lab):
     lab.add_healthcheck("misshapen", podSpec=pod_spec())
 
@@ -92,10 +106,14 @@ def test_a_podspec_in_v2s_shape_says_where_its_fields_belong(lab):
 
 
 def test_a_khcheck_of_the_same_name_keeps_its_key_and_its_result(lab, replica):
-    lab.add_check("twin")
+    def play(pod):
+        reports(*["the twin fails"] * ("healthcheck" in pod.manifest["metadata"]["labels"]))(pod)
+
+    lab.add_check("twin", play)
+    lab.add_healthcheck("twin", play)
     lab.await_result("twin")
-    lab.add_healthcheck("twin", reports("the twin fails"))
     lab.await_status("twin")
+    assert not replica.lines("twin", "was deleted or evicted"), "their pods' names must not collide"
 
     key = f"{lab.namespace}/twin"
     details = replica.status()["CheckDetails"]

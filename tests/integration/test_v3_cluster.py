@@ -4,7 +4,8 @@ import time
 import uuid
 
 import pytest
-from harness.lab import pod_spec
+from harness.installs import v2_install
+from harness.lab import annotated, pod_spec
 from harness.scripts import silent
 from harness.waiting import throughout, until
 
@@ -68,3 +69,24 @@ def test_a_restart_keeps_the_claim_and_the_history(lab):
     [check] = second.status("/ui/checks")["checks"]
     assert [how for _, _, how in check["runs"]] == [1]
     throughout("it is not run again", lambda: len(lab.pods("web")) == 1)
+
+
+def test_it_is_ok_with_no_checks_but_not_once_khchecks_exist_that_it_may_not_read(lab):
+    replica = lab.start()
+    assert replica.status()["OK"]
+    lab.add_healthcheck("web")
+    lab.await_status("web")
+
+    lab.plane.set_crds(lab.install.crds + v2_install().crds)
+
+    assert "cannot read khchecks" in until("it says so", lambda: replica.status()["Errors"], 40)[0]
+
+
+def test_writing_additional_metadata_starts_no_run(lab):
+    lab.start()
+    lab.add_healthcheck("once", metadata=annotated({"run-now": "1"}), singleRunOnly=True)
+    lab.await_status("once")
+
+    leave_status(lab, "once", additionalMetadata="mine")
+
+    throughout("it has one pod", lambda: len(lab.pods("once")) == 1)

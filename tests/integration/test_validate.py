@@ -75,6 +75,11 @@ def test_a_mistake_is_named_with_its_line(old, new, finding):
     assert (outcome.code, outcome.out[: len(finding)]) == (1, finding)
 
 
+@pytest.mark.parametrize("text", ["", "# nothing\n", CHECK.split("\n", 2)[2]])
+def test_what_is_empty_or_has_no_kind_fails(text):
+    assert validate(text).code == 1
+
+
 def test_settings_are_judged_alone_and_inside_a_configmap():
     alone = validate("logLevel: info\nmaxCheckPodAge: 3d\n")
     inside = validate("kind: ConfigMap\ndata:\n  kuberhealthy.yaml: |\n    logLevel: info\n    maxCheckPodAge: 3d\n")

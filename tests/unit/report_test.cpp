@@ -152,7 +152,8 @@ TEST_CASE_METHOD(Hearing, "the last report of a run wins, and the run counts onc
   senderLeft = true;
   CHECK(submit(3s) == "stored before");
   CHECK_FALSE(state.result.ok);
-  CHECK(state.tally() == Tally{.failures = 1, .failuresInARow = 1, .lastFailure = kNoon + 4s, .failingSince = kNoon + 4s});
+  CHECK(state.tally() ==
+        Tally{.failures = 1, .failuresInARow = 1, .lastFailure = kNoon + 4s, .failingSince = kNoon + 4s});
 }
 
 TEST_CASE_METHOD(Hearing, "a report counts only if it was on its way while its run was open") {

@@ -64,10 +64,10 @@ checkReaper:
   maxCompletedPodCount: 4
   maxErrorPodCount: 4
 
-# The requests cover 1,000 checks and the limit 10,000. See docs/performance.md.
+# The requests cover 1,000 checks: see docs/performance.md. The limit is v2's, so that any request of yours still fits.
 resources:
   requests: {cpu: 50m, memory: 32Mi}
-  limits: {memory: 256Mi}
+  limits: {memory: 1Gi}
 
 deployment:
   replicas: 2

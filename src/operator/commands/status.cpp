@@ -18,6 +18,8 @@ using Line = std::array<std::string, 6>;
 std::string readCluster(Sequence& steps, const StatusOptions& options) {
   kube::Session session(steps, options.kubeconfig);
   const Visit visit(steps, session, options.namespaces.size() == 1 ? options.namespaces.front() : "");
+  if (visit.cluster.checks.cache().access() == kube::Reflector::Access::Forbidden)
+    throw Failure(visit.cluster.checks.cache().problem());
   for (const std::string& problem : visit.blindSpots())
     printLine(stderr, "kuberhealthy: not shown: " + printable(problem));
   return web::drawStatusPage(control::takeVisitorsSnapshot(visit.cluster, visit.settings, options.namespaces));
@@ -105,6 +107,10 @@ int status(const StatusOptions& options) {
   Sequence steps;
   const std::string text = options.url.empty() ? readCluster(steps, options) : readPage(steps, options);
   const JsonDocument page(text);
+  // A mistyped namespace must not pass a gate.
+  const bool empty = page.root()["CheckDetails"].keys().empty() && page.root()["JobDetails"].keys().empty();
+  if (empty && page.root()["OK"].isTrue() && !options.namespaces.empty())
+    throw Failure("no check has a result in " + join(options.namespaces, ", "));
   if (options.output == "json") {
     printLine(stdout, trim(text));
   } else {

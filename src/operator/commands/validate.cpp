@@ -10,7 +10,10 @@ namespace {
 constexpr std::size_t kLargestFile = std::size_t{16} << 20U;
 
 bool isManifest(const yaml::NodePtr& document) {
-  return !(*document)["kind"].text.empty() || !(*document)["apiVersion"].text.empty();
+  return std::ranges::any_of(document->entries, [](const yaml::Entry& entry) {
+    const std::string key = lowerCase(entry.key);
+    return key == "kind" || key == "apiversion" || key == "metadata" || key == "spec";
+  });
 }
 
 /// Prints what it finds in one file, as `file:line: error: ...`.
@@ -28,6 +31,8 @@ class Validator {
     const auto documents = yaml::parse(*text);
     if (!documents) {
       sayLocated(documents.error(), "line ", true);
+    } else if (documents->empty()) {
+      say({.message = "it is empty, or has only comments"});
     } else if (std::ranges::any_of(*documents, isManifest)) {
       for (const yaml::NodePtr& document : *documents) validateObject(*document);
       if (!judged_) say({.error = false, .message = "it has no check, job or settings of Kuberhealthy's"});

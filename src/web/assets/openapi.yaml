@@ -228,8 +228,8 @@ components:
       description: >-
         400 names a missing or odd parameter, or is the API server's for a container that has not started.
         401 is a missing or unknown token. 403 is a missing permission, another check's pod, another site's request,
-        or apiAccess at off. 404 is an unknown check or pod. 502 is a failure of the API server. 503 is too many
-        requests.
+        or apiAccess at off. 404 is an unknown check or pod. 502 is a failure of the API server, 503 too many
+        requests, and 504 a node that does not answer.
       content:
         text/plain: {schema: {type: string}}
   schemas:

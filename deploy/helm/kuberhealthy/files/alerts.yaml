@@ -1,4 +1,4 @@
-# Keyed as prometheus.prometheusRule.extraAlerts is. An alert with no switch there is always on.
+# Keyed as prometheus.prometheusRule.extraAlerts is. The first two are v2's, and always on.
 # Replicas agree on results, so the alerts about checks are aggregated over them.
 kuberhealthyError:
   alert: KuberhealthyError

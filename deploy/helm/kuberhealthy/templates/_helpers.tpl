@@ -12,10 +12,28 @@
 {{- if or .Values.leaseElection.enabled $byVariable (ne (include "kuberhealthy.name" .) "kuberhealthy") }}yes{{ end }}
 {{- end }}
 
+{{/* Helm reads numbers as floats, and would print a million as 1e+06. */}}
+{{- define "kuberhealthy.text" -}}
+{{- if kindIs "float64" . }}{{ toJson . }}{{ else if not (kindIs "invalid" .) }}{{ . }}{{ end }}
+{{- end }}
+
+{{/* A blank quantity is left out, as in v2's chart. */}}
+{{- define "kuberhealthy.resources" -}}
+{{- $resources := dict }}
+{{- range $side, $quantities := . }}
+{{- $kept := dict }}
+{{- range $name, $quantity := $quantities }}
+{{- if include "kuberhealthy.text" $quantity }}{{ $_ := set $kept $name $quantity }}{{ end }}
+{{- end }}
+{{- $_ := set $resources $side $kept }}
+{{- end }}
+{{- toYaml $resources }}
+{{- end }}
+
 {{/* Takes root and image. */}}
 {{- define "kuberhealthy.reference" -}}
 {{- $registry := .root.Values.imageRegistry | default .image.registry }}
-{{- if $registry }}{{ $registry }}/{{ end }}{{ .image.repository }}:{{ .image.tag }}
+{{- if $registry }}{{ $registry }}/{{ end }}{{ .image.repository }}:{{ include "kuberhealthy.text" .image.tag }}
 {{- end }}
 
 {{- define "kuberhealthy.image" -}}
@@ -28,10 +46,18 @@
 {{- end }}
 {{- end }}
 
-{{- define "kuberhealthy.containerSecurity" -}}
-{{- with .Values.securityContext }}
-{{- pick . "runAsNonRoot" "runAsUser" "allowPrivilegeEscalation" "readOnlyRootFilesystem" "seccompProfile" "capabilities" | toYaml }}
+{{/* Takes root and keys, those of securityContext that are wanted. A user or group may be in quotes. */}}
+{{- define "kuberhealthy.security" -}}
+{{- $wanted := dict }}
+{{- range $key, $value := .root.Values.securityContext }}
+{{- if has $key $.keys }}{{ $_ := set $wanted $key (ternary (int64 $value) $value (kindIs "string" $value)) }}{{ end }}
 {{- end }}
+{{- toYaml $wanted }}
+{{- end }}
+
+{{- define "kuberhealthy.containerSecurity" -}}
+{{- include "kuberhealthy.security" (dict "root" . "keys" (list "runAsNonRoot" "runAsUser" "allowPrivilegeEscalation"
+  "readOnlyRootFilesystem" "seccompProfile" "capabilities")) }}
 {{- end }}
 
 {{/* Takes fields (name to field path) and values (name to text). A value overrules a field. */}}
@@ -43,9 +69,7 @@
 {{- end }}
 {{- end }}
 {{- range $name, $value := .values }}
-{{- /* Helm reads numbers as floats, and would print a million as 1e+06. */}}
-{{- $text := ternary (toJson $value) (toString $value) (kindIs "float64" $value) }}
-{{- $env = append $env (dict "name" $name "value" (ternary "" $text (kindIs "invalid" $value))) }}
+{{- $env = append $env (dict "name" $name "value" (include "kuberhealthy.text" $value)) }}
 {{- end }}
 {{- toYaml $env }}
 {{- end }}

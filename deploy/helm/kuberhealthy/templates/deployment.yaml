@@ -117,7 +117,7 @@ spec:
             periodSeconds: 3
             timeoutSeconds: 3
           resources:
-            {{- .Values.resources | default dict | toYaml | nindent 12 }}
+            {{- include "kuberhealthy.resources" .Values.resources | nindent 12 }}
           securityContext:
             {{- include "kuberhealthy.containerSecurity" . | nindent 12 }}
           volumeMounts:

@@ -1,5 +1,7 @@
 {{- with $rule := .Values.prometheus.prometheusRule }}
 {{- if and $.Values.prometheus.enabled (or .enabled $.Values.prometheus.enableAlerting) }}
+{{- $extras := .rules | default dict }}
+{{- $switches := .extraAlerts | default dict }}
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata:
@@ -13,9 +15,9 @@ spec:
     - name: ./kuberhealthy.rules
       rules:
         {{- range $key, $alert := $.Files.Get "files/alerts.yaml" | fromYaml }}
-        {{- if or (not (hasKey $rule.extraAlerts $key)) (get $rule.extraAlerts $key) }}
-        {{- with $rule.rules.additionalLabels }}{{ $_ := set $alert "labels" . }}{{ end }}
-        {{- $_ := mergeOverwrite $alert.annotations ($rule.rules.additionalAnnotations | default dict) }}
+        {{- if or (has $key (list "kuberhealthyError" "clusterUnhealthy")) (get $switches $key) }}
+        {{- with $extras.additionalLabels }}{{ $_ := set $alert "labels" . }}{{ end }}
+        {{- $_ := mergeOverwrite $alert.annotations ($extras.additionalAnnotations | default dict) }}
         {{- list $alert | toYaml | nindent 8 }}
         {{- end }}
         {{- end }}

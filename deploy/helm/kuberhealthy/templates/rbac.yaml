@@ -1,11 +1,12 @@
 {{- $name := include "kuberhealthy.name" . }}
 {{- /* Checker pods run in the namespace of their check. Events say when one starts or stops failing. */}}
+{{- /* update allows nothing that patch does not. v2 stores by it, and shares this role during an upgrade. */}}
 {{- $rules := list
   "core pods get,list,watch,create,delete"
   "core events create"
   "comcast.github.io khchecks get,list,watch"
-  "comcast.github.io khjobs get,list,watch,patch,delete"
-  "comcast.github.io khstates get,list,watch,create,patch,delete" }}
+  "comcast.github.io khjobs get,list,watch,update,patch,delete"
+  "comcast.github.io khstates get,list,watch,create,update,patch,delete" }}
 {{- if .Values.healthChecks.enabled }}
 {{- /* The patch removes v3's finalizer. */}}
 {{- $rules = concat $rules (list "kuberhealthy.github.io healthchecks get,list,watch,patch"

@@ -32,7 +32,8 @@ spec:
     terminationGracePeriodSeconds: {{ . }}
     {{- end }}
     {{- if $values.securityContext.enabled }}
-    securityContext: {{ pick $values.securityContext "runAsUser" "fsGroup" "seccompProfile" | toJson }}
+    securityContext:
+      {{- include "kuberhealthy.security" (dict "root" .root "keys" (list "runAsUser" "fsGroup" "seccompProfile")) | nindent 6 }}
     {{- end }}
     {{- with $values.imagePullSecrets }}
     imagePullSecrets: {{ toJson . }}
@@ -55,7 +56,8 @@ spec:
         {{- end }}
         env:
           {{- include "kuberhealthy.env" (dict "fields" .fields "values" $env) | nindent 10 }}
-        resources: {{ .check.resources | default dict | toJson }}
+        resources:
+          {{- include "kuberhealthy.resources" .check.resources | nindent 10 }}
         {{- if $values.securityContext.enabled }}
         securityContext:
           {{- include "kuberhealthy.containerSecurity" .root | nindent 10 }}
