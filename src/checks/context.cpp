@@ -48,9 +48,14 @@ std::vector<std::string> Context::perform(const std::function<void(Context&)>& c
   end_ = steps.loop().mono() + time;
   steps.limit(time);
   attempt([&] { check(*this); });
-  const Duration left = end_ - steps.loop().mono();
-  steps.limit(steps.wasSignalled() ? std::min(left, kCleanUpAfterSignal) : left);
-  if (cleanUp_) attempt(cleanUp_);
+  // A signal that comes in the midst of cleaning up only hurries it.
+  for (bool signalled = false; cleanUp_ && !signalled;) {
+    signalled = steps.wasSignalled();
+    const Duration left = end_ - steps.loop().mono();
+    steps.limit(signalled ? std::min(left, kCleanUpAfterSignal) : left);
+    attempt(cleanUp_);
+    if (!steps.wasSignalled()) break;
+  }
   if (errorsLeftOut_ > 0) errors_.push_back("and " + std::to_string(errorsLeftOut_) + " more errors");
   return errors_;
 }

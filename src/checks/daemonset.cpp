@@ -19,6 +19,8 @@ struct Placement {
   StringMap nodeSelector;
   std::vector<Toleration> tolerations;
   std::set<std::string> nodes;
+  /// Nodes that are left out by a taint that a DaemonSet tolerates unasked, as a cordon's.
+  std::vector<JsonObject> exclusions;
 };
 
 bool anyCovers(const std::vector<Toleration>& tolerations, JsonView taint) {
@@ -34,16 +36,25 @@ Placement choosePlacement(Context& context, const StringMap& nodeSelector) {
   std::vector<std::string> selector;
   for (const auto& [key, value] : nodeSelector) selector.push_back(join({key, value}, "="));
   context.cluster().forEach({.resource = kNodes, .labelSelector = join(selector, ",")}, [&](JsonView node) {
+    std::vector<Toleration> needed;
     bool fits = true;
+    bool needsExclusion = false;
     for (const JsonView taint : node["spec"]["taints"].items()) {
       if (taint["effect"].text() == "PreferNoSchedule" || anyCovers(placement.tolerations, taint)) continue;
       if (toleratesAll && !anyCovers(allowed, taint)) {
-        placement.tolerations.push_back({.key = taint["key"].text(), .effect = taint["effect"].text()});
+        needed.push_back({.key = taint["key"].text(), .effect = taint["effect"].text()});
       } else {
         fits = false;
+        needsExclusion = needsExclusion || taint["key"].text().starts_with("node.kubernetes.io/");
       }
     }
-    if (fits) placement.nodes.insert(kube::readKey(node).name);
+    const std::string name = kube::readKey(node).name;
+    if (needsExclusion)
+      placement.exclusions.push_back(
+          JsonObject().text("key", "metadata.name").text("operator", "NotIn").texts("values", {name}));
+    if (!fits) return;
+    placement.nodes.insert(name);
+    placement.tolerations.insert(placement.tolerations.end(), needed.begin(), needed.end());
   });
   return placement;
 }
@@ -53,7 +64,8 @@ std::string nodeOf(JsonView pod) {
   const JsonView required = pod["spec"]["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"];
   for (const JsonView term : required["nodeSelectorTerms"].items()) {
     for (const JsonView field : term["matchFields"].items()) {
-      if (const auto names = field["values"].texts(); names.size() == 1) return names.front();
+      if (const auto names = field["values"].texts(); names.size() == 1 && field["operator"].text() == "In")
+        return names.front();
     }
   }
   return pod["spec"]["nodeName"].text();
@@ -85,8 +97,15 @@ JsonObject renderPodSpec(const Context& context, const Workloads& workloads, con
   // No requests, so that it fits on a full node. Saying so keeps a LimitRange from adding some.
   container.object("resources", JsonObject().textMap("requests", {{"cpu", "0"}, {"memory", "0"}}));
   if (workloads.isOwnImage(image)) container.texts("args", {"pause"});
-  return JsonObject()
-      .objects("containers", {container})
+  JsonObject spec;
+  if (!placement.exclusions.empty()) {
+    const JsonObject terms =
+        JsonObject().objects("nodeSelectorTerms", {JsonObject().objects("matchFields", placement.exclusions)});
+    spec.object("affinity",
+                JsonObject().object("nodeAffinity",
+                                    JsonObject().object("requiredDuringSchedulingIgnoredDuringExecution", terms)));
+  }
+  return spec.objects("containers", {container})
       .objects("tolerations", renderTolerations(placement.tolerations))
       .objects("imagePullSecrets", workloads.pullSecrets())
       .textMap("nodeSelector", placement.nodeSelector)

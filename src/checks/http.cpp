@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <filesystem>
 
 #include "base/rest_client.h"
 #include "base/url.h"
@@ -44,6 +45,8 @@ Plan readPlan(const Variables& variables) {
                         .headers = {{"user-agent", "kuberhealthy"}, {"connection", "close"}},
                         .timeout = variables.duration("TIMEOUT_DURATION", 30s)},
             .wantedText = variables.verbatim("TARGET_STRING")};
+  // As in Go, 0 is no limit but the check's own.
+  if (plan.request.timeout == 0s) plan.request.timeout = 24h;
   if (contentOnly && plan.wantedText.empty()) throw Failure("the variable TARGET_STRING is not set");
   const std::vector<std::string> methods = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"};
   if (std::ranges::count(methods, plan.request.method) == 0)
@@ -55,6 +58,11 @@ Plan readPlan(const Variables& variables) {
   const auto status = static_cast<int>(variables.integer("EXPECTED_STATUS_CODE", 0, 599, 0));
   if (status != 0 || !contentOnly) plan.status = status == 0 ? 200 : status;
   return plan;
+}
+
+std::string withoutDotSegments(const std::string& target) {
+  const std::size_t query = std::min(target.find('?'), target.size());
+  return std::filesystem::path(target.substr(0, query)).lexically_normal().string() + target.substr(query);
 }
 
 Expected<Link> redirect(const Link& from, const std::string& location) {
@@ -87,6 +95,7 @@ class Prober {
       Expected<Link> next = redirect(link, response.headers["location"]);
       if (!next) return "it redirects to an unusable URL: " + next.error();
       link = std::move(*next);
+      if (link.target.find("/.") < link.target.find('?')) link.target = withoutDotSegments(link.target);
       if (status < 307 && request.method != "HEAD") {
         request.method = "GET";
         request.body.clear();

@@ -128,18 +128,30 @@ std::string Workloads::describeRemains(Scope scope) const {
 }
 
 void Workloads::remove(Scope scope) const {
+  std::vector<std::string> refusals;
   for (const kube::Resource& resource : resources_) {
-    std::vector<kube::Meta> objects;
-    context_.cluster().forEach(select(resource, scope),
-                               [&](JsonView object) { objects.push_back(kube::readMeta(object)); });
-    for (const kube::Meta& object : objects) {
-      Context::say("deleting " + describe(resource, object.key));
-      const JsonObject options = JsonObject().text("propagationPolicy", "Background");
-      context_.cluster().call("delete " + describe(resource, object.key),
-                              kube::deletion(resource, object, kube::Priority::Run, options), {404, 409});
+    try {
+      deleteEach(resource, scope);
+    } catch (const Interruption&) {
+      throw;
+    } catch (const Failure& refusal) {
+      refusals.emplace_back(refusal.what());
     }
   }
+  if (!refusals.empty()) throw Failure(join(refusals, "; "));
   context_.steps.poll(kPollPeriod, [&] { return describeRemains(scope); });
+}
+
+void Workloads::deleteEach(const kube::Resource& resource, Scope scope) const {
+  std::vector<kube::Meta> objects;
+  context_.cluster().forEach(select(resource, scope),
+                             [&](JsonView object) { objects.push_back(kube::readMeta(object)); });
+  for (const kube::Meta& object : objects) {
+    Context::say("deleting " + describe(resource, object.key));
+    const JsonObject options = JsonObject().text("propagationPolicy", "Background");
+    context_.cluster().call("delete " + describe(resource, object.key),
+                            kube::deletion(resource, object, kube::Priority::Run, options), {404, 409});
+  }
 }
 
 std::string listSome(const std::vector<std::string>& items) {

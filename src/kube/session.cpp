@@ -19,14 +19,16 @@ Access requireAccess(Loop& loop, const std::string& kubeconfig) {
   return std::move(*access);
 }
 
-bool isWorthAnotherTry(const Reply& reply, int attempt) {
-  return reply.unavailable() && reply.status != 401 && attempt < kMostAttempts;
-}
-
 }  // namespace
 
 Session::Session(Sequence& steps, const std::string& kubeconfig)
     : steps_(steps), access_(requireAccess(steps.loop(), kubeconfig)), api_(steps.loop(), *access_.client) {}
+
+bool Session::isWorthAnotherTry(const Reply& reply, int attempt) const {
+  const bool hasAnswered =
+      std::ranges::any_of(api_.counts(), [](const auto& count) { return count.first.second == 200; });
+  return reply.unavailable() && reply.status != 401 && (hasAnswered || attempt < kMostAttempts);
+}
 
 std::string Session::defaultNamespace() const {
   return access_.defaultNamespace.empty() ? "default" : access_.defaultNamespace;

@@ -10,7 +10,8 @@
 namespace kh::kube {
 
 /// The API server, for a command or a check: each call returns with its answer, or throws Failure.
-/// `action` completes "cannot ...". A server that is briefly unavailable is asked again.
+/// `action` completes "cannot ...". A server that is unavailable is asked again: a few times or, once it has
+/// answered, until the time limit.
 class Session : public Pinned {
  public:
   struct Answer {
@@ -31,6 +32,8 @@ class Session : public Pinned {
   bool forEach(const Selection& selection, const std::function<void(JsonView)>& visit, bool tolerateForbidden = false);
 
  private:
+  [[nodiscard]] bool isWorthAnotherTry(const Reply& reply, int attempt) const;
+
   Sequence& steps_;
   Access access_;
   Api api_;

@@ -119,7 +119,7 @@ khstate::Snapshot takeSnapshot(const Cluster& cluster, const master::Standing& s
                              .metadata = &settings.stateMetadata};
   if (snapshot.ready && snapshot.problems.empty() && settings.only.empty()) {
     const std::optional<WallTime> due = findStandstill(cluster, snapshot.time, true);
-    if (due && !(settings.maxConcurrentRuns > 0 && cluster.hasPodUnderWay())) {
+    if (due && (settings.maxConcurrentRuns == 0 || !cluster.hasPodUnderWay())) {
       snapshot.problems.push_back(cluster.api.sinceContact() >= kSuspiciousSilence
                                       ? describeSilence(cluster.api)
                                       : describeStandstill(*due) + "; see the log of the master, " + standing.master);

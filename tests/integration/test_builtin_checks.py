@@ -12,7 +12,7 @@ from harness.commands import begin, finish, kuberhealthy
 from harness.lab import pod_spec
 from harness.processes import reserve_port
 from harness.servers import serving
-from harness.waiting import stretched, timestamp
+from harness.waiting import stretched, throughout, timestamp, until
 
 
 def errors_of(name, **variables):
@@ -24,7 +24,7 @@ def errors_of(name, **variables):
 
 def site(exchange):
     if exchange.path.startswith("/moved"):
-        exchange.answer(302, Location="page?a=1")
+        exchange.answer(302, Location="./a/../page?a=1")
     elif exchange.path.startswith("/page"):
         exchange.answer(200, b"x" * 1_000_000 + b"needle " + exchange.command.encode() + exchange.body)
     else:
@@ -57,7 +57,7 @@ def test_a_missing_or_odd_variable_is_named(name, variables, words):
 def test_http_judges_status_and_content():
     with serving(site) as port:
         url = f"http://127.0.0.1:{port}"
-        assert errors_of("http", CHECK_URL=f"{url}/moved", TARGET_STRING="needle GET") == []
+        assert errors_of("http", CHECK_URL=f"{url}/moved", TARGET_STRING="needle GET", TIMEOUT_DURATION="0s") == []
         assert errors_of("http", CHECK_URL=f"{url}/moved", EXPECTED_STATUS_CODE=302) == []
         assert errors_of("http", CHECK_URL=f"{url}/page", REQUEST_TYPE="PUT", TARGET_STRING="PUT{}") == []
         assert errors_of("http", TARGET_URL=url, TARGET_STRING="sorry") == []
@@ -157,15 +157,40 @@ def test_daemonset_expects_a_pod_on_the_nodes_that_it_tolerates(lab):
         return [name for name in taints if f"{lab.namespace}-{name} (it has no pod" in error]
 
     taints = {"plain": [], "gpu": [{"key": "gpu", "value": "a", "effect": "NoSchedule"}]}
-    taints["draining"] = [{"key": "drain", "effect": "NoExecute"}]
+    taints["draining"] = [{"key": "node.kubernetes.io/drain", "effect": "NoExecute"}]
     for name, own in taints.items():
         metadata = {"name": f"{lab.namespace}-{name}", "labels": {"lab": lab.namespace}}
         lab.api.create("nodes", {"metadata": metadata, "spec": {"taints": own}})
         lab.api.patch("nodes", "", metadata["name"], {"spec": {"taints": own}})
 
-    assert unready(ALLOWED_TAINTS="drain:NoExecute") == ["plain", "gpu"]
-    assert unready(TOLERATIONS="drain,gpu=b:NoSchedule") == ["plain", "draining"]
+    assert unready(ALLOWED_TAINTS="node.kubernetes.io/drain:NoExecute") == ["plain", "gpu"]
+    assert unready(TOLERATIONS="node.kubernetes.io/drain,gpu=b:NoSchedule") == ["plain", "draining"]
     assert lab.api.call("GET", f"/apis/apps/v1/namespaces/{lab.namespace}/daemonsets")["items"] == []
+
+
+def test_workloads_are_removed_through_an_outage_and_past_a_refusal(lab):
+    def deployments():
+        return lab.api.call("GET", f"/apis/apps/v1/namespaces/{lab.namespace}/deployments")["items"]
+
+    verbs = ["create", "get", "list"]
+    token = lab.token_for(
+        {"apiGroups": ["apps"], "resources": ["deployments"], "verbs": [*verbs, "delete"]},
+        {"apiGroups": [""], "resources": ["services", "pods"], "verbs": verbs},
+    )
+    relay, _ = lab.relay()
+    relay.open()
+    kubeconfig = lab.kubeconfig({"token": token}, {"server": f"https://127.0.0.1:{relay.port}"})
+    variables = {"KUBECONFIG": kubeconfig, "CHECK_NAMESPACE": lab.namespace, "CHECK_IMAGE": "web"}
+    running = begin("check", "deployment", env=variables)
+    until("it has made both", lambda: deployments() and lab.names("services"))
+
+    relay.close()
+    throughout("it waits for the API server", lambda: running.poll() is None, 8)
+    relay.open()
+    running.send_signal(signal.SIGTERM)
+
+    assert "cannot delete service" in finish(running).out
+    assert deployments() == []
 
 
 def test_a_result_is_reported_before_the_deadline_and_never_after_sigterm():
