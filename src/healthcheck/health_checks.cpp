@@ -3,20 +3,35 @@
 #include "healthcheck/status.h"
 
 namespace kh::healthcheck {
+namespace {
+
+HealthCheck readHealthCheck(JsonView object, const HealthCheck* held, const config::Settings& settings, WallTime now) {
+  const JsonView metadata = object["metadata"];
+  const kube::Meta meta = kube::readMeta(object);
+  if (held != nullptr && held->meta.uid != meta.uid) held = nullptr;
+  const std::int64_t generation = metadata["generation"].integer();
+  const std::size_t marking = std::hash<std::string>()(metadata["labels"].dump() + metadata["annotations"].dump());
+  // Each run changes the status twice, and the spec is the costly part to read.
+  const bool sameSpec = held != nullptr && generation != 0 && held->generation == generation &&
+                        held->marking == marking && held->meta.version < meta.version;
+  HealthCheck check{sameSpec ? static_cast<const run::Workload&>(*held)
+                             : run::readWorkload(object, run::Kind::HealthCheck, held, settings, now),
+                    readStatus(object), object["status"]["record"].isText(), generation, marking};
+  check.meta = meta;
+  if (meta.deleting) check.finalizers = metadata["finalizers"].texts();
+  // Under v3's CRD, whoever writes additionalMetadata erases the record. That must not start a run.
+  if (check.state && check.state->runNow.empty() && held != nullptr && held->state)
+    check.state->runNow = held->state->runNow;
+  return check;
+}
+
+}  // namespace
 
 HealthChecks::HealthChecks(kube::Api& api, const config::Settings& settings)
     : cache_(
           api, {.resource = kResource, .ns = settings.targetNamespace},
           [&api, &settings](JsonView object, const HealthCheck* held) {
-            HealthCheck check{run::readWorkload(object, run::Kind::HealthCheck, held, settings, api.loop().wall()),
-                              readStatus(object), object["status"]["record"].isText()};
-            // Under v3's CRD, whoever writes additionalMetadata erases the record. That must not start a run.
-            if (check.state && check.state->runNow.empty() && held != nullptr && held->meta.uid == check.meta.uid &&
-                held->state) {
-              check.state->runNow = held->state->runNow;
-            }
-            if (check.meta.deleting) check.finalizers = object["metadata"]["finalizers"].texts();
-            return check;
+            return readHealthCheck(object, held, settings, api.loop().wall());
           },
           kube::Need::Optional) {}
 

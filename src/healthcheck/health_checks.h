@@ -16,6 +16,9 @@ struct HealthCheck : run::Workload {
   std::optional<run::State> state;
   /// Its CRD has `status.record`.
   bool keepsRecord = false;
+  /// Grows with each change of the spec. With `marking`, its labels and annotations, it tells a change of status alone.
+  std::int64_t generation = 0;
+  std::size_t marking = 0;
   /// Read only once it is being deleted.
   std::vector<std::string> finalizers;
 };

@@ -38,6 +38,17 @@ std::string_view storedObject(std::string_view line) {
   return {};
 }
 
+/// Of a deleted object only the metadata is used, and that comes before the spec.
+JsonDocument parseEvent(std::string_view line) {
+  const std::size_t spec =
+      line.starts_with(R"({"type":"DELETED")") ? line.find(R"(},"spec":)") : std::string_view::npos;
+  if (spec != std::string_view::npos) {
+    JsonDocument head = parseObject(std::string(line.substr(0, spec)) + "}}}");
+    if (readVersion(head.root()["object"]) != 0) return head;
+  }
+  return parseObject(line);
+}
+
 }  // namespace
 
 Reflector::Reflector(Api& api, Selection selection, Need need)
@@ -136,7 +147,7 @@ void Reflector::applyEvent(std::string_view line) {
     position_ = known;
     return;
   }
-  const JsonDocument event = parseObject(line);
+  const JsonDocument event = parseEvent(line);
   const std::string& type = event.root()["type"].text();
   const JsonView object = event.root()["object"];
   if (type == "ERROR") {

@@ -9,11 +9,10 @@ namespace {
 constexpr std::size_t kMostClaimsAtOnce = 6;
 // A timer that fires a little late must not lower the rate.
 constexpr Duration kTimerSlack = 10ms;
-// Runs that start together share their wake-ups, which saves CPU time. They also stay together, as each
-// is next due an interval after this start.
-constexpr std::size_t kGroupsPerSecond = 5;
-// Keeps the arithmetic in range.
-constexpr std::size_t kHighestRate = 1'000'000;
+// A backlog starts in groups. Runs that start together share their wake-ups, which saves CPU time. They also stay
+// together, as each is next due an interval after this start.
+constexpr std::size_t kGroupsPerSecond = 2;
+constexpr std::size_t kLargestGroup = 25;
 
 }  // namespace
 
@@ -35,9 +34,18 @@ Handle StartGate::occupySlot() {
   });
 }
 
+std::size_t StartGate::largestGroup() const {
+  return std::clamp<std::size_t>(settings_.maxRunStartsPerSecond / kGroupsPerSecond, 1, kLargestGroup);
+}
+
+Duration StartGate::timeFor(std::size_t starts) const {
+  const auto rate = static_cast<Duration::rep>(settings_.maxRunStartsPerSecond);
+  return rate > 0 ? Duration(1s) * static_cast<Duration::rep>(starts) / rate : Duration::zero();
+}
+
 void StartGate::reconsider() {
   if (waiting_.empty()) return;
-  const Duration wait = roomInGroup_ > 0 ? 0s : nextGroup_ - std::min(nextGroup_, loop_.mono());
+  const Duration wait = roomInGroup_ > 0 ? 0s : std::max<Duration>(emptyAt_ + timeFor(nextGroup()) - loop_.mono(), 0s);
   timer_ = loop_.after(wait, [this] { admitNext(); });
 }
 
@@ -45,14 +53,11 @@ void StartGate::admitNext() {
   if (waiting_.empty() || claiming_.size() >= kMostClaimsAtOnce) return;
   const bool needsSlot = waiting_.begin()->first.first;
   if (needsSlot && settings_.maxConcurrentRuns > 0 && openRuns_ >= settings_.maxConcurrentRuns) return;
-  if (const std::size_t rate = std::min(settings_.maxRunStartsPerSecond, kHighestRate); rate > 0) {
-    if (loop_.mono() >= nextGroup_ || roomInGroup_ == 0) {
-      roomInGroup_ = std::max<std::size_t>(rate / kGroupsPerSecond, 1);
-      const Duration share = Duration(1s) * static_cast<Duration::rep>(roomInGroup_) / static_cast<Duration::rep>(rate);
-      nextGroup_ = std::max(nextGroup_, loop_.mono() - kTimerSlack) + share;
-    }
-    --roomInGroup_;
+  if (roomInGroup_ == 0) {
+    roomInGroup_ = nextGroup();
+    emptyAt_ = std::max(emptyAt_, loop_.mono() - timeFor(largestGroup()) - kTimerSlack) + timeFor(roomInGroup_);
   }
+  --roomInGroup_;
   const auto first = waiting_.extract(waiting_.begin());
   claiming_.insert(first.key());
   first.mapped()();

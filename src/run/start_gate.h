@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -29,6 +30,10 @@ class StartGate : public Pinned {
   /// Those that need no slot sort first.
   using Ticket = std::pair<bool, std::uint64_t>;
 
+  [[nodiscard]] std::size_t largestGroup() const;
+  [[nodiscard]] std::size_t nextGroup() const { return std::min(waiting_.size(), largestGroup()); }
+  /// How long the pace takes to allow that many starts.
+  [[nodiscard]] Duration timeFor(std::size_t starts) const;
   void admitNext();
 
   Loop& loop_;
@@ -37,8 +42,8 @@ class StartGate : public Pinned {
   std::set<Ticket> claiming_;
   std::uint64_t sequence_ = 0;
   std::size_t openRuns_ = 0;
-  /// Runs start in groups: when the next may begin, and how many the present one has room for.
-  MonoTime nextGroup_;
+  /// A token bucket, drawn from for a group of runs at a time: when it was empty, and what is left of the last draw.
+  MonoTime emptyAt_;
   std::size_t roomInGroup_ = 0;
   Handle timer_;
 };

@@ -51,7 +51,7 @@ void ApiCall::ask(HttpRequest request, std::function<void(JsonView)> then) {
   });
 }
 
-void ApiCall::passOnFailure(const HttpResponse& response) {
+void ApiCall::passOnFailure(const HttpResponse& response) const {
   const kube::Reply reply = kube::readReply(response);
   if (reply.status == 401 && !parts_.authorization.empty()) {
     Response refusal = textResponse(401, "the API server does not accept this token");
@@ -64,7 +64,7 @@ void ApiCall::passOnFailure(const HttpResponse& response) {
   }
 }
 
-void ApiCall::finish(Response response) {
+void ApiCall::finish(Response response) const {
   parts_.respond(std::move(response));
   parts_.over();
 }

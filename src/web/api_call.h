@@ -36,8 +36,8 @@ class ApiCall : public Pinned {
   /// Answers the caller itself if the API server refuses.
   void ask(HttpRequest request, std::function<void(JsonView)> then);
   void streamLog(const std::string& container, bool follow);
-  void passOnFailure(const HttpResponse& response);
-  void finish(Response response);
+  void passOnFailure(const HttpResponse& response) const;
+  void finish(Response response) const;
 
   Parts parts_;
   Handle work_;
