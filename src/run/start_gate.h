@@ -43,7 +43,7 @@ class StartGate : public Pinned {
   std::uint64_t sequence_ = 0;
   std::size_t openRuns_ = 0;
   /// A token bucket, drawn from for a group of runs at a time: when it was empty, and what is left of the last draw.
-  MonoTime emptyAt_;
+  MonoTime emptyAt_ = loop_.mono() - 1s;
   std::size_t roomInGroup_ = 0;
   Handle timer_;
 };

@@ -455,7 +455,7 @@ TEST_CASE_METHOD(Gate, "runs start in the order of asking, at the set pace") {
   for (const int id : ids) ask(id);
   CHECK(started.empty());
   SECTION("50 a second") {
-    loop.advance(1999ms);
+    loop.advance(1900ms);
     CHECK(started.size() == 100);
     loop.advance(2s);
   }
