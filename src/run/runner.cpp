@@ -149,8 +149,14 @@ void Runner::perform(const Turn& turn, const Start& start) {
     });
     return;
   }
-  if (!entry.slot) entry.slot = parts_.gate.occupySlot();
   const Facts& facts = turn.facts;
+  if (facts.state == nullptr && parts_.store.justLost(turn.key) && !entry.memory.podConfirmed) {
+    // The state may have taken an open claim with it, whose pod our watch has yet to show.
+    const auto confirm = [](Entry& own, const kube::Reply& reply) { return own.memory.podConfirmed = reply.ok(); };
+    entry.request = parts_.pods.rereadUnfinished(thenGoOn(turn, "list its pods", confirm));
+    return;
+  }
+  if (!entry.slot) entry.slot = parts_.gate.occupySlot();
   const std::uint64_t high = loop_.random();
   const std::string uuid = formatUuid(high, loop_.random());
   const State claimed = withClaim(facts.workload, facts.state, facts.pods, start, uuid, facts.now);
