@@ -11,7 +11,7 @@ constexpr std::size_t kMostClaimsAtOnce = 6;
 constexpr Duration kTimerSlack = 10ms;
 // A backlog starts in groups. Runs that start together share their wake-ups, which saves CPU time. They also stay
 // together, as each is next due an interval after this start.
-constexpr std::size_t kGroupsPerSecond = 2;
+constexpr std::size_t kGroupsPerSecond = 5;
 constexpr std::size_t kLargestGroup = 25;
 
 }  // namespace

@@ -94,8 +94,7 @@ def measure_flood(lab: Lab, replica: Replica, seconds: int = 15) -> None:
     show("Latest run in that flood", max(lateness), "ms")
 
 
-def measure_idle(lab: Lab, replica: Replica, checks: int, seconds: int = 60) -> None:
-    until("every check has run", lambda: sum(bool(pod.exited_at) for pod in lab.node.pods) == checks, 600)
+def measure_idle(replica: Replica, checks: int, seconds: int = 60) -> None:
     time.sleep(5)
     cpu = cpu_seconds(replica)
     time.sleep(seconds)
@@ -107,7 +106,7 @@ def main() -> None:
     parser.add_argument("--checks", type=int, default=1000)
     parser.add_argument("--interval", type=int, default=60, help="seconds between the runs of one check")
     parser.add_argument("--rounds", type=int, default=2, help="intervals to measure, after a warm-up")
-    parser.add_argument("--idle", action="store_true", help="measure only the time between runs")
+    parser.add_argument("--idle", action="store_true", help="measure between runs: pages, a flood, and rest")
     parser.add_argument("--healthchecks", action="store_true", help="use v3's resource")
     options = parser.parse_args()
     with scratch_plane() as plane, Lab(plane, project_install(), plane.folder) as lab:
@@ -116,12 +115,15 @@ def main() -> None:
             add(f"check-{number}", runInterval="24h" if options.idle else f"{options.interval}s")
         replica = lab.start(settings=SETTINGS)
         if options.idle:
-            measure_idle(lab, replica, options.checks)
+            until("all have run", lambda: sum(bool(pod.exited_at) for pod in lab.node.pods) == options.checks, 600)
+            measure_pages(replica)
+            measure_flood(lab, replica)
+            lab.api.delete("khchecks", lab.namespace, "punctual")
+            measure_idle(replica, options.checks, options.interval)
             return
         measure_runs(lab, replica, options.checks, options.interval, options.rounds)
         measure_new_check(lab)
         measure_pages(replica)
-        measure_flood(lab, replica)
 
 
 if __name__ == "__main__":
