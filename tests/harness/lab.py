@@ -10,7 +10,7 @@ from pathlib import Path
 
 import yaml
 
-from harness.api import Json
+from harness.api import Json, path_of
 from harness.checker_pod import NODE, CheckerPod
 from harness.control_plane import ControlPlane, Request
 from harness.identity import Identity
@@ -81,8 +81,15 @@ class Lab:
         self.api.create("namespaces", {"metadata": {"name": name}})
         self.api.create("serviceaccounts", {"metadata": {"name": "default", "namespace": name}})
         for plural in ("pods", "healthchecks", *KINDS):
-            self._cleanup.callback(self.api.delete, plural, name)
+            self._cleanup.callback(self.remove_all, plural, name)
         return name
+
+    def remove_all(self, plural: str, namespace: str) -> None:
+        """Also those that a finalizer holds: no controller runs here to let them go."""
+        self.api.delete(plural, namespace)
+        for held in self.api.attempt("GET", path_of(plural, namespace)).get("items", []):
+            path = path_of(plural, namespace, held["metadata"]["name"])
+            self.api.attempt("PATCH", path, {"metadata": {"finalizers": None}})
 
     def add_namespace(self, suffix: str) -> str:
         name = self._create_namespace(suffix)
