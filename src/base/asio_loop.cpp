@@ -5,9 +5,10 @@
 #include <algorithm>
 #include <array>
 #include <csignal>
+#include <deque>
 #include <map>
-#include <optional>
 #include <stdexcept>
+#include <thread>
 #include <utility>
 
 #include <boost/asio/executor_work_guard.hpp>
@@ -16,17 +17,21 @@
 #include <boost/asio/signal_set.hpp>
 #include <boost/asio/steady_timer.hpp>
 
+#include "base/rest_client.h"
+
 namespace kh {
 namespace {
 
 namespace asio = boost::asio;
+using Clock = std::chrono::steady_clock;
 
 /// As good as never, and far from overflowing the clock.
 constexpr Duration longestDelay = std::chrono::years(100);
-/// After this many tasks the sockets get a turn.
-constexpr int tasksPerTurn = 64;
+/// After this many of one sort, the other work gets a turn. Few posted tasks, as anyone who connects can cause them.
+constexpr int timersPerTurn = 64;
+constexpr int postedPerTurn = 8;
 
-/// Every timer of the loop, behind one of Asio's.
+/// Every timer of the loop, behind one of Asio's that only ends the loop's sleep.
 class Timers : public Pinned, public std::enable_shared_from_this<Timers> {
  public:
   explicit Timers(asio::io_context& context) : context_(context), alarm_(context) {}
@@ -34,7 +39,6 @@ class Timers : public Pinned, public std::enable_shared_from_this<Timers> {
   Handle add(MonoTime due, std::function<void()> task) {
     const Key key{due, nextSerial_++};
     tasks_.emplace(key, std::move(task));
-    setAlarm();
     return Handle([weak = weak_from_this(), key] {
       if (const auto self = weak.lock()) self->remove(key);
     });
@@ -42,50 +46,47 @@ class Timers : public Pinned, public std::enable_shared_from_this<Timers> {
 
   void clear() {
     while (!tasks_.empty()) remove(tasks_.begin()->first);
+    alarm_.cancel();
+  }
+
+  void runDue() {
+    for (int count = 0; count < timersPerTurn && !context_.stopped() && firstDue() <= Clock::now(); ++count) {
+      tasks_.extract(tasks_.begin()).mapped()();
+    }
+  }
+
+  /// False if a task is due already, so that the loop must not sleep.
+  bool setAlarm() {
+    const MonoTime now = Clock::now();
+    const MonoTime due = firstDue();
+    if (due <= now) return false;
+    // Setting it is a system call, so one that rings too early is left alone.
+    if (due < alarm_.expiry() || alarm_.expiry() <= now) {
+      alarm_.expires_at(due);
+      alarm_.async_wait([](const boost::system::error_code& /*cancelled*/) {});
+    }
+    return true;
   }
 
  private:
   using Key = std::pair<MonoTime, std::uint64_t>;
 
+  [[nodiscard]] MonoTime firstDue() const { return tasks_.empty() ? MonoTime::max() : tasks_.begin()->first.first; }
+
   /// The task dies only once it is out of the map, because it may own the handles of others.
   void remove(Key key) { const auto removed = tasks_.extract(key); }
 
-  void setAlarm() {
-    if (tasks_.empty()) return;
-    const MonoTime due = tasks_.begin()->first.first;
-    if (due >= alarmTime_) return;
-    alarmTime_ = due;
-    alarm_.expires_at(due);
-    alarm_.async_wait([this](const boost::system::error_code& cancelled) {
-      if (!cancelled) runDue();
-    });
-  }
-
-  void runDue() {
-    // No task is due before this, so those added meanwhile leave the alarm alone.
-    alarmTime_ = MonoTime::min();
-    const Handle resetAlarm([this] {
-      alarmTime_ = MonoTime::max();
-      setAlarm();
-    });
-    const Key end{std::chrono::steady_clock::now(), nextSerial_};
-    for (int count = 0; count < tasksPerTurn && !context_.stopped(); ++count) {
-      if (tasks_.empty() || tasks_.begin()->first >= end) break;
-      tasks_.extract(tasks_.begin()).mapped()();
-    }
-  }
-
   asio::io_context& context_;
   asio::steady_timer alarm_;
-  MonoTime alarmTime_ = MonoTime::max();
   std::map<Key, std::function<void()>> tasks_;
   std::uint64_t nextSerial_ = 0;
 };
 
-void awaitSignals(asio::signal_set& signals, const std::function<void()>& handler) {
-  signals.async_wait([&signals, &handler](const boost::system::error_code& cancelled, int /*signal*/) {
-    if (cancelled) return;
-    awaitSignals(signals, handler);
+void awaitSignals(const std::shared_ptr<asio::signal_set>& signals, const std::function<void()>& handler) {
+  signals->async_wait([weak = std::weak_ptr(signals), &handler](const boost::system::error_code& cancelled, int) {
+    const auto alive = weak.lock();
+    if (cancelled || !alive) return;
+    awaitSignals(alive, handler);
     if (const auto current = handler) current();
   });
 }
@@ -93,9 +94,19 @@ void awaitSignals(asio::signal_set& signals, const std::function<void()>& handle
 }  // namespace
 
 struct AsioLoop::Parts {
-  asio::io_context context{1};
+  void runPosted() {
+    for (int count = 0; count < postedPerTurn && !context.stopped() && !posted.empty(); ++count) {
+      const std::function<void()> task = std::move(posted.front());
+      posted.pop_front();
+      task();
+    }
+  }
+
+  asio::io_context& context = restContext();
+  std::thread::id thread = std::this_thread::get_id();
+  std::deque<std::function<void()>> posted;
   std::shared_ptr<Timers> timers = std::make_shared<Timers>(context);
-  std::optional<asio::signal_set> signals;
+  std::shared_ptr<asio::signal_set> signals;
   std::function<void()> onTermination;
   std::array<std::uint64_t, 32> randomWords{};
   std::size_t randomWordsLeft = 0;
@@ -109,6 +120,12 @@ AsioLoop::AsioLoop() : parts_(std::make_unique<Parts>()) {
 AsioLoop::~AsioLoop() {
   // First, while post() still works: work on other threads is owned by its deadline, and stops posting as that dies.
   parts_->timers->clear();
+  parts_->signals.reset();
+  // The context outlives us, so whatever was cancelled must unwind now. Posted tasks are dropped.
+  do {
+    parts_->posted.clear();
+    parts_->context.restart();
+  } while (parts_->context.poll() > 0);
 }
 
 WallTime AsioLoop::wall() const {
@@ -116,7 +133,7 @@ WallTime AsioLoop::wall() const {
 }
 
 MonoTime AsioLoop::mono() const {
-  return std::chrono::steady_clock::now();
+  return Clock::now();
 }
 
 std::uint64_t AsioLoop::random() {
@@ -135,18 +152,30 @@ Handle AsioLoop::after(Duration delay, std::function<void()> task) {
 }
 
 void AsioLoop::post(std::function<void()> task) {
-  asio::post(parts_->context, std::move(task));
+  if (std::this_thread::get_id() == parts_->thread) {
+    parts_->posted.push_back(std::move(task));
+  } else {
+    asio::post(parts_->context, [this, task = std::move(task)]() mutable { post(std::move(task)); });
+  }
 }
 
 void AsioLoop::onTermination(std::function<void()> handler) {
   parts_->onTermination = std::move(handler);
-  if (!parts_->signals) awaitSignals(parts_->signals.emplace(parts_->context, SIGTERM, SIGINT), parts_->onTermination);
+  if (parts_->signals) return;
+  parts_->signals = std::make_shared<asio::signal_set>(parts_->context, SIGTERM, SIGINT);
+  awaitSignals(parts_->signals, parts_->onTermination);
 }
 
 void AsioLoop::run() {
   const Handle allowAnotherRun([this] { parts_->context.restart(); });
   const auto keepRunning = asio::make_work_guard(parts_->context);
-  parts_->context.run();
+  while (!parts_->context.stopped()) {
+    // A request is dozens of small steps in the context. They are all taken now, so that none waits behind a crowd.
+    parts_->context.poll();
+    parts_->runPosted();
+    parts_->timers->runDue();
+    if (parts_->posted.empty() && parts_->timers->setAlarm()) parts_->context.run_one();
+  }
 }
 
 void AsioLoop::stop() {

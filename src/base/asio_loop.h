@@ -10,7 +10,7 @@ class io_context;
 
 namespace kh {
 
-/// The production loop.
+/// The production loop, on the thread that makes it. A process has one at a time, as it also drives cpprestsdk.
 class AsioLoop final : public Loop {
  public:
   AsioLoop();
@@ -27,6 +27,7 @@ class AsioLoop final : public Loop {
   /// Returns after stop().
   void run();
   void stop();
+  /// Its handlers go before all else, so one with real work to do should post() that.
   boost::asio::io_context& context();
 
  private:

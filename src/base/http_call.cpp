@@ -63,7 +63,6 @@ Handle HttpCall::begin(Loop& loop, Duration timeout, Reader reader, BodyStream b
   receiver->keep(loop.after(timeout, [receiver, timeout] {
     receiver->complete({.failure = "timed out after " + formatDuration(timeout), .timedOut = true});
   }));
-  const std::scoped_lock lock(mutex_);
   loop_ = &loop;
   receiver_ = receiver;
   return Handle([weak = receiver_] {
@@ -72,13 +71,11 @@ Handle HttpCall::begin(Loop& loop, Duration timeout, Reader reader, BodyStream b
 }
 
 void HttpCall::open() {
-  const std::scoped_lock lock(mutex_);
   mail_.opened = true;
   wakeLoop();
 }
 
 bool HttpCall::deliver(std::string_view data) {
-  const std::scoped_lock lock(mutex_);
   if (loop_ == nullptr || data.empty()) return true;
   mail_.data += data;
   wakeLoop();
@@ -86,12 +83,10 @@ bool HttpCall::deliver(std::string_view data) {
 }
 
 void HttpCall::finish(HttpResponse response) {
-  const std::scoped_lock lock(mutex_);
   mail_.response = std::move(response);
   wakeLoop();
 }
 
-/// Under the lock, so that the loop cannot go away in mid-post.
 void HttpCall::wakeLoop() {
   if (loop_ == nullptr || std::exchange(awake_, true)) return;
   loop_->post([weak = receiver_] {
@@ -100,19 +95,16 @@ void HttpCall::wakeLoop() {
 }
 
 void HttpCall::wakeAgain() {
-  const std::scoped_lock lock(mutex_);
   awake_ = false;
   wakeLoop();
 }
 
 HttpCall::Mail HttpCall::collect() {
-  const std::scoped_lock lock(mutex_);
   awake_ = false;
   return std::exchange(mail_, {});
 }
 
 void HttpCall::detach() {
-  const std::scoped_lock lock(mutex_);
   loop_ = nullptr;
 }
 

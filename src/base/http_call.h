@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -13,10 +12,10 @@
 
 namespace kh {
 
-/// Carries one response from the thread that reads it to callbacks on the loop, and keeps the request's deadline.
+/// Carries one response from its reader to callbacks, and keeps the request's deadline. The callbacks run in tasks of
+/// their own, as the reader cannot be cancelled in mid-step.
 class HttpCall : public Pinned, public std::enable_shared_from_this<HttpCall> {
  public:
-  /// What the reading thread does with the call. Both are invoked on the loop.
   struct Reader {
     /// The call ended before the response did.
     std::function<void()> abort;
@@ -24,10 +23,10 @@ class HttpCall : public Pinned, public std::enable_shared_from_this<HttpCall> {
     std::function<void()> resume;
   };
 
-  /// On the loop. The call ends with its response, its deadline, its handle or the loop, whichever is first.
+  /// The call ends with its response, its deadline, its handle or the loop, whichever is first.
   Handle begin(Loop& loop, Duration timeout, Reader reader, BodyStream body, OnResponse done);
 
-  // From any thread. Once the call has ended they do nothing.
+  // For the reader. Once the call has ended they do nothing.
   void open();
   /// False if the loop is behind: read no more until resumed.
   [[nodiscard]] bool deliver(std::string_view data);
@@ -47,7 +46,6 @@ class HttpCall : public Pinned, public std::enable_shared_from_this<HttpCall> {
   Mail collect();
   void detach();
 
-  std::mutex mutex_;
   /// Null once the call has ended.
   Loop* loop_ = nullptr;
   std::weak_ptr<Receiver> receiver_;

@@ -8,7 +8,6 @@
 #include <netinet/tcp.h>
 #include <pplx/threadpool.h>
 
-#include <future>
 #include <optional>
 #include <system_error>
 
@@ -32,29 +31,6 @@ using Socket = asio::ip::tcp::socket;
 constexpr std::size_t bodyLimitMiB = 16;
 constexpr std::size_t bodyLimitBytes = bodyLimitMiB << 20U;
 
-/// cpprestsdk's pool, with a single thread that alone touches the library's objects. With more, cancelling a request
-/// races with the library's own use of the connection. Nothing that runs there may wait for a task.
-class Worker : public Pinned {
- public:
-  static void run(std::function<void()> task) {
-    static const Worker worker;
-    asio::post(crossplat::threadpool::shared_instance().service(), std::move(task));
-  }
-
- private:
-  Worker() {
-    // In this order, the thread is joined at exit before OpenSSL is torn down.
-    OPENSSL_init_ssl(0, nullptr);
-    crossplat::threadpool::initialize_with_threads(1);
-  }
-  /// Lets cancelled requests unwind, a step in each turn, before the library stops its thread.
-  ~Worker() override {
-    for (int turn = 0; turn < 16; ++turn) {
-      asio::post(crossplat::threadpool::shared_instance().service(), std::packaged_task<void()>([] {})).wait();
-    }
-  }
-};
-
 /// Finds a dead peer in 30 s. A new socket is opened here, ahead of its connect, which needs the peer's family. So one
 /// to a host name gets its options only when it is reused. The library sets TCP_NODELAY itself.
 void keepAlive(Socket& socket, const std::string& host) {
@@ -64,6 +40,9 @@ void keepAlive(Socket& socket, const std::string& host) {
     if (!error) socket.open(asio::ip::tcp::endpoint(address, 0).protocol(), error);
     if (error) return;
   }
+  Socket::keep_alive done;
+  socket.get_option(done, error);
+  if (done.value()) return;
   socket.set_option(Socket::keep_alive(true), error);
   for (const auto& [option, value] : {std::pair{TCP_KEEPIDLE, 15}, {TCP_KEEPINTVL, 5}, {TCP_KEEPCNT, 3}}) {
     setsockopt(socket.native_handle(), IPPROTO_TCP, option, &value, sizeof value);
@@ -76,7 +55,7 @@ void keepAlive(Socket& socket, const std::string& host) {
   return ::web::uri_builder().set_scheme(url.tls ? "https" : "http").set_host(host).set_port(url.port).to_uri();
 }
 
-/// An endpoint and its pool of connections. Once made, it is used only on the worker.
+/// An endpoint and its pool of connections.
 struct Route {
   Url url;
   std::optional<Url> proxy;
@@ -198,7 +177,7 @@ class BodySink final : public Concurrency::streams::details::streambuf_state_man
   Write write_;
 };
 
-/// The worker's half of a request.
+/// The library's half of a request. It runs on the loop's thread, so it must never wait for a task.
 class Transfer : public Pinned, public std::enable_shared_from_this<Transfer> {
  public:
   Transfer(std::shared_ptr<Route> route, std::shared_ptr<HttpCall> call, HttpRequest request, bool wantsStream)
@@ -333,9 +312,6 @@ class Transfer : public Pinned, public std::enable_shared_from_this<Transfer> {
 class RestClient final : public HttpClient {
  public:
   RestClient(Loop& loop, const Endpoint& endpoint) : loop_(loop), route_(makeRoute(endpoint)) {}
-  ~RestClient() override {
-    if (route_) Worker::run([lastOwner = std::move(*route_)] {});
-  }
 
   Handle send(HttpRequest request, OnResponse done) override {
     return begin(std::move(request), std::nullopt, std::move(done));
@@ -346,7 +322,7 @@ class RestClient final : public HttpClient {
   }
 
   void dropIdleConnections() override {
-    if (route_) Worker::run([route = *route_] { route->pool.reset(); });
+    if (route_) (*route_)->pool.reset();
   }
 
  private:
@@ -354,25 +330,18 @@ class RestClient final : public HttpClient {
     if (!route_) {
       return loop_.after(0s, [done = std::move(done), reason = route_.error()] { done({.failure = reason}); });
     }
-    // Filled and read only on the worker, so that the library's objects never die on the loop.
-    const auto transfer = std::make_shared<std::weak_ptr<Transfer>>();
-    const auto onWorker = [&transfer](void (Transfer::*action)()) {
-      return [transfer, action] {
-        Worker::run([transfer, action] {
-          if (const auto alive = transfer->lock()) ((*alive).*action)();
-        });
+    const Duration timeout = request.timeout;
+    const auto call = std::make_shared<HttpCall>();
+    const auto transfer = std::make_shared<Transfer>(*route_, call, std::move(request), body.has_value());
+    const auto ifAlive = [weak = std::weak_ptr(transfer)](void (Transfer::*action)()) {
+      return [weak, action] {
+        if (const auto alive = weak.lock()) ((*alive).*action)();
       };
     };
-    const bool wantsStream = body.has_value();
-    const auto call = std::make_shared<HttpCall>();
-    Handle handle = call->begin(loop_, request.timeout,
-                                {.abort = onWorker(&Transfer::abort), .resume = onWorker(&Transfer::resume)},
-                                std::move(body).value_or(BodyStream{}), std::move(done));
-    Worker::run([route = *route_, call, transfer, request = std::move(request), wantsStream]() mutable {
-      const auto started = std::make_shared<Transfer>(route, call, std::move(request), wantsStream);
-      *transfer = started;
-      started->start();
-    });
+    Handle handle =
+        call->begin(loop_, timeout, {.abort = ifAlive(&Transfer::abort), .resume = ifAlive(&Transfer::resume)},
+                    std::move(body).value_or(BodyStream{}), std::move(done));
+    transfer->start();
     return handle;
   }
 
@@ -381,6 +350,16 @@ class RestClient final : public HttpClient {
 };
 
 }  // namespace
+
+asio::io_context& restContext() {
+  static asio::io_context& context = []() -> asio::io_context& {
+    // In this order, the library's connections are closed at exit before OpenSSL is torn down.
+    OPENSSL_init_ssl(0, nullptr);
+    crossplat::threadpool::initialize_with_threads(0);
+    return crossplat::threadpool::shared_instance().service();
+  }();
+  return context;
+}
 
 std::unique_ptr<HttpClient> makeRestClient(Loop& loop, const Endpoint& endpoint) {
   return std::make_unique<RestClient>(loop, endpoint);

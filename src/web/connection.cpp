@@ -5,6 +5,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "web/readiness.h"
 
 namespace kh::web {
 namespace {
@@ -114,7 +115,7 @@ void Connections::Connection::expire(const std::string& limit) {
 
 void Connections::Connection::awaitInput(Socket::wait_type readiness) {
   if (std::exchange(awaitingInput_, true)) return;
-  socket_.async_wait(readiness, [self = shared_from_this()](const ErrorCode& /*seenByTheRead*/) {
+  whenReady(all_->loop_, socket_, readiness, [self = shared_from_this()] {
     self->awaitingInput_ = false;
     if (self->expectsRequest() || self->state_ == State::Lingering || self->trickle_) self->read();
   });
@@ -235,7 +236,7 @@ void Connections::Connection::writeMore() {
     written_ += progress.bytes;
   }
   if (progress.status == Status::AwaitWritable) {
-    socket_.async_wait(Socket::wait_write, [self = shared_from_this()](const ErrorCode& /*seenByTheWrite*/) {
+    whenReady(all_->loop_, socket_, Socket::wait_write, [self = shared_from_this()] {
       if (self->state_ == State::Writing) self->writeMore();
     });
     return;

@@ -13,6 +13,7 @@
 #include "base/text.h"
 #include "base/url.h"
 #include "web/connections.h"
+#include "web/readiness.h"
 
 namespace kh::web {
 namespace {
@@ -81,10 +82,9 @@ class Listener final : public Server {
  private:
   /// Waits first, because without a free descriptor accept() fails even when nobody is there.
   void awaitPeer() {
-    acceptor_->async_wait(Tcp::acceptor::wait_read,
-                          [this, open = std::weak_ptr(acceptor_)](const ErrorCode& /*error*/) {
-                            if (!open.expired()) accept();
-                          });
+    whenReady(loop_, *acceptor_, Tcp::acceptor::wait_read, [this, open = std::weak_ptr(acceptor_)] {
+      if (!open.expired()) accept();
+    });
   }
 
   void accept() {

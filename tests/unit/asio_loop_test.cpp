@@ -69,9 +69,22 @@ TEST_CASE("an endless chain of timers does not keep out signals or other threads
   runUntil(loop, [&] { return signals == 2; });
 }
 
+TEST_CASE("what was posted to a loop does not run once it is gone, though the next loop has the same context") {
+  bool ran = false;
+  {
+    AsioLoop first;
+    first.post([&] { ran = true; });
+    const std::jthread other([&] { first.post([&] { ran = true; }); });
+  }
+  AsioLoop second;
+  const Handle stop = second.after(0s, [&] { second.stop(); });
+  second.run();
+  CHECK_FALSE(ran);
+}
+
 TEST_CASE("random numbers do not repeat") {
-  AsioLoop loop;
   std::set<std::uint64_t> seen{AsioLoop().random()};
+  AsioLoop loop;
   for (int i = 1; i < 1000; ++i) seen.insert(loop.random());
   CHECK(seen.size() == 1000);
 }

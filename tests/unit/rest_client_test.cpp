@@ -231,6 +231,22 @@ TEST_CASE("a stream is not read faster than the loop takes it") {
   }
 }
 
+TEST_CASE("a request does not wait at each of its steps behind a crowd of posted tasks") {
+  constexpr int kCrowd = 2000;
+  Wire wire;
+  Peer& peer = wire.roundTrip();
+  int tasks = 0;
+  const std::function<void()> again = [&] {
+    ++tasks;
+    if (!wire.response) wire.loop.post(again);
+  };
+  wire.send({.method = "POST", .target = "/", .body = "body"});
+  peer.send(reply("fine"));
+  for (int count = 0; count < kCrowd; ++count) wire.loop.post(again);
+  wire.until([&] { return wire.response.has_value(); });
+  CHECK(tasks < 4 * kCrowd);
+}
+
 TEST_CASE("a request may outlive its client, and its handle the loop") {
   for (int i = 0; i < 20; ++i) {
     Handle survivor;
