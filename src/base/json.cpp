@@ -1,43 +1,31 @@
 #include "base/json.h"
 
-#include <nlohmann/json.hpp>
-
 namespace kh {
+namespace {
+
+template <typename Visit>
+void forEachChild(const JsonNode& parent, const Visit& visit) {
+  for (const JsonNode* child = &parent + 1; child != &parent + parent.extent; child += child->extent) visit(*child);
+}
+
+}  // namespace
 
 JsonView JsonView::operator[](std::string_view key) const {
-  if (!isObject()) return {};
-  const auto& members = value_->get_ref<const nlohmann::json::object_t&>();
-  const auto found = members.find(key);
-  return found == members.end() ? JsonView() : JsonView(found->second);
-}
-
-JsonView::operator bool() const {
-  return value_ != nullptr && !value_->is_null() && !value_->is_discarded();
-}
-
-bool JsonView::isObject() const {
-  return value_ != nullptr && value_->is_object();
-}
-
-bool JsonView::isArray() const {
-  return value_ != nullptr && value_->is_array();
-}
-
-bool JsonView::isText() const {
-  return value_ != nullptr && value_->is_string();
-}
-
-bool JsonView::isTrue() const {
-  return value_ != nullptr && value_->is_boolean() && value_->get<bool>();
+  JsonView found;
+  if (!isObject()) return found;
+  forEachChild(*node_, [&](const JsonNode& member) {
+    if (member.key == key) found = JsonView(member);
+  });
+  return found;
 }
 
 const std::string& JsonView::text() const {
   static const std::string empty;
-  return isText() ? value_->get_ref<const std::string&>() : empty;
+  return isText() ? node_->text : empty;
 }
 
 std::int64_t JsonView::integer() const {
-  return value_ != nullptr && value_->is_number_integer() ? value_->get<std::int64_t>() : 0;
+  return is(JsonNode::Type::Number) ? parseInteger(node_->text).value_or(0) : 0;
 }
 
 std::optional<WallTime> JsonView::time() const {
@@ -46,9 +34,13 @@ std::optional<WallTime> JsonView::time() const {
 
 std::vector<JsonView> JsonView::items() const {
   std::vector<JsonView> views;
-  if (!isArray()) return views;
-  views.reserve(value_->size());
-  for (const auto& item : *value_) views.emplace_back(item);
+  if (isArray()) forEachChild(*node_, [&](const JsonNode& item) { views.emplace_back(item); });
+  return views;
+}
+
+std::map<std::string_view, JsonView> JsonView::members() const {
+  std::map<std::string_view, JsonView> views;
+  if (isObject()) forEachChild(*node_, [&](const JsonNode& member) { views[member.key] = JsonView(member); });
   return views;
 }
 
@@ -60,30 +52,54 @@ std::vector<std::string> JsonView::texts() const {
 
 StringMap JsonView::textMap() const {
   StringMap values;
-  if (!isObject()) return values;
-  for (const auto& [key, value] : value_->get_ref<const nlohmann::json::object_t&>()) {
-    values.emplace(key, JsonView(value).text());
-  }
+  for (const auto& [key, value] : members()) values.emplace(key, value.text());
   return values;
 }
 
 std::vector<std::string> JsonView::keys() const {
   std::vector<std::string> keys;
-  if (!isObject()) return keys;
-  keys.reserve(value_->size());
-  for (const auto& [key, value] : value_->get_ref<const nlohmann::json::object_t&>()) keys.push_back(key);
+  for (const auto& [key, value] : members()) keys.emplace_back(key);
   return keys;
 }
 
 std::string JsonView::dump() const {
-  if (!*this) return "null";
-  std::string text = value_->dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-  text.shrink_to_fit();
-  return text;
+  std::string out;
+  appendTo(out);
+  out.shrink_to_fit();
+  return out;
+}
+
+void JsonView::appendTo(std::string& out) const {
+  const std::size_t start = out.size();
+  const auto separate = [&] { out += out.size() > start + 1 ? "," : ""; };
+  if (isObject()) {
+    out += '{';
+    for (const auto& [key, value] : members()) {
+      separate();
+      appendJsonString(out, key);
+      value.appendTo(out += ':');
+    }
+    out += '}';
+  } else if (isArray()) {
+    out += '[';
+    for (const JsonView item : items()) {
+      separate();
+      item.appendTo(out);
+    }
+    out += ']';
+  } else if (isText()) {
+    appendJsonString(out, node_->text);
+  } else if (is(JsonNode::Type::Number)) {
+    out += node_->text;
+  } else if (*this) {
+    out += isTrue() ? "true" : "false";
+  } else {
+    out += "null";
+  }
 }
 
 JsonDocument::JsonDocument(std::string_view text)
-    : value_(std::make_shared<const nlohmann::json>(nlohmann::json::parse(text, nullptr, false))) {}
+    : nodes_(std::make_shared<const std::vector<JsonNode>>(parseJsonNodes(text))) {}
 
 void JsonObject::beginMember(std::string_view key) {
   if (!members_.empty()) members_ += ',';

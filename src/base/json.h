@@ -2,32 +2,33 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
-#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "base/json_nodes.h"
 #include "base/text.h"
 #include "base/time.h"
 
 namespace kh {
 
 /// Reads JSON of unknown shape without throwing: whatever is missing or of another type reads as empty.
-/// It also spares its users the compile time of the whole library. It must not outlive its document.
+/// It must not outlive its document.
 class JsonView {
  public:
   JsonView() = default;
-  explicit JsonView(const nlohmann::json& value) : value_(&value) {}
+  explicit JsonView(const JsonNode& node) : node_(&node) {}
 
   JsonView operator[](std::string_view key) const;
   /// Present, and not null.
-  explicit operator bool() const;
-  [[nodiscard]] bool isObject() const;
-  [[nodiscard]] bool isArray() const;
-  [[nodiscard]] bool isText() const;
-  [[nodiscard]] bool isTrue() const;
+  explicit operator bool() const { return node_ != nullptr && !is(JsonNode::Type::Null); }
+  [[nodiscard]] bool isObject() const { return is(JsonNode::Type::Object); }
+  [[nodiscard]] bool isArray() const { return is(JsonNode::Type::Array); }
+  [[nodiscard]] bool isText() const { return is(JsonNode::Type::Text); }
+  [[nodiscard]] bool isTrue() const { return is(JsonNode::Type::True); }
 
   [[nodiscard]] const std::string& text() const;
   [[nodiscard]] std::int64_t integer() const;
@@ -41,17 +42,22 @@ class JsonView {
   [[nodiscard]] std::string dump() const;
 
  private:
-  const nlohmann::json* value_ = nullptr;
+  [[nodiscard]] bool is(JsonNode::Type type) const { return node_ != nullptr && node_->type == type; }
+  /// Of two members with one name, the last counts.
+  [[nodiscard]] std::map<std::string_view, JsonView> members() const;
+  void appendTo(std::string& out) const;
+
+  const JsonNode* node_ = nullptr;
 };
 
 class JsonDocument {
  public:
   /// Text that is not JSON gives an empty root.
   explicit JsonDocument(std::string_view text);
-  [[nodiscard]] JsonView root() const { return JsonView(*value_); }
+  [[nodiscard]] JsonView root() const { return nodes_->empty() ? JsonView() : JsonView(nodes_->front()); }
 
  private:
-  std::shared_ptr<const nlohmann::json> value_;
+  std::shared_ptr<const std::vector<JsonNode>> nodes_;
 };
 
 /// Writes one compact object, member by member.

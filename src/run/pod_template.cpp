@@ -41,9 +41,7 @@ void setVariables(json& container, const json& ours) {
   // Ours come first, so that the user's can refer to them as $(KH_RUN_UUID).
   json variables = ours;
   for (const json& theirs : container["env"]) {
-    const auto sameName = [&](const json& own) {
-      return JsonView(own)["name"].text() == JsonView(theirs)["name"].text();
-    };
+    const auto sameName = [&](const json& own) { return theirs.contains("name") && own["name"] == theirs["name"]; };
     if (std::ranges::none_of(ours.get_ref<const json::array_t&>(), sameName)) variables.push_back(theirs);
   }
   container["env"] = std::move(variables);
@@ -72,7 +70,7 @@ json renderMetadata(const Workload& workload, const Claim& claim) {
   const bool v3 = workload.kind == Kind::HealthCheck;
   const Marks& marks = v3 ? kV3Marks : kV2Marks;
   // With the operator's own label, a pod would join the Service and the election.
-  if (!v3 || JsonView(metadata)["labels"]["app"].text() == "kuberhealthy") metadata["labels"]["app"] = mark::kApp;
+  if (!v3 || metadata["labels"].value("app", "") == "kuberhealthy") metadata["labels"]["app"] = mark::kApp;
   metadata["labels"][marks.nameLabel] = labelValue(workload.meta.key.name);
   metadata["labels"][marks.runLabel] = claim.uuid;
   metadata["annotations"][marks.nameAnnotation] = workload.meta.key.name;
@@ -102,11 +100,10 @@ std::string findPodSpecProblem(JsonView podSpec, const std::string& path) {
 }
 
 std::string renderPod(const Workload& workload, const Claim& claim, const std::string& reportingUrl) {
-  const json pod{{"apiVersion", "v1"},
-                 {"kind", "Pod"},
-                 {"metadata", renderMetadata(workload, claim)},
-                 {"spec", renderSpec(workload, runVariables(claim, reportingUrl))}};
-  return JsonView(pod).dump();
+  json pod{{"apiVersion", "v1"}, {"kind", "Pod"}};
+  pod["metadata"] = renderMetadata(workload, claim);
+  pod["spec"] = renderSpec(workload, runVariables(claim, reportingUrl));
+  return pod.dump(-1, ' ', false, json::error_handler_t::replace);
 }
 
 }  // namespace kh::run

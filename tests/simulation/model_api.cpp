@@ -97,7 +97,7 @@ HttpResponse ModelApi::create(const std::string& plural, const std::string& body
   metadata["namespace"] = kNamespace;
   metadata["uid"] = "uid-" + std::to_string(version_);
   metadata["creationTimestamp"] = formatTime(world_.now());
-  const std::string owner = JsonView(metadata)["ownerReferences"] ? metadata["ownerReferences"][0]["uid"] : "";
+  const std::string owner = metadata.contains("ownerReferences") ? metadata["ownerReferences"][0]["uid"] : "";
   if (!owner.empty()) world_.loop.later(2s, [this, owner] { collectPodsOf(owner); });
   return commit("ADDED", plural, std::move(tree));
 }
@@ -105,15 +105,15 @@ HttpResponse ModelApi::create(const std::string& plural, const std::string& body
 HttpResponse ModelApi::patch(const std::string& plural, const std::string& name, const std::string& body) {
   const Object* object = find(plural, name);
   if (object == nullptr) return statusResponse(404, "NotFound");
-  const json change = json::parse(body);
-  const JsonView expected = JsonView(change)["metadata"]["resourceVersion"];
+  const JsonDocument change(body);
+  const JsonView expected = change.root()["metadata"]["resourceVersion"];
   if (expected && expected.text() != std::to_string(object->version)) return statusResponse(409, "Conflict");
-  json tree = *object->tree;
-  tree.merge_patch(change);
+  json tree = json::parse(object->text);
+  tree.merge_patch(json::parse(body));
   if (plural == "healthchecks" && hasV3Crd && tree.contains("status")) {
     for (const char* unknown : {"record", "consecutiveFailures"}) tree["status"].erase(unknown);
   }
-  if (tree == *object->tree) return {.status = 200, .body = object->text};
+  if (tree.dump() == object->text) return {.status = 200, .body = object->text};
   return commit("MODIFIED", plural, std::move(tree));
 }
 
@@ -130,7 +130,7 @@ HttpResponse ModelApi::remove(const std::string& plural, const std::string& name
     return patch(plural, name, R"({"metadata":{"deletionTimestamp":")" + formatTime(world_.now()) + "\"}}");
   }
   if (plural == pluralOf(name) || plural == "khjobs") world_.loop.later(2s, [this, uid] { collectPodsOf(uid); });
-  return commit("DELETED", plural, *object->tree);
+  return commit("DELETED", plural, json::parse(object->text));
 }
 
 void ModelApi::collectPodsOf(const std::string& uid) {
@@ -150,7 +150,6 @@ HttpResponse ModelApi::commit(const std::string& type, const std::string& plural
   tree["metadata"]["resourceVersion"] = std::to_string(++version_);
   const auto object = std::make_shared<Object>(
       Object{.plural = plural, .name = tree["metadata"]["name"], .version = version_, .text = tree.dump()});
-  object->tree = std::make_shared<const json>(std::move(tree));
   if (type == "DELETED") {
     objects_[plural].erase(object->name);
   } else {

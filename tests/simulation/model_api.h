@@ -3,6 +3,7 @@
 #include <deque>
 #include <map>
 #include <memory>
+#include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <vector>
 
@@ -19,9 +20,9 @@ struct Object {
   std::string name;
   std::uint64_t version = 0;
   std::string text;
-  std::shared_ptr<const nlohmann::json> tree;
+  JsonDocument document{text};
 
-  [[nodiscard]] JsonView view() const { return JsonView(*tree); }
+  [[nodiscard]] JsonView view() const { return document.root(); }
 };
 
 struct Change {

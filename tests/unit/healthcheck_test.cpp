@@ -28,7 +28,7 @@ State stored(const State& state, bool v3Crd, const std::string& laterPatch = "{}
   object.merge_patch(nlohmann::json::parse(healthcheck::writeStatus(state, 1, !v3Crd)));
   object["status"].merge_patch(nlohmann::json::parse(laterPatch));
   if (v3Crd) object["status"].erase("record");
-  return healthcheck::readStatus(JsonView(object)).value();
+  return healthcheck::readStatus(JsonDocument(object.dump()).root()).value();
 }
 
 PastRun pastRun(WallTime ended, PastRun::Kind kind = PastRun::Kind::Passed) {
