@@ -12,10 +12,6 @@ namespace {
 constexpr std::chrono::seconds kSlack = 2s;
 constexpr int kMostReruns = 5;
 
-bool isJob(const std::string& name) {
-  return name.starts_with("job");
-}
-
 bool saysNotRunning(const std::string& metrics) {
   const std::size_t line = metrics.find("\nkuberhealthy_running{");
   return metrics.at(metrics.find('\n', line + 1) - 1) == '0';
@@ -43,7 +39,7 @@ Promises::Promises(World& world, ModelApi& api, Node& node, const std::list<Repl
 }
 
 std::chrono::milliseconds Promises::intervalOf(const std::string& name) const {
-  const Object* check = api_.find(pluralOf(name), name);
+  const Object* check = runsOnce(name) ? nullptr : api_.find(pluralOf(name), name);
   const Duration interval = check != nullptr ? parseDuration(check->view()["spec"]["runInterval"].text()).value() : 0s;
   return std::chrono::floor<std::chrono::milliseconds>(interval);
 }
@@ -78,7 +74,7 @@ void Promises::seeState(const std::string& name, const run::State& now) {
   const bool checked = !world_.actor.empty() && !history.v2Master;
   if (checked && now.claim && (!before || before->uuid != now.uuid)) {
     ++runs_;
-    if (isJob(name)) checkJobClaim(name, history, *now.claim);
+    if (runsOnce(name)) checkOnlyClaim(name, history, *now.claim);
     checkClaim(name, history, now);
   }
   if (now.result.exists() && (!before || before->result != now.result)) {
@@ -91,10 +87,10 @@ void Promises::seeState(const std::string& name, const run::State& now) {
   history.state = now;
 }
 
-void Promises::checkJobClaim(const std::string& name, const History& history, const run::Claim& claim) {
-  runsOfJob_[claim.ownerUid].insert(claim.uuid);
+void Promises::checkOnlyClaim(const std::string& name, const History& history, const run::Claim& claim) {
+  onlyRuns_[claim.ownerUid].insert(claim.uuid);
   // A claim that was deleted before its pod existed has left no trace.
-  if (runsOfJob_[claim.ownerUid].size() > (history.stateWasDeleted ? 2 : 1))
+  if (onlyRuns_[claim.ownerUid].size() > (history.stateWasDeleted ? 2 : 1))
     throw BrokenPromise(1, name + " was claimed twice");
 }
 
@@ -138,7 +134,7 @@ void Promises::checkResult(const std::string& name, const History& history, cons
   }
   const auto earlier = stored_.find(now.uuid);
   if (now.result.executionError) {
-    const bool lostWithState = history.stateWasDeleted && isJob(name);
+    const bool lostWithState = history.stateWasDeleted && runsOnce(name);
     if (earlier != stored_.end() && !lostWithState)
       throw BrokenPromise(2, "a report of " + name + " was replaced by: " + error);
     checkNoFalseFailure(name, now);
@@ -156,7 +152,7 @@ void Promises::checkResult(const std::string& name, const History& history, cons
 /// Each exception here is one that docs/high-availability.md names.
 void Promises::checkNoFalseFailure(const std::string& name, const run::State& now) const {
   const Played* pod = node_.ofRun(now.uuid);
-  if (isJob(name) || !now.claim || (pod != nullptr && !pod->healthy())) return;
+  if (runsOnce(name) || !now.claim || (pod != nullptr && !pod->healthy())) return;
   if (now.claim->replacements == 2 && errorOf(now).ends_with("pod deleted unexpectedly")) return;
   if (now.claim->reruns == kMostReruns) return;
   if (pod != nullptr) {
@@ -214,7 +210,7 @@ void Promises::checkPages(const Replica& replica) const {
   for (const khstate::Row& row : snapshot.rows) {
     const std::string& name = row.workload->meta.key.name;
     const auto found = histories_.find(name);
-    if (isJob(name) || found == histories_.end()) continue;
+    if (runsOnce(name) || found == histories_.end()) continue;
     const History& history = found->second;
     // A replica counts from when it learnt of an edit, and gives a deleted khstate time to return.
     const bool quiet =
@@ -241,7 +237,7 @@ void Promises::checkConvergence() const {
   for (const Played& pod : node_.played()) {
     const std::optional<run::State>& state = histories_.at(pod.workload).state;
     if (pod.live() && pod.created + kTimeout * 2 < world_.now()) throw BrokenPromise(1, pod.pod + " was left running");
-    if (pod.healthy() && state && state->uuid == pod.uuid && !isJob(pod.workload) && state->claim &&
+    if (pod.healthy() && state && state->uuid == pod.uuid && !runsOnce(pod.workload) && state->claim &&
         state->claim->outcome == run::Outcome::ExecutionError && pod.created > calmFrom_ + 30s) {
       throw BrokenPromise(3, pod.workload + " still fails after the calm");
     }

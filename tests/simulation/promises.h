@@ -48,7 +48,7 @@ class Promises : public Pinned {
 
   void see(const Change& change);
   void seeState(const std::string& name, const run::State& now);
-  void checkJobClaim(const std::string& name, const History& history, const run::Claim& claim);
+  void checkOnlyClaim(const std::string& name, const History& history, const run::Claim& claim);
   void checkClaim(const std::string& name, History& history, const run::State& now);
   void checkResult(const std::string& name, const History& history, const run::State& now);
   void checkNoFalseFailure(const std::string& name, const run::State& now) const;
@@ -65,7 +65,8 @@ class Promises : public Pinned {
   std::map<std::string, History> histories_;
   /// By run: the errors of the reports that have been stored, "" for a pass.
   std::map<std::string, std::set<std::string>> stored_;
-  std::map<std::string, std::set<std::string>> runsOfJob_;
+  /// By the UID of a workload that runs once: the runs that were claimed for it.
+  std::map<std::string, std::set<std::string>> onlyRuns_;
   std::size_t runs_ = 0;
   WallTime calmFrom_;
   WallTime lastNewMaster_;

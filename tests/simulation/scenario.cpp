@@ -178,13 +178,16 @@ class Scenario : public Pinned {
       api_.remove(pluralOf(name), name, true);
       if (world_.chance(70)) world_.loop.later(world_.between(0s, 3s), [this, name] { addCheck(name, "pass"); });
     }
-    if (kind == 4 || kind == 5) addJob("job" + token);
+    if (kind == 4 || kind == 5) addSingleRun((world_.chance(30) ? "hc-once" : "job") + token);
     if (kind == 6) evict(name);
     if (kind == 7 && !isHealthCheck(name) && world_.chance(30)) actAsV2Master(name);
   }
 
-  void addJob(const std::string& name) {
-    api_.create("khjobs", manifest(name, kScripts.at(world_.below(kScripts.size())), {}));
+  void addSingleRun(const std::string& name) {
+    JsonObject spec;
+    if (isHealthCheck(name)) spec.boolean("singleRunOnly", true).text("runInterval", "12s");
+    api_.create(isHealthCheck(name) ? "healthchecks" : "khjobs",
+                manifest(name, kScripts.at(world_.below(kScripts.size())), spec));
     if (!world_.chance(30)) return;
     world_.loop.later(world_.between(0s, 4s), [this, name] {
       if (world_.chance(50)) api_.remove("khstates", name, true);

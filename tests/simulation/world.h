@@ -15,6 +15,10 @@ inline bool isHealthCheck(const std::string& name) {
   return name.starts_with("hc");
 }
 
+inline bool runsOnce(const std::string& name) {
+  return name.starts_with("job") || name.starts_with("hc-once");
+}
+
 inline std::string pluralOf(const std::string& check) {
   return isHealthCheck(check) ? "healthchecks" : "khchecks";
 }
