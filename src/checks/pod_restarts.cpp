@@ -6,7 +6,6 @@
 namespace kh::checks {
 namespace {
 
-constexpr kube::Resource kEvents{.root = "/api/v1", .plural = "events"};
 // The kubelet forgets a container's crashes once it has run for this long.
 constexpr Duration kRecovery = 10min;
 
@@ -19,7 +18,7 @@ struct BackOffs {
 std::map<kube::Key, BackOffs> findBackOffs(Context& context, const std::string& ns, std::int64_t allowed) {
   std::map<kube::Key, BackOffs> found;
   const kube::Selection events{
-      .resource = kEvents, .ns = ns, .fieldSelector = "type=Warning,reason=BackOff,involvedObject.kind=Pod"};
+      .resource = kube::kEvents, .ns = ns, .fieldSelector = "type=Warning,reason=BackOff,involvedObject.kind=Pod"};
   context.cluster().forEach(events, [&](JsonView event) {
     const std::int64_t count = std::max(event["count"].integer(), event["series"]["count"].integer());
     const JsonView pod = event["involvedObject"];

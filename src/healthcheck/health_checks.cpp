@@ -28,26 +28,12 @@ HealthCheck readHealthCheck(JsonView object, const HealthCheck* held, const conf
 }  // namespace
 
 HealthChecks::HealthChecks(kube::Api& api, const config::Settings& settings)
-    : cache_(
+    : CachedSourceOf(
           api, {.resource = kResource, .ns = settings.targetNamespace},
           [&api, &settings](JsonView object, const HealthCheck* held) {
             return readHealthCheck(object, held, settings, api.loop().wall());
           },
           kube::Need::Optional) {}
-
-void HealthChecks::forEach(const std::function<void(const run::Workload&)>& visit) const {
-  for (const HealthCheck& check : cache_.all()) visit(check);
-}
-
-Handle HealthChecks::onChange(std::function<void(const kube::Key&)> listener) {
-  return cache_.onChange([tell = std::move(listener)](const HealthCheck* before, const HealthCheck* now) {
-    tell((now != nullptr ? now : before)->meta.key);
-  });
-}
-
-Handle HealthChecks::reread(const kube::Key& key, kube::OnReply done) {
-  return cache_.reread(key, kube::Priority::Run, std::move(done));
-}
 
 config::ReaperSettings reaperSettings(config::ReaperSettings settings) {
   constexpr Duration kNoLimit = std::chrono::years(100);

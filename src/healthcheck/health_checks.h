@@ -4,8 +4,7 @@
 #include <vector>
 
 #include "config/settings.h"
-#include "kube/cache.h"
-#include "run/source.h"
+#include "run/cached_source.h"
 
 namespace kh::healthcheck {
 
@@ -24,23 +23,9 @@ struct HealthCheck : run::Workload {
 };
 
 /// v3's HealthChecks. Most clusters have none, or do not let us read them, and that is no fault.
-class HealthChecks final : public run::Source {
+class HealthChecks final : public run::CachedSourceOf<HealthCheck> {
  public:
   HealthChecks(kube::Api& api, const config::Settings& settings);
-
-  [[nodiscard]] bool ready() const override { return cache_.filled(); }
-  [[nodiscard]] const run::Workload* find(const kube::Key& key) const override { return cache_.find(key); }
-  [[nodiscard]] std::vector<kube::Key> keys() const override { return cache_.keys(); }
-  void forEach(const std::function<void(const run::Workload&)>& visit) const override;
-  kube::Reflector& reflector() override { return cache_; }
-  Handle onChange(std::function<void(const kube::Key&)> listener) override;
-  Handle reread(const kube::Key& key, kube::OnReply done) override;
-
-  kube::Cache<HealthCheck>& cache() { return cache_; }
-  [[nodiscard]] const kube::Cache<HealthCheck>& cache() const { return cache_; }
-
- private:
-  kube::Cache<HealthCheck> cache_;
 };
 
 /// The settings, with v3's defaults for what is unset.

@@ -9,17 +9,10 @@ namespace kh::healthcheck {
 namespace {
 
 constexpr std::string_view kRecordMark = "\nkuberhealthy.io/record=";
-// Year 2200.
-constexpr std::int64_t kLatestSeconds = 7258118400;
 constexpr std::int64_t kLargestCount = std::int64_t{1} << 53;
 
 std::optional<WallTime> readUnix(JsonView value) {
-  if (value.integer() <= 0 || value.integer() > kLatestSeconds) return std::nullopt;
-  return WallTime(std::chrono::seconds(value.integer()));
-}
-
-std::int64_t unixOrZero(std::optional<WallTime> time) {
-  return time ? unixSeconds(*time) : 0;
+  return storedTime<std::chrono::seconds>(value.integer());
 }
 
 run::Result readResult(JsonView status) {

@@ -3,9 +3,9 @@
 namespace kh::khcheck {
 
 Checks::Checks(kube::Api& api, const config::Settings& settings)
-    : CachedSource(api, {.resource = kResource, .ns = settings.targetNamespace},
-                   [&api, &settings](JsonView object, const run::Workload* held) {
-                     return run::readWorkload(object, run::Kind::Check, held, settings, api.loop().wall());
-                   }) {}
+    : CachedSourceOf(api, {.resource = kResource, .ns = settings.targetNamespace},
+                     [&api, &settings](JsonView object, const run::Workload* held) {
+                       return run::readWorkload(object, run::Kind::Check, held, settings, api.loop().wall());
+                     }) {}
 
 }  // namespace kh::khcheck

@@ -21,10 +21,10 @@ run::Workload readJob(JsonView object, const run::Workload* held, const config::
 }  // namespace
 
 Jobs::Jobs(kube::Api& api, const config::Settings& settings, run::CachedSource& checks)
-    : CachedSource(api, {.resource = kResource, .ns = settings.targetNamespace},
-                   [&api, &settings](JsonView object, const run::Workload* held) {
-                     return readJob(object, held, settings, api.loop().wall());
-                   }),
+    : CachedSourceOf(api, {.resource = kResource, .ns = settings.targetNamespace},
+                     [&api, &settings](JsonView object, const run::Workload* held) {
+                       return readJob(object, held, settings, api.loop().wall());
+                     }),
       checks_(checks) {}
 
 bool Jobs::ready() const {
@@ -35,12 +35,18 @@ const run::Workload* Jobs::find(const kube::Key& key) const {
   return isShadowed(key) ? nullptr : cache().find(key);
 }
 
+void Jobs::forEach(const std::function<void(const run::Workload&)>& visit) const {
+  for (const run::Workload& job : cache().all()) {
+    if (!isShadowed(job.meta.key)) visit(job);
+  }
+}
+
 Handle Jobs::onChange(std::function<void(const kube::Key&)> listener) {
   const auto both = std::make_shared<std::pair<Handle, Handle>>();
   both->first = checks_.onChange([this, listener](const kube::Key& key) {
     if (cache().find(key) != nullptr) listener(key);
   });
-  both->second = CachedSource::onChange(std::move(listener));
+  both->second = CachedSourceOf::onChange(std::move(listener));
   return Handle([both] { *both = {}; });
 }
 

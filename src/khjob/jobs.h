@@ -14,6 +14,7 @@ class Jobs final : public run::CachedSource {
 
   [[nodiscard]] bool ready() const override;
   [[nodiscard]] const run::Workload* find(const kube::Key& key) const override;
+  void forEach(const std::function<void(const run::Workload&)>& visit) const override;
   Handle onChange(std::function<void(const kube::Key&)> listener) override;
   Handle setPhase(const run::Workload& job, run::Phase phase, kube::OnReply done) override;
 

@@ -86,12 +86,6 @@ class Cache final : public Reflector {
                       });
   }
 
-  /// Takes an object that the server gave us by some other way than the watch.
-  void offer(JsonView object) {
-    // What the watch has passed, it has told us about, a deletion included.
-    if (readVersion(object) > position()) put(object, false);
-  }
-
  private:
   struct Entry {
     T object;

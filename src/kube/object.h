@@ -46,6 +46,7 @@ struct Resource {
 };
 
 inline constexpr Resource kPods{.root = "/api/v1", .plural = "pods"};
+inline constexpr Resource kEvents{.root = "/api/v1", .plural = "events"};
 
 /// The objects that a list or a watch is about.
 struct Selection {

@@ -166,13 +166,16 @@ void Reflector::applyEvent(std::string_view line) {
   if (!stored.empty()) echoes_.note(stored, version);
 }
 
+bool Reflector::offer(JsonView object) {
+  if (readVersion(object) <= position_) return false;
+  put(object, false);
+  return true;
+}
+
 void Reflector::takeAnswer(std::string_view text) {
   if (echoes_.recognise(text) != 0) return;
   const JsonDocument object = parseObject(text);
-  const Version version = readVersion(object.root());
-  if (version <= position_) return;
-  put(object.root(), false);
-  echoes_.note(text, version);
+  if (offer(object.root())) echoes_.note(text, readVersion(object.root()));
 }
 
 void Reflector::endWatch(const Reply& reply) {

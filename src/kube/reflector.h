@@ -34,6 +34,9 @@ class Reflector : public Pinned {
   /// For how long there has been a problem.
   [[nodiscard]] Duration problemAge() const;
   Handle onAccessChange(std::function<void()> listener) { return accessChanged_.listen(std::move(listener)); }
+  /// Takes an object that the server gave us by some other way than the watch. False if the watch has passed it, and
+  /// so has told us about it, a deletion included.
+  bool offer(JsonView object);
 
  protected:
   virtual void beginList() = 0;
@@ -43,7 +46,7 @@ class Reflector : public Pinned {
   virtual void remove(JsonView object) = 0;
 
   void listAgain();
-  /// Takes the object that a write was answered with, unless the watch has passed it.
+  /// Offers the object that a write was answered with.
   void takeAnswer(std::string_view text);
   /// Every change up to this version has been applied.
   [[nodiscard]] Version position() const { return position_; }

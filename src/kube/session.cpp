@@ -34,45 +34,50 @@ std::string Session::defaultNamespace() const {
   return access_.defaultNamespace.empty() ? "default" : access_.defaultNamespace;
 }
 
-Session::Answer Session::call(const std::string& action, const Call& call, std::initializer_list<int> tolerated) {
+int Session::persist(const std::string& action, std::initializer_list<int> tolerated,
+                     const std::function<Handle(std::function<void(const Reply&, bool)>)>& request) {
   const std::string activity = "trying to " + action;
   for (int attempt = 1;; ++attempt) {
     Reply outcome;
-    Answer answer;
+    bool again = false;
     steps_.await(activity, [&](const std::function<void()>& done) {
-      return api_.call(call, [&, done](const Reply& reply) {
-        outcome = {.status = reply.status, .message = reply.message};
-        answer = {.status = reply.status, .body = parseObject(reply.body)};
+      return request([&, done](const Reply& reply, bool repeatable) {
+        outcome = {.status = reply.status, .message = reply.message, .retryAfter = reply.retryAfter};
+        again = repeatable && isWorthAnotherTry(reply, attempt);
         done();
       });
     });
-    if (outcome.ok() || std::ranges::count(tolerated, outcome.status) > 0) return answer;
-    if (!isWorthAnotherTry(outcome, attempt)) throw Failure("cannot " + action + ": " + outcome.message);
-    steps_.sleep(activity + ": " + outcome.message, kBetweenAttempts);
+    if (outcome.ok() || std::ranges::count(tolerated, outcome.status) > 0) return outcome.status;
+    if (!again) throw Failure("cannot " + action + ": " + outcome.message);
+    steps_.sleep(activity + ": " + outcome.message, std::max(kBetweenAttempts, outcome.retryAfter));
   }
 }
 
+Session::Answer Session::call(const std::string& action, const Call& call, std::initializer_list<int> tolerated) {
+  Answer answer;
+  answer.status = persist(action, tolerated, [&](const auto& done) {
+    return api_.call(call, [&answer, done](const Reply& reply) {
+      answer.body = parseObject(reply.body);
+      done(reply, true);
+    });
+  });
+  return answer;
+}
+
 bool Session::forEach(const Selection& selection, const std::function<void(JsonView)>& visit, bool tolerateForbidden) {
+  constexpr int kForbidden = 403;
   const std::string action =
       "list " + std::string(selection.resource.plural) + (selection.ns.empty() ? "" : " in " + selection.ns);
-  const std::string activity = "trying to " + action;
-  for (int attempt = 1;; ++attempt) {
-    Reply outcome;
-    bool visited = false;
-    const auto take = [&](JsonView object) {
-      visited = true;
-      visit(object);
-    };
-    steps_.await(activity, [&](const std::function<void()>& done) {
-      return list(api_, selection, take, [&, done](const Reply& reply, Version /*version*/) {
-        outcome = {.status = reply.status, .message = reply.message, .retryAfter = reply.retryAfter};
-        done();
-      });
-    });
-    if (outcome.ok() || (tolerateForbidden && outcome.forbidden())) return outcome.ok();
-    if (visited || !isWorthAnotherTry(outcome, attempt)) throw Failure("cannot " + action + ": " + outcome.message);
-    steps_.sleep(activity + ": " + outcome.message, std::max(kBetweenAttempts, outcome.retryAfter));
-  }
+  bool visited = false;
+  const auto take = [&](JsonView object) {
+    visited = true;
+    visit(object);
+  };
+  const auto request = [&](const auto& done) {
+    return list(api_, selection, take,
+                [&visited, done](const Reply& reply, Version /*version*/) { done(reply, !visited); });
+  };
+  return (tolerateForbidden ? persist(action, {kForbidden}, request) : persist(action, {}, request)) != kForbidden;
 }
 
 }  // namespace kh::kube

@@ -33,6 +33,10 @@ class Session : public Pinned {
 
  private:
   [[nodiscard]] bool isWorthAnotherTry(const Reply& reply, int attempt) const;
+  /// Starts the request until it succeeds or gets a tolerated status, and returns that status. The request says of
+  /// its reply whether it may be repeated.
+  int persist(const std::string& action, std::initializer_list<int> tolerated,
+              const std::function<Handle(std::function<void(const Reply&, bool repeatable)>)>& request);
 
   Sequence& steps_;
   Access access_;

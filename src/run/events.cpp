@@ -5,7 +5,6 @@
 namespace kh::run {
 namespace {
 
-constexpr kube::Resource kEvents{.root = "/api/v1", .plural = "events"};
 // When every check fails at once, the first Events tell the story.
 constexpr std::size_t kMostWaiting = 100;
 constexpr std::size_t kLongestMessage = 1024;
@@ -36,7 +35,7 @@ void Events::record(const Workload& workload, const Event& event) {
   if (requests_.size() >= kMostWaiting || (forbiddenAt_ && loop.mono() - *forbiddenAt_ < kRestWhenForbidden)) return;
   const auto place = requests_.emplace(requests_.end());
   *place = api_.call({.method = "POST",
-                      .path = kEvents.collection(workload.meta.key.ns),
+                      .path = kube::kEvents.collection(workload.meta.key.ns),
                       .body = render(workload, event, self_, loop),
                       .priority = kube::Priority::Cleanup},
                      [this, place](const kube::Reply& reply) {

@@ -52,6 +52,10 @@ void readThreshold(Reader& reader, Options& options) {
 
 }  // namespace
 
+std::string newRunNowToken(Loop& loop) {
+  return formatTime(loop.wall()) + " " + std::to_string(loop.random());
+}
+
 std::string runNowPatch(std::string_view token) {
   const JsonObject annotations = JsonObject().text(kRunNowAnnotation, token);
   return JsonObject().object("metadata", JsonObject().object("annotations", annotations)).str();

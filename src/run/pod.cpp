@@ -6,8 +6,6 @@ namespace kh::run {
 namespace {
 
 constexpr std::size_t kLongestMessage = 2048;
-// Year 2200. A later deadline is not one that we or v2 wrote.
-constexpr std::int64_t kLatestDeadline = 7258118400;
 
 PodPhase readPhase(const std::string& phase) {
   if (phase == "Succeeded") return PodPhase::Succeeded;
@@ -102,9 +100,7 @@ std::string readOwnerUid(JsonView metadata) {
 std::optional<WallTime> readDeadline(const std::vector<JsonView>& containers) {
   if (containers.empty()) return std::nullopt;
   const JsonView variable = findBy(containers.front()["env"], "name", mark::kDeadlineVariable);
-  const std::int64_t seconds = parseInteger(variable["value"].text()).value_or(0);
-  if (seconds <= 0 || seconds > kLatestDeadline) return std::nullopt;
-  return WallTime(std::chrono::seconds(seconds));
+  return storedTime<std::chrono::seconds>(parseInteger(variable["value"].text()).value_or(0));
 }
 
 std::vector<std::string> readAddresses(JsonView status) {

@@ -7,15 +7,12 @@ namespace {
 
 constexpr std::int64_t kFormatVersion = 1;
 // Anyone who may edit a khstate can put any number here, and we do arithmetic on them.
-constexpr std::int64_t kLatestMilliseconds = 7258118400000;
 constexpr std::int64_t kLargestCount = std::int64_t{1} << 53;
 constexpr std::int64_t kMostAttempts = 1000;
 constexpr std::size_t kLongestHistory = 2048;
 
 std::optional<WallTime> readTime(JsonView value) {
-  const std::int64_t milliseconds = value.integer();
-  if (milliseconds <= 0 || milliseconds > kLatestMilliseconds) return std::nullopt;
-  return WallTime(std::chrono::milliseconds(milliseconds));
+  return storedTime<std::chrono::milliseconds>(value.integer());
 }
 
 std::int64_t readCount(JsonView value, std::int64_t largest = kLargestCount) {
@@ -81,7 +78,7 @@ JsonObject writeClaim(const Claim& claim) {
       .add("spec", claim.specHash)
       .add("due", claim.due)
       .add("start", claim.start)
-      .add("deadline", std::min(claim.deadline, WallTime(std::chrono::milliseconds(kLatestMilliseconds))))
+      .add("deadline", std::min(claim.deadline, kLatestStoredTime))
       .add("outcome", nameOf(claim.outcome))
       .add("replacements", claim.replacements)
       .add("reruns", claim.reruns)

@@ -10,7 +10,6 @@
 namespace kh::web {
 namespace {
 
-constexpr kube::Resource kEvents{.root = "/api/v1", .plural = "events"};
 constexpr Duration kLongestLog = 1h;
 // Until a log begins, nothing shows that its reader has left.
 constexpr Duration kLongestOpening = 10s;
@@ -78,7 +77,7 @@ void ApiCall::run(const run::Family& family, const run::Workload& workload) {
                                    (conflict.empty() ? "" : "?dryRun=All"));
   request.method = "PATCH";
   request.headers["content-type"] = "application/merge-patch+json";
-  request.body = run::runNowPatch(formatTime(parts_.loop.wall()) + " " + std::to_string(parts_.loop.random()));
+  request.body = run::runNowPatch(run::newRunNowToken(parts_.loop));
   ask(std::move(request), [this, conflict, label = workload.label()](JsonView /*patched*/) {
     if (conflict.empty()) log::info(label + ": was asked to run, through /api/run");
     finish(conflict.empty() ? textResponse(202, label + " will run") : textResponse(409, label + conflict));
@@ -87,7 +86,7 @@ void ApiCall::run(const run::Family& family, const run::Workload& workload) {
 
 void ApiCall::listEvents(const run::Workload& workload) {
   const kube::Key& key = workload.meta.key;
-  const kube::Selection selection{.resource = kEvents,
+  const kube::Selection selection{.resource = kube::kEvents,
                                   .ns = key.ns,
                                   .fieldSelector = "involvedObject.name=" + key.name + ",involvedObject.kind=" +
                                                    std::string(run::namesOf(workload.kind).kind)};

@@ -9,10 +9,6 @@
 namespace kh::web {
 namespace {
 
-std::int64_t unixOrZero(std::optional<WallTime> time) {
-  return time ? unixSeconds(*time) : 0;
-}
-
 std::int64_t wholeSeconds(Duration duration) {
   return std::chrono::ceil<std::chrono::seconds>(duration).count();
 }

@@ -75,7 +75,7 @@ int runCheck(const RunOptions& options) {
   const std::string label = family.source.find(key)->label();
   const Duration timeout = std::min<Duration>(family.source.find(key)->timeout, std::chrono::years(1));
 
-  const std::string token = formatTime(steps.loop().wall()) + " " + std::to_string(steps.loop().random());
+  const std::string token = run::newRunNowToken(steps.loop());
   const kube::Call patch{
       .method = "PATCH", .path = run::namesOf(family.kind).resource.path(key), .body = run::runNowPatch(token)};
   const kube::Version asked = kube::readVersion(session.call("ask " + label + " to run", patch).body.root());
