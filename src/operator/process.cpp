@@ -1,8 +1,5 @@
 #include "operator/process.h"
 
-#include <malloc.h>
-#include <sched.h>
-
 #include "base/asio_loop.h"
 #include "base/log.h"
 #include "base/resident.h"
@@ -21,15 +18,6 @@ namespace {
 int cannotStart(const std::string& why) {
   log::always(log::Level::Error, "cannot start: " + why);
   return 1;
-}
-
-/// Before any other thread starts. docs/performance.md says what these save.
-void economize() {
-  // Each JSON tree is thousands of small blocks, which the allocator would otherwise set aside and then merge again.
-  mallopt(M_MXFAST, 0);
-  // On a busy core we then wait our turn, a few milliseconds, and handle together what has come meanwhile.
-  const sched_param none{};
-  if (sched_getscheduler(0) == SCHED_OTHER) sched_setscheduler(0, SCHED_BATCH, &none);
 }
 
 using Servers = std::vector<std::unique_ptr<web::Server>>;
@@ -68,7 +56,6 @@ std::string describePorts(const Servers& servers) {
 }  // namespace
 
 int runOperator(config::Flags flags, const std::string& version) {
-  economize();
   log::initialize();
   const config::Inputs inputs = config::processInputs(std::move(flags));
   const Expected<std::string> file = config::readSettingsFile(inputs.flags);
