@@ -28,6 +28,7 @@ using Clock = std::chrono::steady_clock;
 /// As good as never, and far from overflowing the clock.
 constexpr Duration longestDelay = std::chrono::years(100);
 /// After this many of one sort, the other work gets a turn. Few posted tasks, as anyone who connects can cause them.
+constexpr int stepsPerTurn = 1024;
 constexpr int timersPerTurn = 64;
 constexpr int postedPerTurn = 8;
 
@@ -94,6 +95,12 @@ void awaitSignals(const std::shared_ptr<asio::signal_set>& signals, const std::f
 }  // namespace
 
 struct AsioLoop::Parts {
+  /// A request is dozens of small steps in the context. They are taken together, so that each need not wait a turn.
+  void takeSteps() {
+    int count = 0;
+    while (count < stepsPerTurn && context.poll_one() > 0) ++count;
+  }
+
   void runPosted() {
     for (int count = 0; count < postedPerTurn && !context.stopped() && !posted.empty(); ++count) {
       const std::function<void()> task = std::move(posted.front());
@@ -170,8 +177,7 @@ void AsioLoop::run() {
   const Handle allowAnotherRun([this] { parts_->context.restart(); });
   const auto keepRunning = asio::make_work_guard(parts_->context);
   while (!parts_->context.stopped()) {
-    // A request is dozens of small steps in the context. They are all taken now, so that none waits behind a crowd.
-    parts_->context.poll();
+    parts_->takeSteps();
     parts_->runPosted();
     parts_->timers->runDue();
     if (parts_->posted.empty() && parts_->timers->setAlarm()) parts_->context.run_one();

@@ -35,6 +35,12 @@ class HttpCall::Receiver : public Pinned {
     if (mail.response) complete(*mail.response);
   }
 
+  void expire(Duration timeout) {
+    // A whole response may only be waiting for its turn.
+    if (call_->mail_.response) receive();
+    complete({.failure = "timed out after " + formatDuration(timeout), .timedOut = true});
+  }
+
   void complete(const HttpResponse& response) {
     if (ended_) return;
     end();
@@ -60,9 +66,7 @@ class HttpCall::Receiver : public Pinned {
 Handle HttpCall::begin(Loop& loop, Duration timeout, Reader reader, BodyStream body, OnResponse done) {
   const auto receiver =
       std::make_shared<Receiver>(shared_from_this(), std::move(reader), std::move(body), std::move(done));
-  receiver->keep(loop.after(timeout, [receiver, timeout] {
-    receiver->complete({.failure = "timed out after " + formatDuration(timeout), .timedOut = true});
-  }));
+  receiver->keep(loop.after(timeout, [receiver, timeout] { receiver->expire(timeout); }));
   loop_ = &loop;
   receiver_ = receiver;
   return Handle([weak = receiver_] {

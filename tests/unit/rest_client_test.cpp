@@ -5,6 +5,7 @@
 #include <deque>
 #include <optional>
 
+#include "base/http_call.h"
 #include "support/certificates.h"
 #include "support/loopback.h"
 #include "unit/catch.h"
@@ -203,27 +204,27 @@ TEST_CASE("dropping a handle closes the connection, and nothing is called after"
   CHECK(calls == 1);
 }
 
-TEST_CASE("a stream is not read faster than the loop takes it") {
+TEST_CASE("a stream is not read while its valve is closed") {
   Wire wire;
-  wire.stream();
+  const auto valve = std::make_shared<Valve>(Valve{.closed = true});
+  const BodyStream body{.onData = [&](std::string_view data) { wire.streamed += data; }, .valve = valve};
+  wire.call = wire.client->stream({.target = "/", .timeout = 1h}, body, [&](const auto& end) { wire.response = end; });
   Peer& peer = wire.answer(streamHead);
   const std::string chunk = "10000\r\n" + std::string(0x10000, 'x') + "\r\n";
   std::size_t sent = 0;
-  // The loop stands still, so the peer must come to a halt however long it tries.
-  for (int halts = 0; halts < 100 && sent < (128U << 20U);) {
-    if (peer.flush()) {
-      peer.send(chunk);
-      sent += 0x10000;
-    } else {
-      ++halts;
-      usleep(1000);
-    }
-  }
+  int halts = 0;
+  wire.until([&] {
+    halts = peer.flush() ? 0 : halts + 1;
+    if (halts == 0) peer.send(chunk);
+    if (halts == 0) sent += 0x10000;
+    return halts == 100 || sent >= (64U << 20U);
+  });
   CHECK(sent < (64U << 20U));
   SECTION("it goes on") {
+    valve->open();
     peer.send("0\r\n\r\n");
     CHECK(wire.result().status == 200);
-    CHECK(wire.streamed.size() == sent + std::string("[open]").size());
+    CHECK(wire.streamed.size() == sent);
   }
   SECTION("it can be cancelled") {
     wire.call = {};
@@ -245,6 +246,29 @@ TEST_CASE("a request does not wait at each of its steps behind a crowd of posted
   for (int count = 0; count < kCrowd; ++count) wire.loop.post(again);
   wire.until([&] { return wire.response.has_value(); });
   CHECK(tasks < 4 * kCrowd);
+}
+
+TEST_CASE("a response in endless small pieces does not keep timers waiting") {
+  Wire wire;
+  std::string pieces = streamHead;
+  for (int piece = 0; piece < 10000; ++piece) pieces += "1\r\na\r\n";
+  wire.send();
+  wire.answer(pieces + "0\r\n\r\n");
+  const Handle timer = wire.loop.after(0s, [&] { wire.loop.stop(); });
+  wire.loop.run();
+  CHECK_FALSE(wire.response);
+  CHECK(wire.result().body.size() == 10000);
+}
+
+TEST_CASE("a whole response counts even if its deadline gets its turn first") {
+  Wire wire;
+  std::optional<HttpResponse> response;
+  const auto call = std::make_shared<HttpCall>();
+  const Handle handle = call->begin(wire.loop, 0s, {}, {}, [&](const HttpResponse& end) { response = end; });
+  for (int count = 0; count < 100; ++count) wire.loop.post([] {});
+  call->finish({.status = 200});
+  wire.until([&] { return response.has_value(); });
+  CHECK(response->status == 200);
 }
 
 TEST_CASE("a request may outlive its client, and its handle the loop") {
