@@ -15,14 +15,15 @@ void Finalizers::sweep() {
                           .path = kResource.path(check.meta.key),
                           .body = JsonObject().object("metadata", metadata).str(),
                           .priority = kube::Priority::Cleanup};
-    chores.emplace_back([this, call, key = check.meta.key, label = check.label()](const std::function<void()>& done) {
+    const auto begin = [this, call, key = check.meta.key, label = check.label()](const std::function<void()>& done) {
       return cache_.write(key, call, [label, done](const kube::Reply& reply) {
         if (reply.ok()) log::info(label + ": removed v3's finalizer, as it is being deleted");
         if (reply.refused() && !reply.notFound())
           log::error(label + ": cannot remove v3's finalizer: " + reply.message);
         done();
       });
-    });
+    };
+    chores.push_back({.id = check.meta.uid, .begin = begin});
   }
   chores_.assign(std::move(chores));
 }

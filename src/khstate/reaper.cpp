@@ -17,18 +17,19 @@ void Reaper::sweep() {
   for (const run::State& state : states_.cache().all()) {
     const auto owns = [&](const run::CachedSource* owner) { return owner->cache().find(state.meta.key) != nullptr; };
     if (state.meta.deleting || std::ranges::any_of(owners_, owns)) continue;
-    chores.emplace_back([this, orphan = state.meta](const std::function<void()>& done) {
+    const auto begin = [this, orphan = state.meta](const std::function<void()>& done) {
       const auto step = std::make_shared<Handle>();
       confirm(orphan, 0, *step, done);
       return Handle([step] { *step = {}; });
-    });
+    };
+    chores.push_back({.id = state.meta.uid, .begin = begin});
   }
   chores_.assign(std::move(chores));
 }
 
 void Reaper::confirm(const kube::Meta& state, std::size_t index, Handle& step, const std::function<void()>& done) {
   if (index == owners_.size()) {
-    step = run::reap(states_.cache(), state, "khstate " + state.key.str() + ", which has no check or job")(done);
+    step = run::reap(states_.cache(), state, "khstate " + state.key.str() + ", which has no check or job").begin(done);
     return;
   }
   step = owners_[index]->cache().reread(state.key, kube::Priority::Cleanup,

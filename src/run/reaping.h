@@ -10,10 +10,10 @@ namespace kh::run {
 
 /// Deletes this very object for a reaper, and logs that. `deleted` is called if it was ours that did it.
 template <typename T>
-Chores::Chore reap(kube::Cache<T>& cache, kube::Meta object, std::string what, std::function<void()> deleted = {},
-                   JsonObject options = {}) {
-  return [&cache, object = std::move(object), what = std::move(what), deleted = std::move(deleted),
-          options = std::move(options)](std::function<void()> done) {
+Chores::Chore reap(kube::Cache<T>& cache, const kube::Meta& object, std::string what,
+                   std::function<void()> deleted = {}, JsonObject options = {}) {
+  const auto begin = [&cache, object, what = std::move(what), deleted = std::move(deleted),
+                      options = std::move(options)](std::function<void()> done) {
     const auto tell = [what, deleted, done = std::move(done)](const kube::Reply& reply) {
       if (reply.ok() && !reply.absent) {
         log::info("deleted " + what);
@@ -24,6 +24,7 @@ Chores::Chore reap(kube::Cache<T>& cache, kube::Meta object, std::string what, s
     };
     return cache.destroy(object, kube::Priority::Cleanup, tell, options);
   };
+  return {.id = object.uid, .begin = begin};
 }
 
 }  // namespace kh::run

@@ -486,16 +486,17 @@ TEST_CASE("chores run three at a time, and a new list replaces those not begun")
   const auto named = [&](std::string_view names) {
     std::deque<Chores::Chore> list;
     for (const char name : names) {
-      list.emplace_back([&, name](std::function<void()> done) {
+      const auto begin = [&, name](std::function<void()> done) {
         begun += name;
         return loop.after(1s, std::move(done));
-      });
+      };
+      list.push_back({.id = {name}, .begin = begin});
     }
     return list;
   };
   std::optional<Chores> chores(std::in_place);
   chores->assign(named("abcde"));
-  chores->assign(named("wxyz"));
+  chores->assign(named("bwcxyz"));
   CHECK(begun == "abc");
   loop.advance(1s);
   CHECK(begun == "abcwxy");
