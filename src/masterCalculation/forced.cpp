@@ -3,12 +3,23 @@
 #include "base/log.h"
 
 namespace kh::master {
+namespace {
+
+bool seesEveryMaster(const config::Settings& settings) {
+  return !settings.podNamespace.empty() || settings.targetNamespace.empty();
+}
+
+}  // namespace
 
 Forced::Forced(kube::Api& api, const config::Settings& settings, Channels channels)
     : settings_(settings),
       started_(api.loop().mono()),
       replicas_(api, settings.podNamespace.empty() ? settings.targetNamespace : settings.podNamespace,
                 [this] { lookForOtherMaster(); }) {
+  if (!seesEveryMaster(settings)) {
+    log::always(log::Level::Warning, "this process runs no reaper, as there may be a master outside namespace " +
+                                         settings.targetNamespace + "; set POD_NAMESPACE to where one would be");
+  }
   channels.becameMaster.send("it is forced to be");
 }
 
@@ -16,7 +27,7 @@ Standing Forced::standing() const {
   return {.master = settings_.podName,
           .changedAt = started_,
           .known = true,
-          .mayReap = otherMaster_ == "" && settings_.only.empty()};
+          .mayReap = otherMaster_ == "" && seesEveryMaster(settings_) && settings_.only.empty()};
 }
 
 void Forced::lookForOtherMaster() {

@@ -60,8 +60,8 @@ void Runner::takeTurn(const kube::Key& key) {
   const Facts facts = gather(*workload, entry);
   Action action = decide(facts);
   if (!parts_.settings.only.empty() && !entry.forced && !workload->runsOnce()) {
-    const bool idle = facts.claim() == nullptr || facts.claim()->outcome != Outcome::Pending;
-    if (idle && std::holds_alternative<action::Wait>(action)) {
+    const bool open = awaitsResult(*workload, facts.state) || (facts.pod() != nullptr && facts.pod()->live());
+    if (!open && !workload->meta.deleting && std::holds_alternative<action::Wait>(action)) {
       action = Start{.why = "--only names it", .due = placeInSchedule(*workload, facts.state, facts.now)};
     }
   }

@@ -125,6 +125,17 @@ def test_only_runs_one_check_now(lab):
     assert not lab.state("other")
 
 
+def test_only_waits_for_a_pod_that_has_reported_but_still_runs(lab):
+    lab.start("kh-a")
+    pod = lab.open_run("tidy")
+    pod.report()
+    lab.start("laptop", args=[f"--only={lab.namespace}/tidy"], pod=False)
+
+    throughout("its pod is left alone", lambda: lab.pods("tidy") == [pod] and pod.name in lab.names("pods"))
+    pod.exit()
+    lab.await_pod("tidy", 2)
+
+
 def test_only_names_a_check_that_does_not_exist(lab):
     replica = lab.launch("laptop", args=["--forceMaster", "--only", f"{lab.namespace}/absent"])
     until("it says so", lambda: replica.complaints(f"{lab.namespace}/absent"))

@@ -104,6 +104,16 @@ def test_old_completed_jobs_go_without_their_pods_and_so_do_overstaying_pods(lab
     await_reaped(replica, timeout=1)
 
 
+def test_a_forced_master_that_cannot_look_for_another_does_not_reap(lab):
+    leave_pod(lab, "finished", "Succeeded", 3600)
+    env = OFTEN | {"POD_NAMESPACE": "", "KH_EXTERNAL_REPORTING_URL": "http://127.0.0.1:1/externalCheckStatus"}
+
+    laptop = lab.start("laptop", env=env, args=["--forceMaster"], pod=False)
+
+    assert laptop.complaints("no reaper", "POD_NAMESPACE")
+    throughout("nothing is reaped", lambda: lab.names("pods") == {"finished"})
+
+
 def test_only_the_elected_master_reaps_and_khstates_with_an_owner_stay(lab):
     lab.add_operator_pod("kh-a")
     for name in ("orphan", "check", "job"):
