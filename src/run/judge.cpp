@@ -63,7 +63,7 @@ Verdict judge(const Submission& submission) {
   if (submission.orphaned) return refuseOnceSure(submission, {.why = "the run is over: its check was deleted"});
   State state = draft(submission.workload, submission.state);
   const bool reported = state.uuid == submission.uuid && (!state.claim || state.claim->outcome == Outcome::Reported);
-  if (reported) {
+  if (reported && !(state.claim && state.claim->byExitCode)) {
     const bool same = state.result.at == submission.arrived && state.result.errors == submission.report.errors;
     // Another replica's clock may be a little ahead, so its time alone makes a report later only by a clear margin.
     const bool sure = submission.senderLeft || (state.result.author == submission.self && !submission.relayed);
@@ -79,6 +79,7 @@ Verdict judge(const Submission& submission) {
   // With no claim to say so, only the time tells that this run has reported before, and must not count twice.
   if (!state.claim && state.uuid == submission.uuid && state.result.at >= start) state.result = {};
   state.uuid = submission.uuid;
+  if (state.claim) state.claim->byExitCode = false;
   return verdict::Store{
       withResult(std::move(state), {.ok = submission.report.errors.empty(),
                                     .errors = submission.report.errors,

@@ -30,6 +30,7 @@ action::Store storeResult(const Facts& facts, std::string_view error, bool execu
     state.claim.reset();
     result.at = std::max(facts.now, facts.workload.meta.created);
   }
+  if (state.claim) state.claim->byExitCode = !executionError;
   const Pod* pod = facts.pod();
   const WallTime ended = pod != nullptr && pod->ending ? std::min(facts.now, pod->ending->seenAt) : facts.now;
   result.runDuration = formatDuration(claim != nullptr ? std::max(ended - claim->start, 0ms) : 0ms);

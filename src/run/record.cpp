@@ -63,7 +63,8 @@ std::optional<Claim> readClaim(JsonView stored) {
               .replacements = static_cast<int>(readCount(stored["replacements"], kMostAttempts)),
               .reruns = static_cast<int>(readCount(stored["reruns"], kMostAttempts)),
               .previousUuid = stored["previous"].text(),
-              .afterLoss = stored["afterLoss"].isTrue()};
+              .afterLoss = stored["afterLoss"].isTrue(),
+              .byExitCode = stored["byExitCode"].isTrue()};
   for (const Outcome outcome : {Outcome::Reported, Outcome::ExecutionError}) {
     if (stored["outcome"].text() == nameOf(outcome)) claim.outcome = outcome;
   }
@@ -84,6 +85,7 @@ JsonObject writeClaim(const Claim& claim) {
       .add("reruns", claim.reruns)
       .add("previous", claim.previousUuid)
       .flag("afterLoss", claim.afterLoss)
+      .flag("byExitCode", claim.byExitCode)
       .object();
 }
 

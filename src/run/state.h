@@ -49,6 +49,8 @@ struct Claim {
   std::string previousUuid;
   /// The run was adopted after its state had been deleted, and its report perhaps with it.
   bool afterLoss = false;
+  /// The result is the exit code's, and gives way to a report that was on its way.
+  bool byExitCode = false;
 
   bool operator==(const Claim&) const = default;
 };

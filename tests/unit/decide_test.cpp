@@ -182,6 +182,7 @@ TEST_CASE_METHOD(World, "a check may be judged by its exit code") {
   CHECK(step(15s) == (passes ? "store" : "no such host"));
   CHECK(state->result.exists());
   CHECK_FALSE(state->result.executionError);
+  CHECK(state->claim->byExitCode);
   CHECK(state->result.node == "node-a");
 }
 

@@ -3,6 +3,7 @@
 #include "run/errors.h"
 #include "run/judge.h"
 #include "run/pod_template.h"
+#include "run/record.h"
 #include "support/builders.h"
 #include "unit/catch.h"
 
@@ -154,6 +155,17 @@ TEST_CASE_METHOD(Hearing, "the last report of a run wins, and the run counts onc
   CHECK_FALSE(state.result.ok);
   CHECK(state.tally() ==
         Tally{.failures = 1, .failuresInARow = 1, .lastFailure = kNoon + 4s, .failingSince = kNoon + 4s});
+}
+
+TEST_CASE_METHOD(Hearing, "a report that was held replaces the verdict of the exit code") {
+  state = reported(state, kNoon + 20s);
+  state.claim->byExitCode = true;
+  readRecord(JsonDocument(writeRecord(state).str()).root(), state);
+  senderLeft = true;
+  REQUIRE(submit(10s, {"broken"}) == "stored");
+  CHECK(submit(10s, {"broken"}) == "stored before");
+  CHECK(state.tally().successes == 0);
+  CHECK(state.tally().failures == 1);
 }
 
 TEST_CASE_METHOD(Hearing, "a report counts only if it was on its way while its run was open") {
