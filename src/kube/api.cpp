@@ -89,7 +89,7 @@ void Api::finish(Place place, const HttpResponse& response) {
       pump();
     });
   }
-  if (resend || (reply.throttled() && place.first != Priority::Election)) {
+  if (resend || (reply.throttled() && pending.call.waitsOut429 && place.first != Priority::Election)) {
     waiting_.insert(std::move(node));
   } else {
     // Before the pump, so that the next step of urgent work gets the place that this one leaves.

@@ -23,13 +23,15 @@ struct Call {
   std::string body;
   Priority priority = Priority::Run;
   Duration timeout = 10s;
+  /// False for one that would be out of date after the wait. The caller then gets the 429.
+  bool waitsOut429 = true;
 };
 
 /// Deletes this very object, and not a later one of its name.
 Call deletion(const Resource& resource, const Meta& object, Priority priority, JsonObject options = {});
 
 /// The API server: a bounded number of requests in flight, by priority, and a record of whether it answers.
-/// A call may be sent twice, so every write must be safe to repeat. 429 is waited out here and never passed on.
+/// A call may be sent twice, so every write must be safe to repeat. 429 is waited out here.
 class Api : public Pinned {
  public:
   /// Keyed by Kubernetes verb and status code; 0 is no answer.

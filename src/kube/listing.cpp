@@ -1,5 +1,7 @@
 #include "kube/listing.h"
 
+#include <algorithm>
+
 #include "kube/splitters.h"
 
 namespace kh::kube {
@@ -9,28 +11,41 @@ namespace {
 constexpr Duration kPageTimeout = 60s;
 // A page arrives in one go, so a pause this long is a dead connection.
 constexpr Duration kLongestPause = 15s;
+constexpr Duration kBetweenAttempts = 1s;
 
 struct Listing {
   Api& api;
   Selection selection;
   std::function<void(JsonView)> onItem;
   std::function<void(const Reply&, Version)> done;
+  LaterPages laterPages;
+  /// Whether the page under way may be asked for again.
+  bool repeatable = false;
   ItemSplitter splitter;
   Handle request;
   Handle pause;
 
   void fetch(const std::string& continuation) {
     splitter = {};
+    repeatable = laterPages == LaterPages::Retried && !continuation.empty();
     const std::string paging = continuation.empty() ? "" : "&continue=" + percentEncode(continuation);
     const BodyStream body{.onOpen = [this] { receive({}); },
                           .onData = [this](std::string_view data) { receive(data); }};
     request = api.stream("list", selection.target("limit=500" + paging), kPageTimeout, body,
-                         [this](const Reply& reply) { endPage(reply); });
+                         [this, continuation](const Reply& reply) {
+                           if (repeatable && reply.unavailable() && reply.status != 401) {
+                             pause = api.loop().after(std::max(reply.retryAfter, kBetweenAttempts),
+                                                      [this, continuation] { fetch(continuation); });
+                           } else {
+                             endPage(reply);
+                           }
+                         });
   }
 
   void receive(std::string_view data) {
     pause = api.loop().after(kLongestPause, [this] { finish({.message = "the list stopped arriving"}); });
     const bool fits = splitter.feed(data, [this](std::string_view item) {
+      repeatable = false;
       const JsonDocument object = parseObject(item);
       if (object.root().isObject()) onItem(object.root());
     });
@@ -63,9 +78,12 @@ struct Listing {
 }  // namespace
 
 Handle list(Api& api, Selection selection, std::function<void(JsonView)> onItem,
-            std::function<void(const Reply&, Version)> done) {
-  auto listing = std::make_shared<Listing>(
-      Listing{.api = api, .selection = std::move(selection), .onItem = std::move(onItem), .done = std::move(done)});
+            std::function<void(const Reply&, Version)> done, LaterPages laterPages) {
+  auto listing = std::make_shared<Listing>(Listing{.api = api,
+                                                   .selection = std::move(selection),
+                                                   .onItem = std::move(onItem),
+                                                   .done = std::move(done),
+                                                   .laterPages = laterPages});
   listing->fetch({});
   return Handle([listing] { listing->request = {}; });
 }

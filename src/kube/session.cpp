@@ -74,8 +74,9 @@ bool Session::forEach(const Selection& selection, const std::function<void(JsonV
     visit(object);
   };
   const auto request = [&](const auto& done) {
-    return list(api_, selection, take,
-                [&visited, done](const Reply& reply, Version /*version*/) { done(reply, !visited); });
+    return list(
+        api_, selection, take, [&visited, done](const Reply& reply, Version /*version*/) { done(reply, !visited); },
+        LaterPages::Retried);
   };
   return (tolerateForbidden ? persist(action, {kForbidden}, request) : persist(action, {}, request)) != kForbidden;
 }

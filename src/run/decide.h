@@ -16,6 +16,8 @@ struct Memory {
   /// The pod, or its absence, and the workload were just read from the server, not merely from a watch.
   bool podConfirmed = false;
   bool workloadConfirmed = false;
+  /// The job's phase when its pod was asked for. Another master may have made the pod since.
+  Phase phaseAtRead = Phase::New;
   /// The UID of a pod that was known before the state was last read from the server.
   std::string confirmedStray;
   /// Attempts to create the pod that got no verdict, though the server answered a read before each.

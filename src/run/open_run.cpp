@@ -83,7 +83,7 @@ Action createMissingPod(const Facts& facts) {
   const Workload& workload = facts.workload;
   if (!workload.podSpecProblem.empty()) return failRun(facts, cause::kUnusableSpec, workload.podSpecProblem);
   if (facts.memory.refusal) return failRun(facts, cause::kPodRefused, *facts.memory.refusal);
-  if (!facts.memory.podConfirmed) return action::ReadPod{};
+  if (!facts.memory.podConfirmed || facts.memory.phaseAtRead != workload.phase) return action::ReadPod{};
   if (facts.memory.podExisted || workload.phase != Phase::New) return replaceDeletedPod(facts, {});
 
   // Time that passed before the pod existed is not the check's. The write also proves that the claim still holds.

@@ -182,12 +182,14 @@ void Runner::perform(const Turn& turn, const action::CreatePod& /*create*/) {
   const kube::Call call{.method = "POST",
                         .path = kube::kPods.collection(turn.key.ns),
                         .body = renderPod(turn.facts.workload, *turn.facts.claim(), reportingUrl_),
-                        .timeout = kCreationTimeout};
+                        .timeout = kCreationTimeout,
+                        // The pod holds its deadline, and the wait must not come out of its time.
+                        .waitsOut429 = false};
   const auto learn = [](Entry& entry, const kube::Reply& reply) {
     const bool exists = reply.ok() || reply.reason == "AlreadyExists";
     entry.memory.podConfirmed = false;
     if (exists) entry.memory.podExisted = true;
-    if (!exists && (reply.refused() || ++entry.memory.failedCreations >= kMostFailedCreations)) {
+    if (!exists && !reply.throttled() && (reply.refused() || ++entry.memory.failedCreations >= kMostFailedCreations)) {
       entry.memory.refusal = reply.message;
     }
     return exists || entry.memory.refusal;
@@ -208,6 +210,7 @@ void Runner::perform(const Turn& turn, const action::SetPhase& change) {
 }
 
 void Runner::perform(const Turn& turn, const action::ReadPod& /*read*/) {
+  turn.entry.memory.phaseAtRead = turn.facts.workload.phase;
   const auto learn = [](Entry& entry, const kube::Reply& reply) { return entry.memory.podConfirmed = reply.ok(); };
   turn.entry.request =
       parts_.pods.cache().reread(podKey(turn.facts), kube::Priority::Run, thenGoOn(turn, "read its pod", learn));

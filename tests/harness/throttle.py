@@ -20,6 +20,7 @@ class Throttle:
     kubeconfig: Path = Path()
     # Set this to have the next write refused, with so many seconds as Retry-After.
     retry_after: int = 0
+    path_end: str = ""
     # When each write came, on the monotonic clock.
     writes: list[float] = field(default_factory=list)
 
@@ -34,7 +35,7 @@ def throttling(lab: Lab) -> Iterator[Throttle]:
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
             if self.command != "GET" and "/leases" not in self.path:
                 throttle.writes.append(time.monotonic())
-                if seconds := throttle.retry_after:
+                if self.path.endswith(throttle.path_end) and (seconds := throttle.retry_after):
                     throttle.retry_after = 0
                     refusal = f"HTTP/1.1 429 Too Many Requests\r\nRetry-After: {seconds}\r\n"
                     self.wfile.write(f"{refusal}Content-Length: 0\r\nConnection: close\r\n\r\n".encode())

@@ -233,6 +233,20 @@ def test_a_429_is_waited_out_and_costs_no_check_and_no_lease(lab):
         replica.stop()
 
 
+@overlapped
+def test_a_429_on_a_jobs_pod_does_not_come_out_of_its_timeout(lab):
+    with throttling(lab) as throttle:
+        throttle.retry_after, throttle.path_end = 14, "/pods"
+        replica = lab.start(kubeconfig=throttle.kubeconfig)
+        lab.add_job("migration", timeout="12s")
+
+        pod = lab.await_pod("migration", seconds=60)
+
+        assert pod.deadline > pod.created_at
+        assert lab.await_result("migration")["OK"]
+        replica.stop()
+
+
 def beside_a_sidecar(reports):
     def script(pod):
         pod.start()

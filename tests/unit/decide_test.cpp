@@ -313,6 +313,9 @@ TEST_CASE_METHOD(World, "a job runs once and ends Completed, whatever its result
   }
   SECTION("its pod is deleted") {
     pods.clear();
+    // What was read while the job was new may predate the pod.
+    CHECK(step(1s) == "read pod");
+    memory.phaseAtRead = Phase::Running;
     CHECK(step(1s) == "Job execution error: team/dns: pod deleted unexpectedly");
   }
   SECTION("it is silent during an outage") {

@@ -1,6 +1,7 @@
 #include <list>
 
 #include "kube/cache.h"
+#include "kube/listing.h"
 #include "support/builders.h"
 #include "support/virtual_loop.h"
 #include "unit/catch.h"
@@ -182,6 +183,32 @@ TEST_CASE_METHOD(Server, "429 is waited out for as long as Retry-After says") {
   CHECK(awaitRequest() >= 1s);
   http.last().end({.status = 201});
   CHECK(statuses == std::vector{200, 201});
+}
+
+TEST_CASE_METHOD(Server, "a call that must not wait gets its 429, and others still slow down") {
+  const Handle call = api.call({.path = "/first", .waitsOut429 = false}, note);
+  http.last().end({.status = 429, .headers = {{"retry-after", "7"}}});
+  CHECK(statuses == std::vector{429});
+  get("/second");
+  CHECK(awaitRequest() == 7s);
+  CHECK(target() == "/second");
+}
+
+TEST_CASE_METHOD(Server, "a patient list asks for a later page again, unless it has had part of it") {
+  Texts names;
+  const Handle listing = list(
+      api, {.resource = kPods}, [&](JsonView item) { names.push_back(readKey(item).name); },
+      [&](const Reply& reply, Version) { note(reply); }, LaterPages::Retried);
+  http.last().feed(R"({"metadata":{"resourceVersion":"5","continue":"next"},"items":[)" + thing("a", 1) + "]}");
+  http.last().end({.status = 200});
+  http.last().end({.status = 429, .headers = {{"retry-after", "7"}}});
+  CHECK(awaitRequest() == 7s);
+  CHECK_THAT(target(), mentions("continue=next"));
+  http.last().feed(R"({"metadata":{"resourceVersion":"5"},"items":[)" + thing("b", 2) + "]}");
+  const int status = GENERATE(200, 0);
+  http.last().end({.status = status});
+  CHECK(names == Texts{"a", "b"});
+  CHECK(statuses == std::vector{status});
 }
 
 TEST_CASE_METHOD(Server, "a request on a stale connection is sent once more") {
