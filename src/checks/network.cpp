@@ -56,16 +56,19 @@ bool awaitSockets(Sequence& steps, const std::string& activity, std::span<pollfd
   return false;
 }
 
-Expected<Socket> connectTo(Sequence& steps, const std::string& host, std::uint16_t port, Protocol protocol) {
+Expected<Socket> connectTo(Sequence& steps, const std::string& host, std::uint16_t port, Protocol protocol,
+                           Family family) {
   const Expected<std::vector<std::string>> addresses = resolve(steps, host);
   if (!addresses) return Error{"its name does not resolve: " + addresses.error()};
   std::vector<std::string> failures;
   for (const std::string& address : *addresses) {
+    const Family own = address.find(':') == std::string::npos ? Family::Ipv4 : Family::Ipv6;
+    if (family != Family::Any && family != own) continue;
     Expected<Socket> connection = connectToAddress(steps, address, port, protocol);
     if (connection) return connection;
     failures.push_back(connection.error() + (address == host ? "" : " (" + address + ")"));
   }
-  return Error{join(failures, ", ")};
+  return Error{failures.empty() ? "it has no address of that family" : join(failures, ", ")};
 }
 
 std::string withPort(const std::string& host, std::int64_t port) {

@@ -25,9 +25,11 @@ struct Socket {
 };
 
 enum class Protocol : std::uint8_t { Tcp, Udp };
+enum class Family : std::uint8_t { Any, Ipv4, Ipv6 };
 
-/// Tries each of the host's addresses. The socket does not block.
-Expected<Socket> connectTo(Sequence& steps, const std::string& host, std::uint16_t port, Protocol protocol);
+/// Tries each of the host's addresses in that family. The socket does not block.
+Expected<Socket> connectTo(Sequence& steps, const std::string& host, std::uint16_t port, Protocol protocol,
+                           Family family = Family::Any);
 
 /// An IPv6 address gets its brackets.
 std::string withPort(const std::string& host, std::int64_t port);

@@ -8,14 +8,18 @@ void checkNetworkConnection(Context& context) {
   const std::string target = context.variables.text("CONNECTION_TARGET");
   const bool mustBeUnreachable = context.variables.flag("CONNECTION_TARGET_UNREACHABLE");
   const std::size_t separator = target.find("://");
-  const std::string scheme = separator == std::string::npos ? "tcp" : lowerCase(target.substr(0, separator));
+  std::string scheme = separator == std::string::npos ? "tcp" : lowerCase(target.substr(0, separator));
+  Family family = Family::Any;
+  if (scheme.ends_with('4')) family = Family::Ipv4;
+  if (scheme.ends_with('6')) family = Family::Ipv6;
+  if (family != Family::Any) scheme.pop_back();
   const auto address = parseHostPort(separator == std::string::npos ? target : target.substr(separator + 3));
   if ((scheme != "tcp" && scheme != "udp") || !address || address->host.empty() || address->port.value_or(0) == 0) {
     context.variables.refuse("CONNECTION_TARGET", "tcp://host:port, udp://host:port or host:port");
   }
 
   const Protocol protocol = scheme == "udp" ? Protocol::Udp : Protocol::Tcp;
-  const Expected<Socket> connection = connectTo(context.steps, address->host, *address->port, protocol);
+  const Expected<Socket> connection = connectTo(context.steps, address->host, *address->port, protocol, family);
   const std::string reached = protocol == Protocol::Udp ? " does not refuse a datagram" : " can be reached";
   const std::string finding = target + (connection ? reached : " cannot be reached: " + connection.error());
   if (static_cast<bool>(connection) != mustBeUnreachable) {

@@ -28,13 +28,15 @@ std::map<kube::Key, BackOffs> findBackOffs(Context& context, const std::string& 
   return found;
 }
 
-/// A long-lived pod gathers restarts, so their number alone is no loop.
+/// A long-lived pod gathers restarts, as when its node reboots, so their number alone is no loop.
 std::string describeLoop(JsonView pod, std::int64_t allowed, WallTime now) {
   for (const JsonView container : containerStatuses(pod)) {
     const std::int64_t restarts = container["restartCount"].integer();
     const JsonView last = container["lastState"]["terminated"];
+    const WallTime ended = last["finishedAt"].time().value_or(WallTime());
+    const bool endedEarly = ended < after(last["startedAt"].time().value_or(ended), kRecovery);
     const bool looping = container["state"]["waiting"]["reason"].text() == "CrashLoopBackOff" ||
-                         last["finishedAt"].time() > after(now, -kRecovery);
+                         (endedEarly && ended > after(now, -kRecovery));
     if (restarts <= allowed || !looping) continue;
     return "container " + container["name"].text() + " has restarted " + std::to_string(restarts) + " times" +
            (last ? ", last with exit code " + std::to_string(last["exitCode"].integer()) : "");

@@ -8,6 +8,8 @@ namespace {
 constexpr const char* kCheckLabel = "kuberhealthy.io/made-by-check";
 constexpr const char* kRunLabel = "kuberhealthy.io/made-in-run";
 constexpr std::size_t kMostListed = 10;
+// Upstream's check, which ours has just replaced, may still be removing its objects.
+constexpr Duration kWaitForAnothers = 20s;
 
 std::string describe(const kube::Resource& resource, const kube::Key& key) {
   return std::string(resource.plural.substr(0, resource.plural.size() - 1)) + " " + key.str();
@@ -81,16 +83,21 @@ JsonDocument Workloads::create(const kube::Resource& resource, const std::string
       JsonObject().text("name", name).textMap("labels", labels_).objects("ownerReferences", owners_);
   const std::string body = JsonObject().object("metadata", metadata).object("spec", spec).str();
   Context::say("creating " + what);
-  kube::Session::Answer answer = context_.cluster().call(
-      "create " + what, {.method = "POST", .path = resource.collection(ns_), .body = body}, {409});
-  if (answer.status != 409) return answer.body;
-  // Our own request may have been sent twice.
-  std::optional<JsonDocument> ours;
-  context_.cluster().forEach(select(resource), [&](JsonView object) { ours.emplace(object.dump()); });
-  if (!ours)
-    throw Failure("cannot create " + what +
-                  ": one exists that this check did not make; delete it, or give the check another name for it");
-  return *ours;
+  const MonoTime giveUp = context_.steps.loop().mono() + kWaitForAnothers;
+  while (true) {
+    const kube::Session::Answer answer = context_.cluster().call(
+        "create " + what, {.method = "POST", .path = resource.collection(ns_), .body = body}, {409});
+    if (answer.status != 409) return answer.body;
+    // Our own request may have been sent twice.
+    std::optional<JsonDocument> ours;
+    context_.cluster().forEach(select(resource), [&](JsonView object) { ours.emplace(object.dump()); });
+    if (ours) return *ours;
+    if (context_.steps.loop().mono() >= giveUp) {
+      throw Failure("cannot create " + what +
+                    ": one exists that this check did not make; delete it, or give the check another name for it");
+    }
+    context_.steps.sleep("waiting for " + what + ", which this check did not make, to go away", kPollPeriod);
+  }
 }
 
 JsonObject Workloads::podTemplate(const JsonObject& podSpec) const {

@@ -94,6 +94,14 @@ def test_a_connection_can_be_required_or_forbidden(scheme, kind):
         assert "though CONNECTION_TARGET_UNREACHABLE is true" in errors(opened, "true")[0]
 
 
+def test_a_connection_can_be_confined_to_one_family_of_addresses():
+    with serving(site) as port:
+        assert errors_of("network-connection", CONNECTION_TARGET=f"tcp4://127.0.0.1:{port}") == []
+        [error] = errors_of("network-connection", CONNECTION_TARGET=f"tcp6://127.0.0.1:{port}")
+
+    assert error.endswith("it has no address of that family")
+
+
 def test_a_certificate_must_verify_and_last(tmp_path):
     def errors(port, **variables):
         return errors_of("ssl-expiry", **{"DOMAIN_NAME": "localhost", "PORT": port, "DAYS": 1} | variables)
@@ -127,8 +135,9 @@ def test_pod_status_names_old_pods_that_are_stuck(lab):
 
 
 def test_pod_restarts_tells_a_loop_from_old_restarts(lab):
-    def restarted(times, seconds_ago):
-        last = {"terminated": {"exitCode": 3, "finishedAt": timestamp(seconds_ago)}}
+    def restarted(times, seconds_ago, ran=30):
+        span = {"startedAt": timestamp(seconds_ago + ran), "finishedAt": timestamp(seconds_ago)}
+        last = {"terminated": {"exitCode": 3} | span}
         return {"containerStatuses": [{"name": "main", "image": "check", "restartCount": times, "lastState": last}]}
 
     def back_off(name, uid):
@@ -138,6 +147,7 @@ def test_pod_restarts_tells_a_loop_from_old_restarts(lab):
 
     add_pod(lab, "looping", restarted(11, 60))
     add_pod(lab, "recovered", restarted(50, 3600))
+    add_pod(lab, "rebooted", restarted(50, 60, ran=86400))
     back_off("recovered", "an earlier pod of that name")
     back_off("young", add_pod(lab, "young", restarted(4, 5))["metadata"]["uid"])
     place = {"POD_NAMESPACE": lab.namespace, "KUBECONFIG": lab.admin_kubeconfig()}
@@ -152,7 +162,7 @@ def test_pod_restarts_tells_a_loop_from_old_restarts(lab):
 def test_daemonset_expects_a_pod_on_the_nodes_that_it_tolerates(lab):
     def unready(**variables):
         usual = {"KUBECONFIG": lab.admin_kubeconfig(), "POD_NAMESPACE": lab.namespace, "PAUSE_CONTAINER_IMAGE": "pause"}
-        usual |= {"NODE_SELECTOR": f"lab={lab.namespace}", "KH_CHECK_RUN_DEADLINE": int(time.time() + stretched(5))}
+        usual |= {"NODE_SELECTOR": f"lab={lab.namespace}", "KH_CHECK_RUN_DEADLINE": int(time.time() + stretched(12))}
         [error] = errors_of("daemonset", **usual | variables)
         return [name for name in taints if f"{lab.namespace}-{name} (it has no pod" in error]
 
@@ -191,6 +201,21 @@ def test_workloads_are_removed_through_an_outage_and_past_a_refusal(lab):
 
     assert "cannot delete service" in finish(running).out
     assert deployments() == []
+
+
+def test_a_name_that_another_check_is_about_to_free_is_waited_for(lab):
+    theirs = {"metadata": {"name": "deployment-svc", "namespace": lab.namespace}, "spec": {"ports": [{"port": 80}]}}
+    lab.api.create("services", theirs)
+    variables = {"KUBECONFIG": lab.admin_kubeconfig(), "CHECK_NAMESPACE": lab.namespace, "CHECK_IMAGE": "web"}
+    running = begin("check", "deployment", env=variables)
+    until("it has begun", lambda: lab.api.call("GET", f"/apis/apps/v1/namespaces/{lab.namespace}/deployments")["items"])
+    throughout("it waits", lambda: running.poll() is None)
+
+    lab.api.delete("services", lab.namespace, "deployment-svc")
+
+    until("it has made its own", lambda: lab.names("services"))
+    running.send_signal(signal.SIGTERM)
+    assert "did not make" not in finish(running).out
 
 
 def test_a_result_is_reported_before_the_deadline_and_never_after_sigterm():
