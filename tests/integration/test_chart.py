@@ -115,6 +115,12 @@ def test_values_as_people_write_them_render_as_v2s_chart_does():
     assert checker_pods(objects)["deployment"]["containers"][0]["resources"]["limits"] == {}
 
 
+def test_a_bare_off_which_yaml_reads_as_false_turns_the_api_off():
+    settings = of_kind(render(yaml.safe_load("apiAccess: off")), "ConfigMap")["kuberhealthy"]["data"]
+
+    assert yaml.safe_load(settings["kuberhealthy.yaml"])["apiAccess"] == "off"
+
+
 def test_a_v2_replica_can_still_store_results_during_an_upgrade():
     rules = of_kind(render({}), "ClusterRole")["kuberhealthy"]["rules"]
 

@@ -1,4 +1,5 @@
-{{- $settings := dict "listenAddress" ":8080" "apiAccess" .Values.apiAccess }}
+{{- /* YAML reads a bare off as false. */}}
+{{- $settings := dict "listenAddress" ":8080" "apiAccess" (.Values.apiAccess | default "off") }}
 {{- $settings = merge $settings .Values.checkReaper }}
 {{- with .Values.stateMetadata }}{{ $_ := set $settings "stateMetadata" . }}{{ end }}
 {{- with .Values.influx }}

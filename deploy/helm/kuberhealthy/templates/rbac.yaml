@@ -12,7 +12,7 @@
 {{- $rules = concat $rules (list "kuberhealthy.github.io healthchecks get,list,watch,patch"
   "kuberhealthy.github.io healthchecks/status patch") }}
 {{- end }}
-{{- if eq .Values.apiAccess "open" }}
+{{- if eq (toString .Values.apiAccess) "open" }}
 {{- $rules = concat $rules (list "comcast.github.io khchecks patch" "core events list" "core pods/log get") }}
 {{- end }}
 {{- include "kuberhealthy.account" (dict "root" . "name" $name) }}
