@@ -1,7 +1,6 @@
 """Prints what one replica costs while it runs many checks, or while it has nothing to do."""
 
 import argparse
-import json
 import re
 import statistics
 import subprocess
@@ -86,7 +85,7 @@ def measure_flood(lab: Lab, replica: Replica, seconds: int = 15) -> None:
     ]
     lateness = [0]
     while any(flood.poll() is None for flood in floods):
-        claim = json.loads(lab.state("punctual")["metadata"]["annotations"]["kuberhealthy.io/record"])["claim"]
+        claim = lab.claim("punctual")
         lateness.append(claim["start"] - claim["due"])
         time.sleep(0.4)
     rates = [re.findall(r"Requests/sec:\s+([\d.]+)", flood.communicate()[0]) for flood in floods]

@@ -85,7 +85,8 @@ def test_the_debian_package_brings_what_it_needs(scratch, debian, runs_a_check, 
     [package] = (scratch / "package").glob("kuberhealthy_*.deb")
     shutil.copy(package, root / "package.deb")
 
-    run("chroot", root, "sh", "-c", "apt-get update && apt-get install --yes --no-install-recommends /package.deb")
+    for action in (["update"], ["install", "--yes", "--no-install-recommends", "/package.deb"]):
+        run("chroot", root, "apt-get", "--option=Acquire::Retries=3", *action)
 
     assert (root / "usr/share/kuberhealthy/deploy/helm/kuberhealthy/Chart.yaml").is_file()
     assert runs_a_check(confined(root, "/usr/bin/kuberhealthy", tmp_path_factory.getbasetemp()))

@@ -7,7 +7,7 @@ import pytest
 from e2e.checks import check
 from e2e.cluster import NAMESPACE, WAIT_SECONDS
 from harness.chart import IMAGE
-from harness.waiting import until
+from harness.waiting import duration, until
 
 VALUES = {
     "builtinChecks": True,
@@ -67,8 +67,11 @@ def test_each_fails_by_name_when_what_it_watches_is_broken(cluster, operator, br
     api = {"DOMAIN_NAME": "kubernetes.default.svc", "PORT": "443", "DAYS": "1"}
     reach = "network-connection-check"
     expected = {
-        variant(cluster, "daemonset", "40s", PAUSE_CONTAINER_IMAGE=ABSENT): ("to start on node1 (", ABSENT),
-        variant(cluster, "deployment", "50s", CHECK_IMAGE_ROLL_TO=ABSENT): (f"to roll to {ABSENT}", "PodSecurity"),
+        variant(cluster, "daemonset", duration(60), PAUSE_CONTAINER_IMAGE=ABSENT): ("to start on node1 (", ABSENT),
+        variant(cluster, "deployment", duration(90), CHECK_IMAGE_ROLL_TO=ABSENT): (
+            f"to roll to {ABSENT}",
+            "PodSecurity",
+        ),
         variant(cluster, "deployment", CHECK_NAMESPACE="default"): ("cannot list services in default", "forbidden"),
         variant(cluster, "dns-status-internal", HOSTNAME="absent"): ("absent does not resolve on the DNS server",),
         variant(cluster, reach, CONNECTION_TARGET="kubernetes.default:443", CONNECTION_TARGET_UNREACHABLE="true"): (

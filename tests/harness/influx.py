@@ -122,7 +122,7 @@ class _WriteHandler(http.server.BaseHTTPRequestHandler):
         if url.path != "/api/v2/write" or query.get("org") != wanted["influxOrg"]:
             return 404, "not found", "not found"
         if query.get("bucket") != wanted["influxBucket"]:
-            return 404, "not found", f"bucket \"{query.get('bucket')}\" not found"
+            return 404, "not found", f'bucket "{query.get("bucket")}" not found'
         return 204, "", ""
 
     def log_message(self, *_: object) -> None:

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import json
 import secrets
 import tempfile
 import time
@@ -294,6 +295,11 @@ class Lab:
 
     def state(self, check: str, namespace: str = "") -> Json:
         return self.api.get("khstates", namespace or self.namespace, check)
+
+    def claim(self, check: str) -> Json:
+        """Its latest, with times in milliseconds by the operator's own clock; empty if there is none."""
+        record = self.state(check).get("metadata", {}).get("annotations", {}).get("kuberhealthy.io/record", "{}")
+        return json.loads(record).get("claim", {})
 
     def result(self, check: str, namespace: str = "") -> Json:
         """The khstate's spec; empty until it holds a result."""

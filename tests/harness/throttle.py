@@ -20,6 +20,7 @@ class Throttle:
     kubeconfig: Path = Path()
     # Set this to have the next write refused, with so many seconds as Retry-After.
     retry_after: int = 0
+    # To refuse only a write whose path ends so.
     path_end: str = ""
     # When each write came, on the monotonic clock.
     writes: list[float] = field(default_factory=list)

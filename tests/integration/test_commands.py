@@ -20,12 +20,13 @@ def test_status_shows_the_same_from_the_cluster_and_from_a_url(lab):
     url = f"http://127.0.0.1:{replica.port}"
     lab.add_job("once")
     lab.add_healthcheck("web")
-    lab.await_result("once")
-    lab.await_status("web")
+    until(
+        "both are shown", lambda: replica.status("/status")["JobDetails"] and replica.status("/status")["CheckDetails"]
+    )
     healthy = kuberhealthy("status", url)
     assert (healthy.code, healthy.out.splitlines()[-1]) == (0, "Healthy: 0 of 2 failing")
     lab.add_check("dns", reports("no such\nhost\x1b[2J"))
-    lab.await_result("dns")
+    until("it is shown", lambda: replica.status("/status")["Errors"])
 
     for source in (("status", "--url", url), against(lab, "status")):
         table = kuberhealthy(*source)

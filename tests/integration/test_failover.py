@@ -162,7 +162,7 @@ def roll(lab, env):
     lab.add_check("hourly")
     lab.add_check("steady", runInterval=f"{interval}s")
     lab.await_result("hourly")
-    start = lab.await_pod("steady").created_at
+    start = until("it is claimed", lambda: lab.claim("steady"))["due"] / 1000
     pod = lab.open_run("under-way")
 
     for leaving, name in zip(old, ("kh-b", "kh-a"), strict=True):
@@ -172,8 +172,8 @@ def roll(lab, env):
 
     def has_run_on_time():
         # A run that falls due between two masters is late. The one after it is not.
-        later = [each.created_at - start for each in lab.pods("steady")[runs:]]
-        return any(abs(offset - round(offset / interval) * interval) < interval / 10 for offset in later)
+        offset = lab.claim("steady")["start"] / 1000 - start
+        return len(lab.pods("steady")) > runs and abs(offset - round(offset / interval) * interval) < interval / 10
 
     runs = len(lab.pods("steady"))
     until("a run starts on the first schedule", has_run_on_time, 35)

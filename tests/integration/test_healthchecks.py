@@ -95,7 +95,8 @@ def test_a_single_run_that_loses_its_pod_fails_whatever_its_threshold(lab, repli
 
     lab.await_status("migration")
 
-    assert detail(replica, "migration")["errors"][0].endswith("pod deleted unexpectedly")
+    [error] = until("it is shown", lambda: detail(replica, "migration").get("errors"))
+    assert error.endswith("pod deleted unexpectedly")
     assert len(lab.pods("migration")) == 1
 
 
@@ -116,6 +117,7 @@ def test_a_khcheck_of_the_same_name_keeps_its_key_and_its_result(lab, replica):
     assert not replica.lines("twin", "was deleted or evicted"), "their pods' names must not collide"
 
     key = f"{lab.namespace}/twin"
+    until("both are shown", lambda: {key, f"{key} (HealthCheck)"} <= replica.status()["CheckDetails"].keys())
     details = replica.status()["CheckDetails"]
     assert (details[key]["OK"], details[f"{key} (HealthCheck)"]["OK"]) == (True, False)
     assert (detail(replica, key)["ok"], detail(replica, f"{key} (HealthCheck)")["ok"]) == (True, False)

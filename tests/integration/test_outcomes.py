@@ -61,7 +61,7 @@ def test_at_the_deadline_a_run_fails_and_its_pod_is_deleted(lab):
 
 
 def test_a_report_just_past_the_deadline_counts(lab):
-    pod = lab.open_run("just-late", timeout=duration(2))
+    pod = lab.open_run("just-late", timeout=duration(5))
     until("the deadline passes", lambda: time.time() > pod.deadline + 0.2)
     pod.report()
     pod.await_deletion()

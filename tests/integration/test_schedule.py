@@ -17,10 +17,19 @@ def starts(lab, check):
 def test_runs_step_from_the_time_they_were_due(lab):
     lab.start()
     lab.add_check("steady", scripts.reports(after=stretched(1)), runInterval=duration(2))
-    lab.await_pod("steady", 4, 20)
+    claims = {}
 
-    # Counting from the end of each run would give 0, 3, 6, 9.
-    assert starts(lab, "steady")[:4] == pytest.approx([0, 2, 4, 6], abs=0.9)
+    def has_run_four_times():
+        claim = lab.claim("steady")
+        claims.update({claim["uuid"]: claim} if claim else {})
+        return len(claims) == 4
+
+    until("it has run four times", has_run_four_times, 30)
+
+    # Counting from the end of each run would give steps of 3 s.
+    steps = [later["due"] - earlier["due"] for earlier, later in itertools.pairwise(claims.values())]
+    assert min(steps) == stretched(2000) and all(step % stretched(2000) == 0 for step in steps)
+    assert all(claim["start"] >= claim["due"] for claim in claims.values())
     assert len({pod.uuid for pod in lab.pods("steady")}) == len(lab.pods("steady"))
 
 

@@ -30,6 +30,7 @@ def test_v3s_results_counters_and_schedules_go_on(lab):
     assert (status["successCount"], status["failureCount"]) == (8, 2)
     assert status["additionalMetadata"].startswith("owner: team-a\n")
     assert "belong under spec.podSpec.spec" in lab.await_status("misshapen")["errors"][0]
+    until("it is shown", lambda: "belong under" in str(replica.status("/json")["Errors"]))
     page = replica.status("/json")
     assert len(page["Errors"]) == 1, "the lack of v2's kinds is no fault"
     assert page["CheckDetails"]["overdue"]["additionalMetadata"] == "owner: team-a"
