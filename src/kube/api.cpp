@@ -43,7 +43,7 @@ Api::Api(Loop& loop, HttpClient& http) : loop_(loop), http_(http), lastContact_(
 
 Handle Api::call(Call call, OnReply done) {
   const Place place{call.priority, ++sequence_};
-  waiting_.emplace(place, Pending{.call = std::move(call), .done = std::move(done)});
+  waiting_.emplace(place, Pending{.call = std::move(call), .done = std::move(done), .asked = loop_.mono()});
   pump();
   return Handle([this, place] {
     waiting_.extract(place);
@@ -70,6 +70,20 @@ void Api::pump() {
   }
 }
 
+void Api::endThrottle() {
+  const auto isOutOfDate = [now = loop_.mono()](const auto& entry) {
+    return now - entry.second.asked > entry.second.call.patience;
+  };
+  // From the start each time, as a callback may add or drop calls.
+  for (auto late = std::ranges::find_if(waiting_, isOutOfDate); late != waiting_.end();
+       late = std::ranges::find_if(waiting_, isOutOfDate)) {
+    waiting_.extract(late).mapped().done(
+        {.status = 429, .message = "the API server keeps answering 429, Too Many Requests"});
+  }
+  throttle_ = {};
+  pump();
+}
+
 void Api::finish(Place place, const HttpResponse& response) {
   auto node = inFlight_.extract(place);
   Pending& pending = node.mapped();
@@ -84,12 +98,9 @@ void Api::finish(Place place, const HttpResponse& response) {
     noteReply(reply, response.timedOut);
   }
   if (reply.throttled() && !throttle_) {
-    throttle_ = loop_.after(std::max<Duration>(reply.retryAfter, 1s), [this] {
-      throttle_ = {};
-      pump();
-    });
+    throttle_ = loop_.after(std::max<Duration>(reply.retryAfter, 1s), [this] { endThrottle(); });
   }
-  if (resend || (reply.throttled() && pending.call.waitsOut429 && place.first != Priority::Election)) {
+  if (resend || (reply.throttled() && place.first != Priority::Election)) {
     waiting_.insert(std::move(node));
   } else {
     // Before the pump, so that the next step of urgent work gets the place that this one leaves.

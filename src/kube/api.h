@@ -23,8 +23,8 @@ struct Call {
   std::string body;
   Priority priority = Priority::Run;
   Duration timeout = 10s;
-  /// False for one that would be out of date after the wait. The caller then gets the 429.
-  bool waitsOut429 = true;
+  /// If 429s have held it up for longer, it is out of date, and its caller gets a 429.
+  Duration patience = Duration::max();
 };
 
 /// Deletes this very object, and not a later one of its name.
@@ -60,11 +60,13 @@ class Api : public Pinned {
   struct Pending {
     Call call;
     OnReply done;
+    MonoTime asked;
     bool resent = false;
     Handle request;
   };
 
   void pump();
+  void endThrottle();
   void finish(Place place, const HttpResponse& response);
   void noteReply(const Reply& reply, bool timedOut);
   void noteContact();

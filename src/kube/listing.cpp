@@ -12,6 +12,8 @@ constexpr Duration kPageTimeout = 60s;
 // A page arrives in one go, so a pause this long is a dead connection.
 constexpr Duration kLongestPause = 15s;
 constexpr Duration kBetweenAttempts = 1s;
+// Then the server's own words say more than running out of time would.
+constexpr int kMostRetries = 30;
 
 struct Listing {
   Api& api;
@@ -21,6 +23,7 @@ struct Listing {
   LaterPages laterPages;
   /// Whether the page under way may be asked for again.
   bool repeatable = false;
+  int retries = 0;
   ItemSplitter splitter;
   Handle request;
   Handle pause;
@@ -33,7 +36,7 @@ struct Listing {
                           .onData = [this](std::string_view data) { receive(data); }};
     request = api.stream("list", selection.target("limit=500" + paging), kPageTimeout, body,
                          [this, continuation](const Reply& reply) {
-                           if (repeatable && reply.unavailable() && reply.status != 401) {
+                           if (repeatable && reply.unavailable() && reply.status != 401 && ++retries <= kMostRetries) {
                              pause = api.loop().after(std::max(reply.retryAfter, kBetweenAttempts),
                                                       [this, continuation] { fetch(continuation); });
                            } else {

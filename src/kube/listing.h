@@ -7,8 +7,8 @@
 
 namespace kh::kube {
 
-/// What is done when the server is unavailable for a page after the first. `Retried` goes on until the handle is
-/// dropped, for a caller that cannot begin again because it keeps no objects.
+/// What is done when the server is unavailable for a page after the first. `Retried` is for a caller that cannot
+/// begin again, because it keeps no objects.
 enum class LaterPages : std::uint8_t { Fail, Retried };
 
 /// Lists a selection page by page, handing over one object at a time. `done` gets the version that the list shows.

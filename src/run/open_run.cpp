@@ -86,9 +86,8 @@ Action createMissingPod(const Facts& facts) {
   if (!facts.memory.podConfirmed || facts.memory.phaseAtRead != workload.phase) return action::ReadPod{};
   if (facts.memory.podExisted || workload.phase != Phase::New) return replaceDeletedPod(facts, {});
 
-  // Time that passed before the pod existed is not the check's. The write also proves that the claim still holds.
-  const Duration tolerated = std::clamp<Duration>(workload.timeout / 2, 2s, 10s);
-  if (facts.now <= after(facts.claim()->start, tolerated)) return action::CreatePod{};
+  // The write also proves that the claim still holds.
+  if (facts.now <= after(facts.claim()->start, toleratedDelay(workload))) return action::CreatePod{};
   return restartTimeout(facts, "its pod was never created");
 }
 
@@ -116,6 +115,10 @@ Action awaitDeadline(const Facts& facts, const Pod& pod) {
 }
 
 }  // namespace
+
+Duration toleratedDelay(const Workload& workload) {
+  return std::clamp<Duration>(workload.timeout / 2, 2s, 10s);
+}
 
 Action failRun(const Facts& facts, std::string_view cause, std::string_view detail) {
   return storeResult(facts, executionError(facts.workload, cause, detail), true);

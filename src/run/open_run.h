@@ -6,6 +6,9 @@
 
 namespace kh::run {
 
+/// Time that passes before its pod exists is not the check's. After this much, its timeout starts again.
+Duration toleratedDelay(const Workload& workload);
+
 /// The next step for a claim that has no result yet.
 Action superviseOpenRun(const Facts& facts);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/log.h"
+#include "run/open_run.h"
 #include "run/pod_template.h"
 #include "run/schedule.h"
 
@@ -183,13 +184,12 @@ void Runner::perform(const Turn& turn, const action::CreatePod& /*create*/) {
                         .path = kube::kPods.collection(turn.key.ns),
                         .body = renderPod(turn.facts.workload, *turn.facts.claim(), reportingUrl_),
                         .timeout = kCreationTimeout,
-                        // The pod holds its deadline, and the wait must not come out of its time.
-                        .waitsOut429 = false};
+                        .patience = toleratedDelay(turn.facts.workload)};
   const auto learn = [](Entry& entry, const kube::Reply& reply) {
     const bool exists = reply.ok() || reply.reason == "AlreadyExists";
     entry.memory.podConfirmed = false;
     if (exists) entry.memory.podExisted = true;
-    if (!exists && !reply.throttled() && (reply.refused() || ++entry.memory.failedCreations >= kMostFailedCreations)) {
+    if (!exists && (reply.refused() || ++entry.memory.failedCreations >= kMostFailedCreations)) {
       entry.memory.refusal = reply.message;
     }
     return exists || entry.memory.refusal;

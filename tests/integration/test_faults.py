@@ -242,7 +242,7 @@ def test_a_429_on_a_jobs_pod_does_not_come_out_of_its_timeout(lab):
 
         pod = lab.await_pod("migration", seconds=60)
 
-        assert pod.deadline > pod.created_at
+        assert throttle.retry_after == 0 and pod.deadline > pod.created_at
         assert lab.await_result("migration")["OK"]
         replica.stop()
 

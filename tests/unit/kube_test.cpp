@@ -185,13 +185,15 @@ TEST_CASE_METHOD(Server, "429 is waited out for as long as Retry-After says") {
   CHECK(statuses == std::vector{200, 201});
 }
 
-TEST_CASE_METHOD(Server, "a call that must not wait gets its 429, and others still slow down") {
-  const Handle call = api.call({.path = "/first", .waitsOut429 = false}, note);
+TEST_CASE_METHOD(Server, "a call that a 429 has held up beyond its patience is not sent, whoever got the 429") {
+  const Handle refused = api.call({.path = "/refused", .patience = 5s}, note);
   http.last().end({.status = 429, .headers = {{"retry-after", "7"}}});
-  CHECK(statuses == std::vector{429});
-  get("/second");
+  const Handle queued = api.call({.path = "/queued", .patience = 5s}, note);
+  const Handle patient = api.call({.path = "/patient", .patience = 8s}, note);
   CHECK(awaitRequest() == 7s);
-  CHECK(target() == "/second");
+  CHECK(statuses == std::vector{429, 429});
+  CHECK(http.sent.size() == 2);
+  CHECK(target() == "/patient");
 }
 
 TEST_CASE_METHOD(Server, "a patient list asks for a later page again, unless it has had part of it") {
