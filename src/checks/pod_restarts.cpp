@@ -34,7 +34,9 @@ std::string describeLoop(JsonView pod, std::int64_t allowed, WallTime now) {
     const std::int64_t restarts = container["restartCount"].integer();
     const JsonView last = container["lastState"]["terminated"];
     const WallTime ended = last["finishedAt"].time().value_or(WallTime());
-    const bool endedEarly = ended < after(last["startedAt"].time().value_or(ended), kRecovery);
+    const WallTime started = last["startedAt"].time().value_or(WallTime());
+    // One that could not be started has no time for that, or 1970.
+    const bool endedEarly = started <= WallTime() || ended < after(started, kRecovery);
     const bool looping = container["state"]["waiting"]["reason"].text() == "CrashLoopBackOff" ||
                          (endedEarly && ended > after(now, -kRecovery));
     if (restarts <= allowed || !looping) continue;

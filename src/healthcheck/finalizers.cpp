@@ -23,7 +23,8 @@ void Finalizers::sweep() {
         done();
       });
     };
-    chores.push_back({.id = check.meta.uid, .begin = begin});
+    // A patch of an older version will meet a conflict, so it does not stand for this one.
+    chores.push_back({.id = check.meta.uid + "/" + std::to_string(check.meta.version), .begin = begin});
   }
   chores_.assign(std::move(chores));
 }

@@ -17,7 +17,8 @@ std::string_view harmlessUuid(const run::State& state, const run::Pods& pods, Wa
   // A pod that we have never seen may be one that our watch has yet to show.
   const bool gone =
       pod == nullptr && (pods.vanished(state.uuid) || now > after(state.result.at.value_or(now), run::kPodStay));
-  const bool over = state.claim->outcome != run::Outcome::Pending && (gone || now > run::closesAt(state, pod));
+  const bool over = state.claim->outcome != run::Outcome::Pending &&
+                    ((gone && !state.claim->byExitCode) || now > run::closesAt(state, pod));
   return over ? state.uuid : state.claim->previousUuid;
 }
 

@@ -93,6 +93,7 @@ WallTime closesAt(const State& state, const Pod* pod) {
   WallTime time = after(state.claim->deadline, kReportGrace);
   if (pod != nullptr && pod->ending) time = std::min(time, after(pod->ending->seenAt, kReportGrace));
   if (state.claim->outcome == Outcome::ExecutionError) time = std::min(time, state.result.at.value_or(time));
+  if (state.claim->byExitCode) time = std::min(time, after(state.result.at.value_or(time), kReportGrace));
   return time;
 }
 

@@ -49,7 +49,8 @@ std::optional<Verdict> findFailureOfTermination(const Submission& submission) {
   const bool gaveUp = state != nullptr && state->claim && state->claim->outcome == Outcome::ExecutionError &&
                       state->result.at > after(submission.arrived, kReportGrace) &&
                       !withoutDetail(join(state->result.errors, "")).ends_with(cause::kDeleted);
-  if (submission.report.errors.empty() || gaveUp) return std::nullopt;
+  const bool endedByItself = state != nullptr && state->claim && state->claim->byExitCode;
+  if (submission.report.errors.empty() || gaveUp || endedByItself) return std::nullopt;
   const Pod* pod = submission.pod;
   const bool terminating = pod != nullptr && (pod->meta.deleting || pod->disrupted);
   if (!terminating && !submission.podConfirmed) return verdict::ReadPod{};

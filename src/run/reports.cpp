@@ -76,7 +76,7 @@ std::vector<const Pod*> Reports::candidates(const Held& held) const {
 /// For a report that we held while its pod came and went.
 void Reports::identifyByClaims() {
   store_.forEach([this](const State& state) {
-    if (!state.claim || state.claim->outcome == Outcome::Reported) return;
+    if (!state.claim || (state.claim->outcome == Outcome::Reported && !state.claim->byExitCode)) return;
     for (const Id id : strangersNamed(state.uuid)) {
       Held& held = held_.at(id);
       const bool late = held.arrived > closesAt(state, nullptr);

@@ -184,7 +184,7 @@ void Runner::perform(const Turn& turn, const action::CreatePod& /*create*/) {
                         .path = kube::kPods.collection(turn.key.ns),
                         .body = renderPod(turn.facts.workload, *turn.facts.claim(), reportingUrl_),
                         .timeout = kCreationTimeout,
-                        .patience = toleratedDelay(turn.facts.workload)};
+                        .patience = toleratedDelay(turn.facts.workload) - (turn.facts.now - turn.facts.claim()->start)};
   const auto learn = [](Entry& entry, const kube::Reply& reply) {
     const bool exists = reply.ok() || reply.reason == "AlreadyExists";
     entry.memory.podConfirmed = false;

@@ -162,6 +162,8 @@ TEST_CASE_METHOD(Hearing, "a report that was held replaces the verdict of the ex
   state.claim->byExitCode = true;
   readRecord(JsonDocument(writeRecord(state).str()).root(), state);
   senderLeft = true;
+  if (GENERATE(false, true)) pod.reset();
+  CHECK(submit(23s, {"late"}) == "too late");
   REQUIRE(submit(10s, {"broken"}) == "stored");
   CHECK(submit(10s, {"broken"}) == "stored before");
   CHECK(state.tally().successes == 0);
