@@ -124,7 +124,7 @@ AsioLoop::AsioLoop() : parts_(std::make_unique<Parts>()) {
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
 }
 
-AsioLoop::~AsioLoop() {
+AsioLoop::~AsioLoop() {  // NOLINT(bugprone-exception-escape): handlers of cancelled work do not throw
   // First, while post() still works: work on other threads is owned by its deadline, and stops posting as that dies.
   parts_->timers->clear();
   parts_->signals.reset();
