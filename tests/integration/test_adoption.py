@@ -85,6 +85,22 @@ def test_a_run_outlives_its_khstate(lab):
     assert_single_passing_run(lab, "stateless")
 
 
+def test_pods_are_listed_before_a_claim_replaces_a_deleted_khstate(lab):
+    """The khstate may have held an open claim, whose pod a lagging watch has yet to show."""
+    lab.start()
+    lab.add_check("stateless")
+    lab.await_result("stateless")
+    until("its pod has ended", lambda: lab.pods("stateless")[0].exited_at)
+    lab.await_caches()
+    before = len(lab.requests())
+
+    lab.api.delete("khstates", lab.namespace, "stateless")
+
+    lab.await_pod("stateless", 2)
+    asked = [(each.verb, each.resource) for each in lab.requests()[before:]]
+    assert asked.index(("list", "pods")) < asked.index(("create", "khstates"))
+
+
 def test_a_report_that_a_v2_standby_took_counts(lab):
     lab.start_settled()
     pod = lab.open_run("shared", timeout=duration(4))

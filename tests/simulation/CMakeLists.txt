@@ -6,7 +6,6 @@ set_target_properties(simulate PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BIN
 
 set(KH_TEST_SEEDS 1000 CACHE STRING "How many seeds of the simulation ctest plays")
 add_test(NAME simulation COMMAND simulate 1 ${KH_TEST_SEEDS})
-add_test(NAME simulation_of_a_khstate_deleted_behind_a_lagging_watch COMMAND simulate 5468)
 add_test(NAME simulation_catches_a_missing_precondition COMMAND simulate 1 60 --without-precondition)
 set_tests_properties(simulation_catches_a_missing_precondition PROPERTIES
                      PASS_REGULAR_EXPRESSION "broke promise 1")
