@@ -48,6 +48,7 @@ class Operator final : public web::Backend {
   ClusterClock loop_;
   config::Settings settings_;
   Cluster cluster_;
+  web::Relay relay_;
   run::Reports reports_;
   run::Reports healthCheckReports_;
   web::ReportRoute reportRoute_;

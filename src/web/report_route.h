@@ -11,9 +11,9 @@ class ReportRoute : public Pinned {
  public:
   enum class Rules : std::uint8_t { V2, V3 };
 
-  /// `service` reaches this route on any replica. It may be null.
-  ReportRoute(kube::Api& api, run::Reports& v2Reports, run::Reports& v3Reports, std::unique_ptr<HttpClient> service)
-      : api_(api), v2Reports_(v2Reports), v3Reports_(v3Reports), relay_(api.loop(), std::move(service)) {}
+  /// `relay` must outlive both `Reports`, as each report that they hold owns its relaying.
+  ReportRoute(kube::Api& api, run::Reports& v2Reports, run::Reports& v3Reports, Relay& relay)
+      : api_(api), v2Reports_(v2Reports), v3Reports_(v3Reports), relay_(relay) {}
 
   void serve(const Request& request, Rules rules, const Respond& respond);
 
@@ -24,7 +24,7 @@ class ReportRoute : public Pinned {
   kube::Api& api_;
   run::Reports& v2Reports_;
   run::Reports& v3Reports_;
-  Relay relay_;
+  Relay& relay_;
 };
 
 }  // namespace kh::web

@@ -2,6 +2,7 @@
 
 import contextlib
 import select
+import socket
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 
@@ -58,6 +59,20 @@ def test_a_standby_that_is_cut_off_passes_a_report_on(lab):
 
     reply = seen.post(report_body("again"), {"kh-run-uuid": seen.uuid, "kh-relayed": "1"}, standby)
     assert reply.status == 503 and "either" in reply.text
+
+
+def test_a_replica_leaves_cleanly_in_the_middle_of_passing_a_report_on(lab):
+    with socket.create_server(("127.0.0.1", 0)) as silent_service:
+        silent_service.settimeout(30)
+        url = f"http://127.0.0.1:{silent_service.getsockname()[1]}/externalCheckStatus"
+        env = {"KH_EXTERNAL_REPORTING_URL": url, "KH_TERMINATION_GRACE_PERIOD": "1s"}
+        replica, link = start_behind_relay(lab, env=env)
+        link.close()
+        with contextlib.closing(web.connect(replica.port)) as checker:
+            checker.request("POST", "/externalCheckStatus", report_body(), {"kh-run-uuid": str(uuid.uuid4())})
+            with silent_service.accept()[0]:
+                replica.stop()
+    assert replica.lines("leaving with work unfinished")
 
 
 def test_256_reports_of_unknown_runs_are_held_and_the_oldest_make_room(lab, relay):
