@@ -20,7 +20,7 @@ from bench import process_figure, scratch_plane
 CHECKS = 50
 ROWS = 20
 COLUMNS = ("seconds", "runs", "edits", "pods", "RSS KiB", "threads", "sockets", "watches")
-# Only the operator watches single namespaces.
+# The watches of single namespaces: the operator's, and two of the API server's own.
 _WATCHES = re.compile(r'^apiserver_longrunning_requests\{.*scope="namespace".*verb="WATCH".*\} (\d+)$', re.MULTILINE)
 
 
