@@ -105,7 +105,7 @@ def main() -> None:
     parser.add_argument("--checks", type=int, default=1000)
     parser.add_argument("--interval", type=int, default=60, help="seconds between the runs of one check")
     parser.add_argument("--rounds", type=int, default=2, help="intervals to measure, after a warm-up")
-    parser.add_argument("--idle", action="store_true", help="measure between runs: pages, a flood, and rest")
+    parser.add_argument("--idle", action="store_true", help="measure between runs: rest, pages and a flood")
     parser.add_argument("--healthchecks", action="store_true", help="use v3's resource")
     options = parser.parse_args()
     with scratch_plane() as plane, Lab(plane, project_install(), plane.folder) as lab:
@@ -115,10 +115,10 @@ def main() -> None:
         replica = lab.start(settings=SETTINGS)
         if options.idle:
             until("all have run", lambda: sum(bool(pod.exited_at) for pod in lab.node.pods) == options.checks, 600)
+            # First, as the flood leaves pods for the reaper.
+            measure_idle(replica, options.checks, options.interval)
             measure_pages(replica)
             measure_flood(lab, replica)
-            lab.api.delete("khchecks", lab.namespace, "punctual")
-            measure_idle(replica, options.checks, options.interval)
             return
         measure_runs(lab, replica, options.checks, options.interval, options.rounds)
         measure_new_check(lab)
