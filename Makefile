@@ -21,7 +21,7 @@ endif
 override KH_BINARY := $(abspath $(KH_BINARY))
 export KH_BINARY
 
-.PHONY: build configure test test-unit test-integration test-e2e test-packaging test-debian-13 package image manifests test-asan test-tsan simulate fuzz bench lint-tools lint format demo demo-down clean
+.PHONY: build configure test test-unit test-integration test-e2e test-packaging test-debian-13 package image manifests test-sanitized test-asan test-tsan simulate mutate fuzz bench lint-tools lint format demo demo-down clean
 .DEFAULT_GOAL := build
 .NOTPARALLEL:
 
@@ -41,6 +41,10 @@ test-unit: configure
 simulate: configure
 	cmake --build $(KH_BUILD) --parallel $(JOBS) --target simulate
 	seq 1 500 $(SEEDS) | xargs -P $(JOBS) -I FIRST sh -c '$(KH_BUILD)/simulate FIRST $$((FIRST + 499))'
+
+mutate:
+	@scripts/packages build
+	$(PYTHON) tests/simulation/mutate.py
 
 node_modules: package-lock.json
 	@scripts/packages javascript
@@ -82,9 +86,13 @@ manifests:
 
 SANITIZE_asan = -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS
 SANITIZE_tsan = -fsanitize=thread
+test-sanitized:
+	$(MAKE) test-unit KH_BUILD=build-asan \
+	  CMAKE_FLAGS="-DCMAKE_BUILD_TYPE=None -DKH_TEST_SEEDS=200 '-DCMAKE_CXX_FLAGS=-Og -g1 $(SANITIZE_asan)'"
+
 test-asan test-tsan: test-%:
 	KH_PATIENCE=3 $(MAKE) --keep-going test-unit test-integration KH_BUILD=build-$* KH_BINARY= \
-	  CMAKE_FLAGS="-DCMAKE_BUILD_TYPE=None -DKH_TEST_SEEDS=10 '-DCMAKE_CXX_FLAGS=-g1 $(SANITIZE_$*)'"
+	  CMAKE_FLAGS="-DCMAKE_BUILD_TYPE=None -DKH_TEST_SEEDS=10 '-DCMAKE_CXX_FLAGS=-Og -g1 $(SANITIZE_$*)'"
 
 fuzz:
 	@scripts/packages build fuzz
@@ -93,12 +101,26 @@ fuzz:
 	cmake --build build-fuzz --parallel $(JOBS) --target fuzz
 	scripts/fuzz build-fuzz $(FUZZ_SECONDS)
 
-bench: $(BINARY_TARGET)
+# BASELINE=main make bench
+build-baseline/%/kuberhealthy:
+	mkdir -p $(@D)/source && git archive $* | tar -x -C $(@D)/source
+	cmake -S $(@D)/source -B $(@D) -G Ninja --log-level=WARNING
+	cmake --build $(@D) --parallel $(JOBS) --target kuberhealthy
+
+BASELINE_BINARY = $(if $(BASELINE),build-baseline/$(shell git rev-parse --short $(BASELINE))/kuberhealthy)
+COST = cd tests && $(PYTHON) -m bench.cost $(if $(BASELINE),--baseline ../$(BASELINE_BINARY))
+bench: $(BINARY_TARGET) $(BASELINE_BINARY)
 	@scripts/packages test bench
 	@scripts/tools control-plane deploy
-	cd tests && $(PYTHON) -m bench.cost $(BENCH_FLAGS)
-	cd tests && $(PYTHON) -m bench.cost --idle --checks 100
+ifdef BENCH_FLAGS
+	$(COST) $(BENCH_FLAGS)
+else
+	$(COST)
+	$(COST) --latency 250
+	$(COST) --idle --checks 100
+	$(COST) --idle --checks 10000
 	cd tests && $(PYTHON) -m bench.checks
+endif
 
 lint-tools: node_modules
 	@scripts/packages lint

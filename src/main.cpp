@@ -1,13 +1,18 @@
 #include <cstdio>
+#include <cstdlib>
 #include <exception>
 #include <span>
 
+#include "base/log.h"
 #include "operator/command_line.h"
 
 int main(int count, char** values) try {
   const auto arguments = std::span(values, static_cast<std::size_t>(count)).subspan(count > 0 ? 1 : 0);
-  return kh::control::runCommandLine({arguments.begin(), arguments.end()}, KH_VERSION);
+  const int code = kh::control::runCommandLine({arguments.begin(), arguments.end()}, KH_VERSION);
+  if (!kh::log::flush()) std::_Exit(code);
+  return code;
 } catch (const std::exception& error) {
+  kh::log::flush();
   std::fputs("kuberhealthy: internal error: ", stderr);
   std::fputs(error.what(), stderr);
   std::fputs("\n", stderr);

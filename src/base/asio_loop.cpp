@@ -7,6 +7,7 @@
 #include <csignal>
 #include <deque>
 #include <map>
+#include <mutex>
 #include <stdexcept>
 #include <thread>
 #include <utility>
@@ -18,6 +19,7 @@
 #include <boost/asio/steady_timer.hpp>
 
 #include "base/rest_client.h"
+#include "base/watched_socket.h"
 
 namespace kh {
 namespace {
@@ -29,6 +31,7 @@ using Clock = std::chrono::steady_clock;
 constexpr Duration longestDelay = std::chrono::years(100);
 /// After this many of one sort, the other work gets a turn. Few posted tasks, as anyone who connects can cause them.
 constexpr int stepsPerTurn = 1024;
+constexpr std::uint64_t stepsBetweenSizeChecks = 64;
 constexpr int timersPerTurn = 64;
 constexpr int postedPerTurn = 8;
 
@@ -98,7 +101,11 @@ struct AsioLoop::Parts {
   /// A request is dozens of small steps in the context. They are taken together, so that each need not wait a turn.
   void takeSteps() {
     int count = 0;
-    while (count < stepsPerTurn && context.poll_one() > 0) ++count;
+    while (count++ < stepsPerTurn && context.poll_one() > 0) noteStep();
+  }
+
+  void noteStep() {
+    if (++steps % stepsBetweenSizeChecks == 0) WatchedSocket::checkAll();
   }
 
   void runPosted() {
@@ -111,6 +118,7 @@ struct AsioLoop::Parts {
 
   asio::io_context& context = restContext();
   std::thread::id thread = std::this_thread::get_id();
+  std::uint64_t steps = 0;
   std::deque<std::function<void()>> posted;
   std::shared_ptr<Timers> timers = std::make_shared<Timers>(context);
   std::shared_ptr<asio::signal_set> signals;
@@ -166,6 +174,29 @@ void AsioLoop::post(std::function<void()> task) {
   }
 }
 
+Handle AsioLoop::offload(const std::function<void()>& work, std::function<void()> done) {
+  struct Return {
+    std::mutex mutex;
+    /// Null once nobody waits.
+    Loop* loop = nullptr;
+  };
+  const auto way = std::make_shared<Return>();
+  way->loop = this;
+  auto callback = std::make_shared<std::function<void()>>(std::move(done));
+  std::thread([work, way, wanted = std::weak_ptr(callback)] {
+    work();
+    const std::scoped_lock lock(way->mutex);
+    if (way->loop == nullptr) return;
+    way->loop->post([wanted] {
+      if (const auto alive = wanted.lock()) (*alive)();
+    });
+  }).detach();
+  return Handle([way, callback] {
+    const std::scoped_lock lock(way->mutex);
+    way->loop = nullptr;
+  });
+}
+
 void AsioLoop::onTermination(std::function<void()> handler) {
   parts_->onTermination = std::move(handler);
   if (parts_->signals) return;
@@ -180,7 +211,7 @@ void AsioLoop::run() {
     parts_->takeSteps();
     parts_->runPosted();
     parts_->timers->runDue();
-    if (parts_->posted.empty() && parts_->timers->setAlarm()) parts_->context.run_one();
+    if (parts_->posted.empty() && parts_->timers->setAlarm() && parts_->context.run_one() > 0) parts_->noteStep();
   }
 }
 

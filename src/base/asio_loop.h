@@ -21,6 +21,7 @@ class AsioLoop final : public Loop {
   std::uint64_t random() override;
   Handle after(Duration delay, std::function<void()> task) override;
   void post(std::function<void()> task) override;
+  Handle offload(const std::function<void()>& work, std::function<void()> done) override;
 
   /// Calls the handler on the loop for each SIGTERM and SIGINT.
   void onTermination(std::function<void()> handler);

@@ -9,10 +9,12 @@
 
 namespace kh {
 
-/// Works through a list of asynchronous jobs, a few at a time, so that a long list is not a long queue of requests.
+/// Works through a list of asynchronous jobs, a few of each namespace at a time, so that a long list is not a long
+/// queue of requests, and a namespace whose requests hang holds up no other.
 class Chores : public Pinned {
  public:
   struct Chore {
+    std::string ns;
     /// Tells it from others, as the UID of the object that it is about does.
     std::string id;
     /// It calls `done` once, and not before it has returned.
@@ -21,28 +23,37 @@ class Chores : public Pinned {
 
   /// Replaces those that have not begun. One that is under way is not begun again.
   void assign(std::deque<Chore> chores) {
-    waiting_ = std::move(chores);
-    std::erase_if(waiting_, [this](const Chore& chore) { return underWay_.contains(chore.id); });
-    begin();
+    for (auto& [ns, queue] : queues_) queue.waiting.clear();
+    std::erase_if(queues_, [](const auto& queue) { return queue.second.underWay.empty(); });
+    for (Chore& chore : chores) {
+      Queue& queue = queues_[chore.ns];
+      if (!queue.underWay.contains(chore.id)) queue.waiting.push_back(std::move(chore));
+    }
+    for (auto& [ns, queue] : queues_) begin(queue);
   }
 
  private:
-  static constexpr std::size_t kAtOnce = 3;
+  static constexpr std::size_t kAtOnce = 16;
 
-  void begin() {
-    while (underWay_.size() < kAtOnce && !waiting_.empty()) {
-      const Chore chore = std::move(waiting_.front());
-      waiting_.pop_front();
-      const auto place = underWay_.emplace(chore.id, Handle());
-      place->second = chore.begin([this, place] {
-        underWay_.erase(place);
-        begin();
+  struct Queue {
+    std::deque<Chore> waiting;
+    std::multimap<std::string, Handle> underWay;
+  };
+
+  static void begin(Queue& queue) {
+    while (queue.underWay.size() < kAtOnce && !queue.waiting.empty()) {
+      const Chore chore = std::move(queue.waiting.front());
+      queue.waiting.pop_front();
+      const auto place = queue.underWay.emplace(chore.id, Handle());
+      place->second = chore.begin([&queue, place] {
+        Queue& own = queue;
+        own.underWay.erase(place);
+        begin(own);
       });
     }
   }
 
-  std::deque<Chore> waiting_;
-  std::multimap<std::string, Handle> underWay_;
+  std::map<std::string, Queue> queues_;
 };
 
 }  // namespace kh

@@ -32,6 +32,8 @@ struct HttpResponse {
   std::string body;
   std::string failure;
   bool timedOut = false;
+  /// More of it than our limit would have had to be held at once.
+  bool tooLarge = false;
 
   [[nodiscard]] bool ok() const { return status >= 200 && status < 300; }
 };

@@ -36,6 +36,8 @@ class JsonView {
   [[nodiscard]] std::vector<JsonView> items() const;
   [[nodiscard]] std::vector<std::string> texts() const;
   [[nodiscard]] StringMap textMap() const;
+  /// Of two members with one name, the last counts.
+  [[nodiscard]] std::map<std::string_view, JsonView> members() const;
   /// Sorted.
   [[nodiscard]] std::vector<std::string> keys() const;
   /// Compact, with sorted keys.
@@ -43,8 +45,6 @@ class JsonView {
 
  private:
   [[nodiscard]] bool is(JsonNode::Type type) const { return node_ != nullptr && node_->type == type; }
-  /// Of two members with one name, the last counts.
-  [[nodiscard]] std::map<std::string_view, JsonView> members() const;
   void appendTo(std::string& out) const;
 
   const JsonNode* node_ = nullptr;

@@ -11,6 +11,7 @@
 #include <string>
 #include <utility>
 
+#include "base/log_writer.h"
 #include "base/text.h"
 
 namespace kh::log {
@@ -18,6 +19,8 @@ namespace {
 
 std::atomic<Level> threshold = Level::Info;
 std::function<void(Level, std::string_view)> redirection;
+
+Writer* backgroundWriter = nullptr;
 
 std::string oneLine(std::string_view message) {
   constexpr std::size_t longest = 8192;
@@ -39,6 +42,12 @@ std::string oneLine(std::string_view message) {
 google::LogSeverity severityOf(Level level) {
   if (level >= Level::Error) return google::GLOG_ERROR;
   return level == Level::Warning ? google::GLOG_WARNING : google::GLOG_INFO;
+}
+
+void write(const Line& line) {
+  initialize();
+  google::LogMessage(line.where.file_name(), static_cast<int>(line.where.line()), severityOf(line.level)).stream()
+      << line.text;
 }
 
 void writeIfWanted(Level level, std::string_view message, Where where) {
@@ -69,6 +78,14 @@ void setLevel(Level level) {
   threshold = level;
 }
 
+void writeInBackground() {
+  if (backgroundWriter == nullptr) backgroundWriter = new Writer(write);
+}
+
+bool flush() {
+  return backgroundWriter == nullptr || backgroundWriter->flush(2s);
+}
+
 void redirect(std::function<void(Level, std::string_view)> sink) {
   redirection = std::move(sink);
 }
@@ -90,13 +107,14 @@ void error(std::string_view message, Where where) {
 }
 
 void always(Level level, std::string_view message, Where where) {
-  const std::string line = oneLine(message);
+  Line line{.level = level, .text = oneLine(message), .where = where};
   if (redirection) {
-    redirection(level, line);
-    return;
+    redirection(level, line.text);
+  } else if (backgroundWriter != nullptr) {
+    backgroundWriter->add(std::move(line));
+  } else {
+    write(line);
   }
-  initialize();
-  google::LogMessage(where.file_name(), static_cast<int>(where.line()), severityOf(level)).stream() << line;
 }
 
 }  // namespace kh::log

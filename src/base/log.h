@@ -15,6 +15,10 @@ enum class Level : std::uint8_t { Debug, Info, Warning, Error, Fatal };
 std::optional<Level> parseLevel(std::string_view name);
 void initialize();
 void setLevel(Level level);
+/// From now on no call here waits for the reader of standard error.
+void writeInBackground();
+/// False if lines have not been taken within two seconds. The process can then only be left by `_Exit`.
+bool flush();
 /// Sends lines here in place of the console; null restores it. For tests.
 void redirect(std::function<void(Level, std::string_view)> sink);
 

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
+#include <optional>
 
 #include "base/handle.h"
 #include "base/time.h"
@@ -21,6 +23,20 @@ class Loop : public Pinned {
   virtual Handle after(Duration delay, std::function<void()> task) = 0;
   /// The only member that other threads may call.
   virtual void post(std::function<void()> task) = 0;
+  /// For a call that may block: `work` runs on another thread, and then `done` on the loop. Dropping the handle does
+  /// not wait, so `work` must own all that it uses.
+  virtual Handle offload(const std::function<void()>& work, std::function<void()> done) {
+    work();
+    return after(0s, std::move(done));
+  }
 };
+
+/// As Loop::offload, for work that has a result.
+template <typename Work, typename Done>
+Handle inBackground(Loop& loop, Work work, Done done) {
+  const auto result = std::make_shared<std::optional<decltype(work())>>();
+  return loop.offload([result, work = std::move(work)] { *result = work(); },
+                      [result, done = std::move(done)] { done(std::move(**result)); });
+}
 
 }  // namespace kh

@@ -5,16 +5,18 @@
 
 #define _TURN_OFF_PLATFORM_STRING  // NOLINT(bugprone-reserved-identifier): cpprestsdk's switch for its U() macro
 #include <cpprest/http_client.h>
-#include <netinet/tcp.h>
 #include <pplx/threadpool.h>
 
 #include <optional>
 #include <system_error>
 
 #include "base/http_call.h"
+#include "base/name_lookup.h"
+#include "base/signal.h"
 #include "base/text.h"
 #include "base/tls.h"
 #include "base/url.h"
+#include "base/watched_socket.h"
 
 /// Replaces the library's, which outside Windows frees nothing and so leaks a proxy's password at each use.
 void web::details::zero_memory_deleter::operator()(std::string* data) const {
@@ -31,29 +33,23 @@ using Socket = asio::ip::tcp::socket;
 constexpr std::size_t bodyLimitMiB = 16;
 constexpr std::size_t bodyLimitBytes = bodyLimitMiB << 20U;
 
-/// Finds a dead peer in 30 s. A new socket is opened here, ahead of its connect, which needs the peer's family. So one
-/// to a host name gets its options only when it is reused. The library sets TCP_NODELAY itself.
-void keepAlive(Socket& socket, const std::string& host) {
-  boost::system::error_code error;
-  if (!socket.is_open()) {
-    const auto address = asio::ip::make_address(host, error);
-    if (!error) socket.open(asio::ip::tcp::endpoint(address, 0).protocol(), error);
-    if (error) return;
-  }
-  Socket::keep_alive done;
-  socket.get_option(done, error);
-  if (done.value()) return;
-  socket.set_option(Socket::keep_alive(true), error);
-  for (const auto& [option, value] : {std::pair{TCP_KEEPIDLE, 15}, {TCP_KEEPINTVL, 5}, {TCP_KEEPCNT, 3}}) {
-    setsockopt(socket.native_handle(), IPPROTO_TCP, option, &value, sizeof value);
-  }
-}
+constexpr std::size_t headLimitBytes = std::size_t{1} << 20U;
 
-/// The library resolves a host as it is given, so an IPv6 address has brackets only if it goes to a proxy.
-::web::uri origin(const Url& url, bool viaProxy) {
-  const std::string host = viaProxy && url.authority.starts_with('[') ? "[" + url.host + "]" : url.host;
+::web::uri origin(const Url& url, const std::string& host) {
   return ::web::uri_builder().set_scheme(url.tls ? "https" : "http").set_host(host).set_port(url.port).to_uri();
 }
+
+/// One connection. With a client of its own, and an address that we chose, we know which socket a request is on.
+struct Connection {
+  std::shared_ptr<WatchedSocket> socket;
+  rest::client::http_client client;
+};
+
+/// What may block before a connection can be made. Those who wait for it own it.
+struct Preparation {
+  Handle work;
+  Signal<const std::vector<std::string>&> addresses;
+};
 
 /// An endpoint and its pool of connections.
 struct Route {
@@ -61,7 +57,19 @@ struct Route {
   std::optional<Url> proxy;
   std::shared_ptr<ClientTls> tls;
   bool verify = true;
-  std::optional<rest::client::http_client> pool;
+  bool prepared = false;
+  std::weak_ptr<Preparation> preparation;
+  /// The one that was used last is at the back.
+  std::vector<Connection> idle;
+  /// Connections from before it last changed are not used again.
+  std::uint64_t generation = 0;
+
+  [[nodiscard]] const Url& peer() const { return proxy ? *proxy : url; }
+  [[nodiscard]] std::string describePeer() const { return (proxy ? "the proxy " : "") + peer().authority; }
+  void dropConnections() {
+    idle.clear();
+    ++generation;
+  }
 };
 
 Expected<std::shared_ptr<Route>> makeRoute(const Endpoint& endpoint) {
@@ -84,43 +92,62 @@ Expected<std::shared_ptr<Route>> makeRoute(const Endpoint& endpoint) {
   return route;
 }
 
-rest::client::http_client_config configure(const Route& route) {
+Connection connect(const Route& route, const std::string& address) {
   rest::client::http_client_config config;
   config.set_max_redirects(0);
   // Deadlines are the loop's. This idle time only ends a CONNECT that a proxy leaves hanging: it cannot be cancelled.
   config.set_timeout(route.proxy ? std::chrono::seconds(10min) : std::chrono::seconds(std::chrono::years(1)));
   if (route.proxy) {
-    ::web::web_proxy proxy(origin(*route.proxy, false));
+    ::web::web_proxy proxy(origin(*route.proxy, address));
     if (!route.proxy->user.empty()) proxy.set_credentials({route.proxy->user, route.proxy->password});
     config.set_proxy(proxy);
   }
-  if (!route.tls) {
-    config.set_nativehandle_options([host = route.proxy.value_or(route.url).host](void* socket) {
-      keepAlive(*static_cast<Socket*>(socket), host);
-    });
-    return config;
+  if (route.tls) {
+    config.set_validate_certificates(route.verify);
+    config.set_tlsext_sni_enabled(false);
+    config.set_ssl_context_callback(
+        [tls = route.tls](asio::ssl::context& context) { tls->configure(context.native_handle()); });
   }
-  config.set_validate_certificates(route.verify);
-  config.set_tlsext_sni_enabled(false);
-  config.set_ssl_context_callback(
-      [tls = route.tls](asio::ssl::context& context) { tls->configure(context.native_handle()); });
-  // For a tunnel the library passes now a socket and now a stream, with no way to tell which.
-  if (route.proxy) return config;
-  config.set_nativehandle_options([host = route.url.host](void* stream) {
-    keepAlive(static_cast<asio::ssl::stream<Socket&>*>(stream)->next_layer(), host);
+  const auto watched = std::make_shared<WatchedSocket>();
+  // It is called for each request. A new tunnel's handle is a socket, and that of one in use is a stream.
+  config.set_nativehandle_options(
+      [watched, isStream = route.tls && !route.proxy,
+       protocol = address.find(':') == std::string::npos ? asio::ip::tcp::v4() : asio::ip::tcp::v6()](void* handle) {
+        if (watched->isOpen()) return;
+        Socket& socket =
+            isStream ? static_cast<asio::ssl::stream<Socket&>*>(handle)->next_layer() : *static_cast<Socket*>(handle);
+        boost::system::error_code leftToConnect;
+        socket.open(protocol, leftToConnect);
+        watched->attach(socket.native_handle());
+      });
+  // The library resolves a host as it is given, so an IPv6 address has brackets only if it goes to a proxy.
+  const std::string name = route.url.authority.starts_with('[') ? "[" + route.url.host + "]" : route.url.host;
+  return {.socket = watched, .client = {origin(route.url, route.proxy ? name : address), config}};
+}
+
+/// Not by the library, whose one thread for names would let a hung look-up for one server hold up every other.
+std::shared_ptr<Preparation> prepare(Loop& loop, const std::shared_ptr<Route>& route) {
+  if (auto underWay = route->preparation.lock()) return underWay;
+  auto preparation = std::make_shared<Preparation>();
+  route->preparation = preparation;
+  const auto work = [tls = route->tls, host = route->peer().host] {
+    if (tls) tls->loadSystemAuthorities();
+    return lookUpName(host);
+  };
+  preparation->work = inBackground(loop, work, [route](const std::vector<std::string>& addresses) {
+    route->prepared = true;
+    std::exchange(route->preparation, {}).lock()->addresses.emit(addresses);
   });
-  return config;
+  return preparation;
 }
 
 /// The library names the step that failed, and gives a code that may be the system's, Asio's or OpenSSL's.
 std::string explain(const rest::http_exception& error, const Route& route) {
   const std::string step = error.what();
   const int code = error.error_code().value();
-  const std::string peer = route.proxy ? "the proxy " + route.proxy->authority : route.url.authority;
+  const std::string peer = route.describePeer();
   if (std::string reason = route.tls ? route.tls->explain(code) : ""; !reason.empty()) return reason;
-  if (step.find("resolve address") != std::string::npos || step.starts_with("Error resolving")) {
-    return "cannot resolve the name of " + peer;
-  }
+
   if (step.starts_with("Failed to connect")) {
     // The library turns the first of these into the second.
     return "cannot connect to " + peer + ": " +
@@ -180,17 +207,34 @@ class BodySink final : public Concurrency::streams::details::streambuf_state_man
 /// The library's half of a request. It runs on the loop's thread, so it must never wait for a task.
 class Transfer : public Pinned, public std::enable_shared_from_this<Transfer> {
  public:
-  Transfer(std::shared_ptr<Route> route, std::shared_ptr<HttpCall> call, HttpRequest request, bool wantsStream)
-      : route_(std::move(route)), call_(std::move(call)), request_(std::move(request)), wantsStream_(wantsStream) {}
+  Transfer(Loop& loop, std::shared_ptr<Route> route, std::shared_ptr<HttpCall> call, HttpRequest request,
+           bool wantsStream)
+      : loop_(loop),
+        route_(std::move(route)),
+        call_(std::move(call)),
+        request_(std::move(request)),
+        wantsStream_(wantsStream) {}
+
+  /// Only now has the library let go of the connection.
+  ~Transfer() override {
+    sizeWatch_ = {};
+    if (connection_ && complete_ && generation_ == route_->generation) route_->idle.push_back(std::move(*connection_));
+  }
 
   void start() {
-    guarded([this] {
-      if (!route_->pool) route_->pool.emplace(origin(route_->url, route_->proxy.has_value()), configure(*route_));
-      route_->pool->request(message(), cancellation_.get_token())
-          .then([self = shared_from_this()](const pplx::task<rest::http_response>& head) {
-            self->guarded([&] { self->onHead(head.get()); });
-          });
-    });
+    std::vector<Connection>& idle = route_->idle;
+    while (!idle.empty() && !idle.back().socket->isOpen()) idle.pop_back();
+    if (!idle.empty()) {
+      Connection connection = std::move(idle.back());
+      idle.pop_back();
+      guarded([&] { send(std::move(connection)); });
+    } else if ((route_->prepared || !route_->tls) && isIpAddress(route_->peer().host)) {
+      tryAddresses({route_->peer().host});
+    } else {
+      preparation_ = prepare(loop_, route_);
+      waiting_ = preparation_->addresses.listen(
+          [self = shared_from_this()](const auto& addresses) { self->tryAddresses(addresses); });
+    }
   }
 
   void resume() {
@@ -199,6 +243,8 @@ class Transfer : public Pinned, public std::enable_shared_from_this<Transfer> {
 
   void abort() {
     ended_ = true;
+    waiting_ = {};
+    preparation_.reset();
     cancellation_.cancel();
     resume();
   }
@@ -208,6 +254,42 @@ class Transfer : public Pinned, public std::enable_shared_from_this<Transfer> {
     pplx::task_completion_event<std::size_t> written;
     std::size_t size = 0;
   };
+
+  void tryAddresses(std::vector<std::string> addresses) {
+    waiting_ = {};
+    preparation_.reset();
+    if (addresses.empty()) {
+      fail("cannot resolve the name of " + route_->describePeer());
+      return;
+    }
+    untried_.assign(addresses.begin() + 1, addresses.end());
+    guarded([&] { send(connect(*route_, addresses.front())); });
+  }
+
+  void send(Connection connection) {
+    sizeWatch_ = {};
+    generation_ = route_->generation;
+    Connection& own = connection_.emplace(std::move(connection));
+    own.socket->allow(headLimitBytes);
+    sizeWatch_ = own.socket->watch([this] { failAsTooLarge(); });
+    own.client.request(message(), cancellation_.get_token())
+        .then([self = shared_from_this()](const pplx::task<rest::http_response>& head) {
+          self->guarded([&] { self->onHead(head.get()); });
+        });
+  }
+
+  void allowPieceOfBody() {
+    if (connection_) connection_->socket->allow(bodyLimitBytes);
+  }
+
+  void failAsTooLarge() {
+    const auto keep = shared_from_this();
+    const bool inHead = response_.status == 0 && response_.body.empty();
+    const std::size_t limit = inHead ? headLimitBytes >> 20U : bodyLimitMiB;
+    fail(std::string(inHead ? "the response's head" : "the response") + " is larger than the limit of " +
+             std::to_string(limit) + " MiB",
+         true);
+  }
 
   rest::http_request message() {
     const Url& url = route_->url;
@@ -238,9 +320,11 @@ class Transfer : public Pinned, public std::enable_shared_from_this<Transfer> {
     head.content_ready().then([self = shared_from_this()](const pplx::task<rest::http_response>& whole) {
       self->guarded([&] {
         whole.get();
+        self->complete_ = !self->ended_;
         self->finish(std::move(self->response_));
       });
     });
+    allowPieceOfBody();
     response_.status = head.status_code();
     for (const auto& [name, value] : head.headers()) response_.headers[lowerCase(name)] = value;
     streaming_ = wantsStream_ && response_.ok();
@@ -252,9 +336,8 @@ class Transfer : public Pinned, public std::enable_shared_from_this<Transfer> {
 
   /// Must not throw: the library would then wait for a task, on its only thread.
   pplx::task<std::size_t> onData(std::string_view data) {
-    if (data.size() > bodyLimitBytes - response_.body.size()) {
-      fail("the response is larger than the limit of " + std::to_string(bodyLimitMiB) + " MiB");
-    }
+    allowPieceOfBody();
+    if (data.size() > bodyLimitBytes - response_.body.size()) failAsTooLarge();
     if (ended_) return pplx::task_from_result(data.size());
     if (!streaming_) {
       response_.body += data;
@@ -277,11 +360,16 @@ class Transfer : public Pinned, public std::enable_shared_from_this<Transfer> {
     }
   }
 
-  /// A pooled connection that the server has closed fails while we write. The server has then not had the request.
   bool retryOnNewConnection(const rest::http_exception& error) {
-    if (ended_ || !std::string_view(error.what()).starts_with("Failed to write request")) return false;
-    if (std::exchange(retried_, true)) return false;
-    route_->pool.reset();
+    if (ended_) return false;
+    const std::string_view step = error.what();
+    if (step.starts_with("Failed to connect") && !untried_.empty()) {
+      tryAddresses(untried_);
+      return true;
+    }
+    // A pooled connection that the server has closed fails while we write. The server has then not had the request.
+    if (!step.starts_with("Failed to write request") || std::exchange(retried_, true)) return false;
+    route_->dropConnections();
     start();
     return true;
   }
@@ -290,13 +378,20 @@ class Transfer : public Pinned, public std::enable_shared_from_this<Transfer> {
     if (!std::exchange(ended_, true)) call_->finish(std::move(response));
   }
 
-  void fail(std::string reason) {
-    finish({.failure = std::move(reason)});
+  void fail(std::string reason, bool tooLarge = false) {
+    finish({.failure = std::move(reason), .tooLarge = tooLarge});
     response_ = {};
     abort();
   }
 
+  Loop& loop_;
   std::shared_ptr<Route> route_;
+  std::shared_ptr<Preparation> preparation_;
+  Handle waiting_;
+  std::vector<std::string> untried_;
+  std::optional<Connection> connection_;
+  std::uint64_t generation_ = 0;
+  Handle sizeWatch_;
   std::shared_ptr<HttpCall> call_;
   HttpRequest request_;
   HttpResponse response_;
@@ -305,6 +400,7 @@ class Transfer : public Pinned, public std::enable_shared_from_this<Transfer> {
   bool wantsStream_;
   bool streaming_ = false;
   bool retried_ = false;
+  bool complete_ = false;
   bool ended_ = false;
 };
 
@@ -322,7 +418,7 @@ class RestClient final : public HttpClient {
   }
 
   void dropIdleConnections() override {
-    if (route_) (*route_)->pool.reset();
+    if (route_) (*route_)->dropConnections();
   }
 
  private:
@@ -332,7 +428,7 @@ class RestClient final : public HttpClient {
     }
     const Duration timeout = request.timeout;
     const auto call = std::make_shared<HttpCall>();
-    const auto transfer = std::make_shared<Transfer>(*route_, call, std::move(request), body.has_value());
+    const auto transfer = std::make_shared<Transfer>(loop_, *route_, call, std::move(request), body.has_value());
     const auto ifAlive = [weak = std::weak_ptr(transfer)](void (Transfer::*action)()) {
       return [weak, action] {
         if (const auto alive = weak.lock()) ((*alive).*action)();

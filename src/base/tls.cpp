@@ -4,6 +4,7 @@
 #include <openssl/pem.h>
 #include <openssl/x509v3.h>
 
+#include "base/name_lookup.h"
 #include "base/text.h"
 
 /// Replaces OpenSSL's function in this program. cpprestsdk calls it for every connection before we have a say, and it
@@ -24,11 +25,6 @@ int noPassword(char* /*buffer*/, int /*size*/, int /*writing*/, void* /*data*/) 
   return -1;
 }
 
-bool isAddress(const std::string& name) {
-  const std::shared_ptr<ASN1_OCTET_STRING> address(a2i_IPADDRESS(name.c_str()), ASN1_OCTET_STRING_free);
-  return address != nullptr;
-}
-
 /// Where a context keeps its ClientTls. Asio owns the ordinary slot.
 int ownerSlot() {
   static const int slot = SSL_CTX_get_ex_new_index(0, nullptr, nullptr, nullptr, nullptr);
@@ -40,7 +36,7 @@ int ownerSlot() {
 Expected<std::shared_ptr<ClientTls>> ClientTls::load(const Endpoint& endpoint, const std::string& host) {
   auto tls = std::make_shared<ClientTls>();
   tls->serverName_ = endpoint.tlsServerName.empty() ? host : endpoint.tlsServerName;
-  tls->nameIsAddress_ = isAddress(tls->serverName_);
+  tls->nameIsAddress_ = isIpAddress(tls->serverName_);
   std::string problem = tls->loadAuthorities(endpoint);
   if (problem.empty()) problem = tls->loadIdentity(endpoint);
   ERR_clear_error();
@@ -61,7 +57,7 @@ std::string ClientTls::loadAuthorities(const Endpoint& endpoint) {
   authorities_.reset(X509_STORE_new(), X509_STORE_free);
   if (endpoint.skipTlsVerification) return {};
   if (endpoint.caPem.empty()) {
-    X509_STORE_set_default_paths(authorities_.get());
+    trustsSystem_ = true;
     return {};
   }
   const auto certificates = readCertificates(endpoint.caPem);
@@ -70,6 +66,10 @@ std::string ClientTls::loadAuthorities(const Endpoint& endpoint) {
   // As for kubectl, an intermediate authority is enough.
   X509_STORE_set_flags(authorities_.get(), X509_V_FLAG_PARTIAL_CHAIN);
   return {};
+}
+
+void ClientTls::loadSystemAuthorities() {
+  if (trustsSystem_) std::call_once(systemLoaded_, X509_STORE_set_default_paths, authorities_.get());
 }
 
 std::string ClientTls::loadIdentity(const Endpoint& endpoint) {

@@ -3,6 +3,7 @@
 #include <openssl/ssl.h>
 
 #include <memory>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,8 @@ class ClientTls : public Pinned {
   /// `host` is the name to verify, unless the endpoint gives another.
   static Expected<std::shared_ptr<ClientTls>> load(const Endpoint& endpoint, const std::string& host);
 
+  /// Before the first connection, on any thread. It reads files, if the endpoint names no authority.
+  void loadSystemAuthorities();
   /// Sets up the context of a new connection, whose handshake this object must outlive.
   void configure(SSL_CTX* context);
   /// Puts one of OpenSSL's error codes into words. Empty if the code is not one of them.
@@ -33,6 +36,8 @@ class ClientTls : public Pinned {
 
   std::string serverName_;
   bool nameIsAddress_ = false;
+  bool trustsSystem_ = false;
+  std::once_flag systemLoaded_;
   std::shared_ptr<X509_STORE> authorities_;
   std::vector<Certificate> identity_;
   std::shared_ptr<EVP_PKEY> key_;

@@ -1,10 +1,14 @@
 #include "checks/reporting.h"
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <fstream>
 
 #include "base/backoff.h"
 #include "base/resident.h"
 #include "base/rest_client.h"
+#include "base/termination_message.h"
 #include "base/url.h"
 
 namespace kh::checks {
@@ -19,12 +23,41 @@ constexpr Duration kLateness = 2s;
 constexpr Duration kShortestPatience = 10s;
 constexpr Duration kPatienceWithoutDeadline = 1min;
 
+constexpr const char* kTerminationLog = "/dev/termination-log";
+// The kubelet keeps 4 KiB for a container, but only 12 KiB for all of a pod's.
+constexpr std::size_t kLongestTerminationMessage = 3000;
+// With a termination message to fall back on, waiting longer would only keep the result from the operator.
+constexpr Duration kPatienceInPod = 30s;
+// The kubelet must tell of the pod's end before the run's deadline does.
+constexpr Duration kTimeToEnd = 2s;
+
 std::optional<Duration> timeToDeadline(Context& context) {
   const std::int64_t deadline = parseInteger(context.variables.text("KH_CHECK_RUN_DEADLINE", "")).value_or(0);
   if (deadline <= 0) return std::nullopt;
   const WallTime now = context.steps.loop().wall();
   const std::int64_t seconds = std::min(deadline, unixSeconds(now + std::chrono::days(365)));
   return WallTime(std::chrono::seconds(seconds)) - now;
+}
+
+std::string bodyOf(const std::vector<std::string>& errors) {
+  return JsonObject().boolean("OK", errors.empty()).texts("Errors", errors).str();
+}
+
+Duration patience(Context& context, bool hasTerminationLog) {
+  const Duration left = timeToDeadline(context).value_or(kPatienceWithoutDeadline);
+  if (hasTerminationLog) return std::clamp(left - kTimeToEnd, kTimeToEnd, kPatienceInPod);
+  return std::max(left + kLateness, kShortestPatience);
+}
+
+void leaveAsTerminationMessage(std::vector<std::string> errors) {
+  const std::string note = " [cut to fit the pod's termination message]";
+  const std::size_t room = kLongestTerminationMessage - kUndeliveredReport.size() - note.size();
+  if (bodyOf(errors).size() > room) {
+    while (errors.size() > 1 && bodyOf(errors).size() > room) errors.pop_back();
+    while (bodyOf(errors).size() > room) errors[0].resize(cutUtf8(errors[0], errors[0].size() * 9 / 10).size());
+    errors.back() += note;
+  }
+  std::ofstream(kTerminationLog) << kUndeliveredReport << bodyOf(errors);
 }
 
 void send(Context& context, const std::vector<std::string>& errors) {
@@ -34,11 +67,10 @@ void send(Context& context, const std::vector<std::string>& errors) {
                       .target = link->target,
                       // The Service chooses a replica for each connection, and another may fare better.
                       .headers = {{"content-type", "application/json"}, {"connection", "close"}},
-                      .body = JsonObject().boolean("OK", errors.empty()).texts("Errors", errors).str(),
+                      .body = bodyOf(errors),
                       .timeout = kAttemptTimeout};
   if (context.variables.has("KH_RUN_UUID")) request.headers["kh-run-uuid"] = context.variables.text("KH_RUN_UUID");
   Sequence& steps = context.steps;
-  steps.limit(std::max(timeToDeadline(context).value_or(kPatienceWithoutDeadline) + kLateness, kShortestPatience));
   const auto client = makeRestClient(steps.loop(), {.url = link->origin});
   std::string activity = "reporting to " + link->shown;
   for (Backoff backoff;; steps.sleep(activity, backoff.next(steps.loop(), 2s))) {
@@ -54,12 +86,17 @@ void send(Context& context, const std::vector<std::string>& errors) {
   }
 }
 
-int report(Context& context, const std::vector<std::string>& errors) try {
-  send(context, errors);
-  return 0;
-} catch (const Failure& failure) {
-  printLine(stderr, "kuberhealthy: cannot report: " + printable(failure.what()));
-  return 1;
+int report(Context& context, const std::vector<std::string>& errors) {
+  const bool hasTerminationLog = access(kTerminationLog, W_OK) == 0;
+  context.steps.limit(patience(context, hasTerminationLog));
+  try {
+    send(context, errors);
+    return 0;
+  } catch (const Failure& failure) {
+    printLine(stderr, "kuberhealthy: cannot report: " + printable(failure.what()));
+    if (hasTerminationLog) leaveAsTerminationMessage(errors);
+    return 1;
+  }
 }
 
 }  // namespace

@@ -23,19 +23,36 @@ Reloader::Reloader(Loop& loop, Inputs inputs, const std::string& text, Settings 
       current_(std::move(settings)),
       apply_(std::move(apply)),
       handled_(shortHash(text)),
-      seen_(handled_),
-      timer_(loop.after(kPollInterval, [this] { poll(); })) {}
-
-void Reloader::poll() {
-  const Expected<std::string> file = readSettingsFile(inputs_.flags);
-  const std::string found = file ? shortHash(*file) : file.error();
-  const bool steady = std::exchange(seen_, found) == found;
-  timer_ = loop_.after(steady ? kPollInterval : kSecondLook, [this] { poll(); });
-  if (steady && std::exchange(handled_, found) != found) reload(file);
+      seen_(handled_) {
+  pollAfter(kPollInterval);
 }
 
-void Reloader::reload(const Expected<std::string>& file) {
-  Expected<Loaded> loaded = file ? loadSettings(inputs_, *file) : Error{file.error()};
+// In the background: a volume can hang, and a large file takes a while to parse.
+void Reloader::pollAfter(Duration delay) {
+  work_ = loop_.after(delay, [this] {
+    work_ = inBackground(
+        loop_, [flags = inputs_.flags] { return readSettingsFile(flags); },
+        [this](Expected<std::string> file) { notice(std::move(file)); });
+  });
+}
+
+void Reloader::notice(Expected<std::string> file) {
+  const std::string found = file ? shortHash(*file) : file.error();
+  const bool steady = std::exchange(seen_, found) == found;
+  if (!steady || std::exchange(handled_, found) == found) {
+    pollAfter(steady ? kPollInterval : kSecondLook);
+    return;
+  }
+  const auto load = [inputs = inputs_, file = std::move(file)]() -> Expected<Loaded> {
+    return file ? loadSettings(inputs, *file) : Error{file.error()};
+  };
+  work_ = inBackground(loop_, load, [this](Expected<Loaded> loaded) {
+    pollAfter(kPollInterval);
+    reload(std::move(loaded));
+  });
+}
+
+void Reloader::reload(Expected<Loaded> loaded) {
   if (!loaded) {
     log::always(log::Level::Error, "keeping the last good settings: " + loaded.error());
     return;

@@ -17,8 +17,9 @@ class Reloader : public Pinned {
            std::function<void(const Settings&)> apply);
 
  private:
-  void poll();
-  void reload(const Expected<std::string>& file);
+  void notice(Expected<std::string> file);
+  void pollAfter(Duration delay);
+  void reload(Expected<Loaded> loaded);
 
   Loop& loop_;
   Inputs inputs_;
@@ -27,7 +28,7 @@ class Reloader : public Pinned {
   /// What we last acted on and what the last poll found: a hash of the text, or why it could not be read.
   std::string handled_;
   std::string seen_;
-  Handle timer_;
+  Handle work_;
 };
 
 }  // namespace kh::config

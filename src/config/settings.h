@@ -29,7 +29,7 @@ struct InfluxSettings {
 struct MetricsSettings {
   bool suppressErrorLabel = false;
   /// In bytes; 0 is no limit.
-  std::size_t errorLabelMaxLength = 0;
+  std::size_t errorLabelMaxLength = 2048;
   std::vector<std::string> labelAllowlist = {"severity", "category"};
   std::vector<std::string> labelDenylist;
   std::size_t labelValueMaxLength = 256;
@@ -85,12 +85,18 @@ struct Settings {
   std::string targetNamespace;
   /// The whole URL that pods of khchecks and khjobs report to.
   std::string reportingUrl;
+  /// Whether those pods get a `hostAliases` entry for it, where it names a Service.
+  bool reportingHostAlias = true;
+  /// The label by which the operator's own pods are found, in `podNamespace`.
+  std::string replicaSelector = "app=kuberhealthy";
   std::string listenAddress = ":8080";
   std::string kubeConfigFile;
   log::Level logLevel = log::Level::Info;
   bool forceMaster = false;
   /// `<namespace>/<name>` from --only, which implies forceMaster; else empty.
   std::string only;
+  /// A command's one reading of the cluster. It never becomes master, so it excuses nothing by having just started.
+  bool singleReading = false;
   StringMap stateMetadata;
   ApiAccess apiAccess = ApiAccess::Token;
   RootPage rootPage = RootPage::Json;

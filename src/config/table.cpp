@@ -155,6 +155,8 @@ std::vector<Setting> settingsTable(Settings& settings) {
       {"", "KH_TARGET_NAMESPACE", namespaceName(settings.targetNamespace)},
       {"", "KH_CHECK_REPORT_URL", baseReportingUrl(settings.reportingUrl)},
       {"", "KH_EXTERNAL_REPORTING_URL", wholeReportingUrl(settings.reportingUrl)},
+      {"reportingHostAlias", "KH_REPORTING_HOST_ALIAS", boolean(settings.reportingHostAlias)},
+      {"", "KH_REPLICA_SELECTOR", anyText(settings.replicaSelector)},
       {"listenAddress", "KH_LISTEN_ADDRESS", listenAddress(settings.listenAddress)},
       {"", "KH_LISTEN_ADDRESS_TLS", listenAddress(settings.tls.listenAddress)},
       {"", "KH_TLS_CERT_FILE", anyText(settings.tls.certificateFile)},

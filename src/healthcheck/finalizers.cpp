@@ -14,7 +14,7 @@ void Finalizers::sweep() {
     const kube::Call call{.method = "PATCH",
                           .path = kResource.path(check.meta.key),
                           .body = JsonObject().object("metadata", metadata).str(),
-                          .priority = kube::Priority::Cleanup};
+                          .priority = kube::Priority::Background};
     const auto begin = [this, call, key = check.meta.key, label = check.label()](const std::function<void()>& done) {
       return cache_.write(key, call, [label, done](const kube::Reply& reply) {
         if (reply.ok()) log::info(label + ": removed v3's finalizer, as it is being deleted");
@@ -24,7 +24,8 @@ void Finalizers::sweep() {
       });
     };
     // A patch of an older version will meet a conflict, so it does not stand for this one.
-    chores.push_back({.id = check.meta.uid + "/" + std::to_string(check.meta.version), .begin = begin});
+    chores.push_back(
+        {.ns = check.meta.key.ns, .id = check.meta.uid + "/" + std::to_string(check.meta.version), .begin = begin});
   }
   chores_.assign(std::move(chores));
 }

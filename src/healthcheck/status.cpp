@@ -77,6 +77,7 @@ std::optional<run::State> readStatus(JsonView object) {
     if (!record["author"].text().empty()) state.result.author = record["author"].text();
   } else {
     state.earlier = tallyBefore(state.result, status);
+    if (state.result.exists()) state.stale = false;
   }
   return state;
 }
@@ -101,8 +102,9 @@ std::string writeStatus(const run::State& state, kube::Version version, bool kee
   if (state.claim) status.integer("lastRunUnix", unixSeconds(state.claim->start));
   const bool open = state.claim && state.claim->outcome == run::Outcome::Pending;
   status.text("currentUUID", open ? state.uuid : "");
-  if (result.exists()) {
-    status.boolean("ok", result.ok)
+  // Counters without a result were inherited, and the verdict that came with them must go.
+  if (tally.successes + tally.failures > 0) {
+    status.boolean("ok", result.exists() && result.ok)
         .texts("errors", result.errors)
         .integer("runDuration", result.duration().count())
         .integer("successCount", tally.successes)

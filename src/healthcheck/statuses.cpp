@@ -15,6 +15,11 @@ const run::State* Statuses::find(const kube::Key& key) const {
   return stateOf(cache_.find(key));
 }
 
+std::shared_ptr<const run::State> Statuses::lastKnown(const kube::Key& key) const {
+  const auto check = cache_.share(key);
+  return {check, stateOf(check.get())};
+}
+
 void Statuses::forEach(const std::function<void(const run::State&)>& visit) const {
   for (const HealthCheck& check : cache_.all()) {
     if (check.state) visit(*check.state);
@@ -36,24 +41,13 @@ Handle Statuses::reread(const kube::Key& key, kube::Priority priority, kube::OnR
   return cache_.reread(key, priority, std::move(done));
 }
 
-Handle Statuses::write(const run::State& state, kube::Priority priority, kube::OnReply done) {
-  const kube::Key& key = state.meta.key;
-  const HealthCheck* check = cache_.find(key);
-  if (check == nullptr) {
-    return api_.loop().after(0s, [tell = std::move(done)] { tell({.status = 404, .message = "it was deleted"}); });
-  }
+kube::Call Statuses::requestToWrite(const run::State& state) const {
+  const HealthCheck& check = *cache_.find(state.meta.key);
   // A first state was decided on in this turn of the loop, so on the object as we hold it.
-  const kube::Version version = state.meta.version != 0 ? state.meta.version : check->meta.version;
-  return cache_.write(key,
-                      {.method = "PATCH",
-                       .path = kResource.path(key) + "/status",
-                       .body = writeStatus(state, version, check->keepsRecord),
-                       .priority = priority},
-                      [this, tell = std::move(done)](const kube::Reply& reply) {
-                        // While we may not store results, no check can be heard.
-                        if (reply.forbidden()) api_.noteOutage();
-                        tell(reply);
-                      });
+  const kube::Version version = state.meta.version != 0 ? state.meta.version : check.meta.version;
+  return {.method = "PATCH",
+          .path = kResource.path(state.meta.key) + "/status",
+          .body = writeStatus(state, version, check.keepsRecord)};
 }
 
 }  // namespace kh::healthcheck

@@ -7,21 +7,24 @@ namespace kh::healthcheck {
 /// The HealthChecks' statuses, where they keep their claims and results.
 class Statuses final : public run::Store {
  public:
-  Statuses(kube::Api& api, HealthChecks& checks) : api_(api), cache_(checks.cache()) {}
+  Statuses(kube::Api& api, HealthChecks& checks) : Store(api.loop()), cache_(checks.cache()) {}
 
   [[nodiscard]] bool ready() const override { return cache_.filled(); }
   [[nodiscard]] const run::State* find(const kube::Key& key) const override;
   void forEach(const std::function<void(const run::State&)>& visit) const override;
   [[nodiscard]] bool unavailable() const override { return cache_.settled() && !cache_.filled(); }
   [[nodiscard]] bool current() const override { return ready() && cache_.problem().empty(); }
-  [[nodiscard]] bool justLost(const kube::Key& /*key*/) const override { return false; }
+  [[nodiscard]] std::shared_ptr<const run::State> lastKnown(const kube::Key& key) const override;
   [[nodiscard]] bool hasPlaceFor(const kube::Key& key, const std::string& ownerUid) const override;
   Handle onChange(Listener listener) override;
   Handle reread(const kube::Key& key, kube::Priority priority, kube::OnReply done) override;
-  Handle write(const run::State& state, kube::Priority priority, kube::OnReply done) override;
+  [[nodiscard]] kube::Call requestToWrite(const run::State& state) const override;
 
  private:
-  kube::Api& api_;
+  Handle send(const kube::Key& key, kube::Call call, const kube::OnReply& done) override {
+    return cache_.write(key, std::move(call), done);
+  }
+
   kube::Cache<HealthCheck>& cache_;
 };
 

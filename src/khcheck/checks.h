@@ -11,6 +11,10 @@ inline constexpr kube::Resource kResource = run::namesOf(run::Kind::Check).resou
 class Checks final : public run::CachedSource {
  public:
   Checks(kube::Api& api, const config::Settings& settings);
+
+ private:
+  Recent<kube::Key> deleted_;
+  Handle deletions_;
 };
 
 }  // namespace kh::khcheck

@@ -31,16 +31,6 @@ bool Jobs::ready() const {
   return cache().filled() && checks_.cache().settled();
 }
 
-const run::Workload* Jobs::find(const kube::Key& key) const {
-  return isShadowed(key) ? nullptr : cache().find(key);
-}
-
-void Jobs::forEach(const std::function<void(const run::Workload&)>& visit) const {
-  for (const run::Workload& job : cache().all()) {
-    if (!isShadowed(job.meta.key)) visit(job);
-  }
-}
-
 Handle Jobs::onChange(std::function<void(const kube::Key&)> listener) {
   const auto both = std::make_shared<std::pair<Handle, Handle>>();
   both->first = checks_.onChange([this, listener](const kube::Key& key) {

@@ -13,12 +13,10 @@ class Jobs final : public run::CachedSource {
   Jobs(kube::Api& api, const config::Settings& settings, run::CachedSource& checks);
 
   [[nodiscard]] bool ready() const override;
-  [[nodiscard]] const run::Workload* find(const kube::Key& key) const override;
-  void forEach(const std::function<void(const run::Workload&)>& visit) const override;
   Handle onChange(std::function<void(const kube::Key&)> listener) override;
   Handle setPhase(const run::Workload& job, run::Phase phase, kube::OnReply done) override;
 
-  [[nodiscard]] bool isShadowed(const kube::Key& key) const { return checks_.find(key) != nullptr; }
+  [[nodiscard]] bool isShadowed(const kube::Key& key) const override { return checks_.find(key) != nullptr; }
 
  private:
   run::CachedSource& checks_;

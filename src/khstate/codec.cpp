@@ -14,6 +14,8 @@ run::Result readResult(JsonView spec) {
                      .author = spec["AuthoritativePod"].text(),
                      .at = spec["LastRun"].time()};
   result.executionError = !result.errors.empty() && run::isExecutionError(result.errors.front());
+  // v2 makes a khstate that says OK before the first run, and with no time.
+  if (result.ok && !result.at) result.author.clear();
   return result;
 }
 
@@ -31,8 +33,13 @@ run::State readState(JsonView object) {
   if (record.at && unixSeconds(*record.at) == unixSeconds(*state.result.at)) {
     state.result.at = record.at;
     state.result.executionError = record.executionError;
-  } else if (state.claim && unixSeconds(*state.result.at) >= unixSeconds(state.claim->start)) {
-    // A result that we did not write: v2 took this run's report.
+    return state;
+  }
+  state.foreignResult = true;
+  state.missedFrom.reset();
+  state.stale = false;
+  // v2 took this run's report, or stamped the run.
+  if (state.claim && unixSeconds(*state.result.at) >= unixSeconds(state.claim->start)) {
     state.claim->outcome = run::Outcome::Reported;
   }
   return state;
@@ -48,7 +55,11 @@ std::string writeState(const run::State& state) {
       .text("Node", result.node)
       .text("AuthoritativePod", result.author)
       .text("uuid", state.uuid);
-  if (result.at) spec.text("LastRun", formatTime(*result.at));
+  if (result.at) {
+    spec.text("LastRun", formatTime(*result.at));
+  } else if (state.meta.version != 0) {
+    spec.raw("LastRun", "null");
+  }
 
   JsonObject metadata;
   metadata.object("annotations", JsonObject().text(run::kRecordAnnotation, run::writeRecord(state).str()));

@@ -22,7 +22,7 @@ void Reaper::sweep() {
       confirm(orphan, 0, *step, done);
       return Handle([step] { *step = {}; });
     };
-    chores.push_back({.id = state.meta.uid, .begin = begin});
+    chores.push_back({.ns = state.meta.key.ns, .id = state.meta.uid, .begin = begin});
   }
   chores_.assign(std::move(chores));
 }
@@ -32,7 +32,7 @@ void Reaper::confirm(const kube::Meta& state, std::size_t index, Handle& step, c
     step = run::reap(states_.cache(), state, "khstate " + state.key.str() + ", which has no check or job").begin(done);
     return;
   }
-  step = owners_[index]->cache().reread(state.key, kube::Priority::Cleanup,
+  step = owners_[index]->cache().reread(state.key, kube::Priority::Background,
                                         [this, state, index, &step, done](const kube::Reply& reply) {
                                           if (reply.absent) {
                                             confirm(state, index + 1, step, done);

@@ -19,18 +19,21 @@ class States final : public run::Store {
   void forEach(const std::function<void(const run::State&)>& visit) const override;
   [[nodiscard]] bool unavailable() const override { return cache_.settled() && !cache_.filled(); }
   [[nodiscard]] bool current() const override { return ready() && cache_.problem().empty(); }
-  [[nodiscard]] bool justLost(const kube::Key& key) const override { return lost_.contains(key); }
+  [[nodiscard]] std::shared_ptr<const run::State> lastKnown(const kube::Key& key) const override;
   Handle onChange(Listener listener) override { return cache_.onChange(std::move(listener)); }
   Handle reread(const kube::Key& key, kube::Priority priority, kube::OnReply done) override;
-  Handle write(const run::State& state, kube::Priority priority, kube::OnReply done) override;
+  [[nodiscard]] kube::Call requestToWrite(const run::State& state) const override;
 
   kube::Cache<run::State>& cache() { return cache_; }
   [[nodiscard]] const kube::Cache<run::State>& cache() const { return cache_; }
 
  private:
-  kube::Api& api_;
+  Handle send(const kube::Key& key, kube::Call call, const kube::OnReply& done) override {
+    return cache_.write(key, std::move(call), done);
+  }
+
   kube::Cache<run::State> cache_;
-  Recent<kube::Key> lost_;
+  Recent<kube::Key, run::State> lost_;
   Handle losses_;
 };
 

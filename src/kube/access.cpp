@@ -27,15 +27,20 @@ Expected<std::string> loadPem(const PemSource& source, const std::string& what) 
   return Error{what + (source.data.empty() ? ' ' + quote(source.path) : "-data") + " is not in PEM format"};
 }
 
-Expected<CredentialSource> credentialsOf(Loop& loop, const KubeUser& user, const Endpoint& endpoint) {
-  if (user.exec) return throttled(loop, execCredentials(loop, *user.exec, endpoint));
+Expected<Credentials> readCredentials(const KubeUser& user) {
   const auto certificate = loadPem(user.certificate, "client-certificate");
   if (!certificate) return Error{certificate.error()};
   const auto key = loadPem(user.key, "client-key");
   if (!key) return Error{key.error()};
-  Credentials credentials{.authorization = user.authorization, .certificatePem = *certificate, .keyPem = *key};
-  if (user.tokenFile.empty()) return fixedCredentials(loop, std::move(credentials));
-  return tokenFileCredentials(loop, user.tokenFile, std::move(credentials));
+  const auto token = user.tokenFile.empty() ? user.authorization : bearerFromFile(user.tokenFile);
+  if (!token && user.authorization.empty()) return Error{token.error()};
+  return Credentials{
+      .authorization = token ? *token : user.authorization, .certificatePem = *certificate, .keyPem = *key};
+}
+
+Expected<CredentialSource> credentialsOf(Loop& loop, const KubeUser& user, const Endpoint& endpoint) {
+  if (user.exec) return throttled(loop, execCredentials(loop, *user.exec, endpoint));
+  return rereadCredentials(loop, [user] { return readCredentials(user); });
 }
 
 std::string describe(const KubeUser& user) {
@@ -66,7 +71,9 @@ Expected<Access> connect(Loop& loop, const HttpClientFactory& makeClient, const 
   description += secure ? ", with " + describe(context.user) : ", with no credentials as it is not https";
   if (const auto proxy = parseUrl(cluster.proxyUrl)) description += ", through the proxy " + proxy->authority;
   if (cluster.skipTlsVerification) description += ", without verifying its certificate";
-  return Access{makeSignedClient(loop, makeClient, std::move(endpoint), std::move(*source)), description, context.ns};
+  const std::string authorityFile = cluster.authority.data.empty() ? cluster.authority.path : "";
+  return Access{makeSignedClient(loop, makeClient, std::move(endpoint), std::move(*source), authorityFile), description,
+                context.ns, secure && context.user.exec ? context.user.exec->command.timeout : 0s};
 }
 
 Expected<KubeContext> serviceAccountContext(const std::string& host, const std::string& port,

@@ -25,6 +25,8 @@ struct Access {
   std::string description;
   /// The kubeconfig context's namespace, or the service account's. May be empty.
   std::string defaultNamespace;
+  /// How long a credential plugin may wait for a person to log in; 0 where there is none.
+  Duration loginTime{};
 };
 
 Expected<Access> findAccess(Loop& loop, const HttpClientFactory& makeClient, const AccessOptions& options);

@@ -8,12 +8,29 @@
 namespace kh::kube {
 namespace {
 
-// A call waits while this many are in flight, so each priority leaves room for those above it. Clean-ups may always
-// have their number in flight beside the rest: each run needs one, so a busy master's pods would pile up otherwise.
-constexpr std::array<std::size_t, 5> kMostInFlight = {16, 12, 8, 6, 3};
-constexpr Duration kOpeningTimeout = 10s;
-// A server that fails every other request would otherwise fill the log.
-constexpr Duration kBetweenComplaints = 60s;
+// A list or watch that has not begun by then may be on a dead connection.
+constexpr Duration kSlowOpening = 10s;
+constexpr Duration kBetweenCopies = 20s;
+constexpr Duration kBetweenOpeningChecks = 5s;
+
+Flow flowOf(const Call& call) {
+  constexpr std::string_view kMark = "/namespaces/";
+  std::string_view path = std::string_view(call.path).substr(0, call.path.find('?'));
+  const std::size_t mark = path.find(kMark);
+  if (mark == std::string_view::npos) return {.method = call.method};
+  path.remove_prefix(mark + kMark.size());
+  const std::string_view ns = path.substr(0, path.find('/'));
+  path.remove_prefix(std::min(path.size(), ns.size() + 1));
+  return {.ns = std::string(ns), .resource = std::string(path.substr(0, path.find('/'))), .method = call.method};
+}
+
+RequestQueue::Outcome outcomeOf(const Call& call, const Reply& reply) {
+  using Kind = RequestQueue::Outcome::Kind;
+  if (!reply.unavailable()) return {};
+  return {.kind = reply.throttled() ? Kind::Throttled : Kind::Failed,
+          .subject = call.subject.empty() ? call.path : call.subject,
+          .retryAfter = reply.retryAfter};
+}
 
 std::string verbOf(const std::string& method) {
   if (method == "POST") return "create";
@@ -39,144 +56,159 @@ Call deletion(const Resource& resource, const Meta& object, Priority priority, J
   return {.method = "DELETE", .path = resource.path(object.key), .body = options.str(), .priority = priority};
 }
 
-Api::Api(Loop& loop, HttpClient& http) : loop_(loop), http_(http), lastContact_(loop.mono()) {}
+Call dryRun(Call write) {
+  write.path += "?dryRun=All";
+  return write;
+}
+
+Api::Api(Loop& loop, HttpClient& http)
+    : loop_(loop), http_(http), health_(loop, http), queue_(loop, [this](Id id) { send(id); }) {}
 
 Handle Api::call(Call call, OnReply done) {
-  const Place place{call.priority, ++sequence_};
-  waiting_.emplace(place, Pending{.call = std::move(call), .done = std::move(done), .asked = loop_.mono()});
-  pump();
-  return Handle([this, place] {
-    waiting_.extract(place);
-    if (inFlight_.extract(place)) pump();
+  const Id id = ++lastId_;
+  const Pending& pending =
+      pending_.emplace(id, Pending{.call = std::move(call), .done = std::move(done), .asked = loop_.mono()})
+          .first->second;
+  queue_.push(id, flowOf(pending.call), pending.call.priority);
+  queue_.dispatch();
+  return Handle([this, id] {
+    if (!pending_.extract(id)) return;
+    queue_.erase(id);
+    queue_.dispatch();
   });
 }
 
-void Api::pump() {
-  constexpr Place kFirstCleanup{Priority::Cleanup, 0};
-  while (!waiting_.empty()) {
-    auto next = waiting_.begin();
-    // A master that let its Lease lapse would only add a failover to the server's load.
-    if (throttle_ && next->first.first != Priority::Election) return;
-    if (inFlight_.size() >= kMostInFlight.at(static_cast<std::size_t>(next->first.first))) {
-      const auto cleanups =
-          static_cast<std::size_t>(std::distance(inFlight_.lower_bound(kFirstCleanup), inFlight_.end()));
-      next = waiting_.lower_bound(kFirstCleanup);
-      if (next == waiting_.end() || cleanups >= kMostInFlight.back()) return;
-    }
-    const Place place = next->first;
-    Pending& pending = inFlight_.insert(waiting_.extract(next)).position->second;
-    pending.request =
-        http_.send(requestFor(pending.call), [this, place](const HttpResponse& response) { finish(place, response); });
-  }
-}
-
-void Api::endThrottle() {
-  const auto isOutOfDate = [now = loop_.mono()](const auto& entry) {
-    return now - entry.second.asked > entry.second.call.patience;
-  };
-  // From the start each time, as a callback may add or drop calls.
-  for (auto late = std::ranges::find_if(waiting_, isOutOfDate); late != waiting_.end();
-       late = std::ranges::find_if(waiting_, isOutOfDate)) {
-    waiting_.extract(late).mapped().done(
-        {.status = 429, .message = "the API server keeps answering 429, Too Many Requests"});
-  }
-  throttle_ = {};
-  pump();
-}
-
-void Api::finish(Place place, const HttpResponse& response) {
-  auto node = inFlight_.extract(place);
-  Pending& pending = node.mapped();
-  const Reply reply = readReply(response);
-  ++counts_[{verbOf(pending.call.method), reply.status}];
-
-  // The server may have closed a pooled connection just as we used it. That is no outage yet.
-  const bool resend = reply.status == 0 && !response.timedOut && !std::exchange(pending.resent, true);
-  if (resend) {
-    http_.dropIdleConnections();
-  } else {
-    noteReply(reply, response.timedOut);
-  }
-  if (reply.throttled() && !throttle_) {
-    throttle_ = loop_.after(std::max<Duration>(reply.retryAfter, 1s), [this] { endThrottle(); });
-  }
-  if (resend || (reply.throttled() && place.first != Priority::Election)) {
-    waiting_.insert(std::move(node));
-  } else {
-    // Before the pump, so that the next step of urgent work gets the place that this one leaves.
-    pending.done(reply);
-  }
-  pump();
-}
-
-Handle Api::stream(std::string_view verb, std::string target, Duration timeout, BodyStream body, OnReply done) {
-  struct Exchange {
-    Handle request;
-    Handle openingDeadline;
-    bool opened = false;
-  };
-  const auto owned = std::make_shared<Exchange>();
-  Exchange* const exchange = owned.get();
-
-  const auto end = [this, exchange, name = std::string(verb), tell = std::move(done)](const HttpResponse& response) {
-    const Reply reply = readReply(response);
-    exchange->openingDeadline = {};
-    exchange->request = {};
-    if (!exchange->opened) ++counts_[{name, reply.status}];
-    // Proxies cut long connections as a matter of course. If the server is gone, the next request will show it.
-    if (!exchange->opened || response.timedOut) noteReply(reply, response.timedOut);
-    tell(reply);
-  };
-  const auto open = [this, exchange, name = std::string(verb), tell = std::move(body.onOpen)] {
-    exchange->opened = true;
-    exchange->openingDeadline = {};
-    ++counts_[{name, 200}];
-    noteContact();
-    if (tell) tell();
-  };
-  const auto receive = [this, tell = std::move(body.onData)](std::string_view data) {
-    lastContact_ = loop_.mono();
-    tell(data);
-  };
-
-  exchange->request = http_.stream(requestFor({.path = std::move(target), .timeout = timeout}),
-                                   {.onOpen = open, .onData = receive}, end);
-  exchange->openingDeadline = loop_.after(kOpeningTimeout, [end] {
-    end({.failure = "no answer within " + formatDuration(kOpeningTimeout), .timedOut = true});
-  });
-  return Handle([owned] { *owned = {}; });
-}
-
-void Api::noteReply(const Reply& reply, bool timedOut) {
-  if (!reply.unavailable()) {
-    noteContact();
+void Api::send(Id id) {
+  Pending& pending = pending_.at(id);
+  pending.sentAt = loop_.mono();
+  if (pending.sentAt - pending.asked > pending.call.patience) {
+    pending.request = loop_.after(0s, [this, id] {
+      finish(id, {.status = 429, .message = "the API server is too busy with this namespace's other requests"});
+    });
     return;
   }
-  noteOutage();
-  outage_ = reply.message;
-  if (!outageLogged_ && (!lastComplaint_ || loop_.mono() - *lastComplaint_ > kBetweenComplaints)) {
-    outageLogged_ = true;
-    lastComplaint_ = loop_.mono();
-    log::error("cannot use the API server, and will keep trying: " + outage_);
-  }
-  if (timedOut) {
+  pending.request =
+      http_.send(requestFor(pending.call), [this, id](const HttpResponse& response) { receive(id, response); });
+}
+
+void Api::receive(Id id, const HttpResponse& response) {
+  Pending& pending = pending_.at(id);
+  const Reply reply = readReply(response);
+  ++counts_[{verbOf(pending.call.method), reply.status}];
+  // The server may have closed a pooled connection just as we used it. That is no outage yet.
+  if (reply.status == 0 && !reply.timedOut && !std::exchange(pending.resent, true)) {
     http_.dropIdleConnections();
-    silenceNotice_ = loop_.after(0s, [this] { silence_.emit(); });
+    send(id);
+    return;
   }
+  if (pending.call.priority != Priority::Event || !reply.unavailable()) health_.noteReply(reply, pending.sentAt);
+  queue_.learn(id, outcomeOf(pending.call, reply));
+  finish(id, reply);
 }
 
-void Api::noteContact() {
-  lastContact_ = loop_.mono();
-  if (outage_.empty()) return;
-  noteOutage();
-  outage_.clear();
-  if (std::exchange(outageLogged_, false)) log::always(log::Level::Info, "the API server answers again");
+void Api::finish(Id id, const Reply& reply) {
+  queue_.erase(id);
+  // Before the dispatch, so that the next step of urgent work gets the place that this one leaves.
+  pending_.extract(id).mapped().done(reply);
+  queue_.dispatch();
 }
 
-std::optional<WallTime> Api::lastOutage() const {
-  if (!outage_.empty()) return loop_.wall();
-  if (!lastOutage_) return std::nullopt;
-  return after(loop_.wall(), *lastOutage_ - loop_.mono());
+/// A loaded server and a dead connection are both silent. So a slow request gets a copy on a new connection, which is
+/// replaced from time to time. The first of the two to be answered is taken.
+class Api::Stream : public Pinned, public std::enable_shared_from_this<Stream> {
+ public:
+  Stream(Api& api, std::string_view verb, HttpRequest request, BodyStream body, OnReply done)
+      : api_(api), verb_(verb), request_(std::move(request)), body_(std::move(body)), done_(std::move(done)) {}
+
+  void start() {
+    send(0);
+    awaitOpening();
+  }
+
+  void cancel() {
+    copies_ = {};
+    timer_ = {};
+  }
+
+ private:
+  // A callback may drop the handle, so each keeps the stream alive.
+  void send(std::size_t copy) {
+    const auto self = shared_from_this();
+    const auto receive = [self](std::string_view data) {
+      self->api_.health_.noteData();
+      self->body_.onData(data);
+    };
+    copies_.at(copy) =
+        api_.http_.stream(request_, {.onOpen = [self, copy] { self->open(copy); }, .onData = receive},
+                          [self, copy](const HttpResponse& response) { self->endCopy(copy, readReply(response)); });
+  }
+
+  void awaitOpening() {
+    timer_ = api_.loop_.after(kBetweenOpeningChecks, [self = shared_from_this()] {
+      const bool slow = self->api_.loop_.mono() - self->sentAt_ >= kSlowOpening;
+      ServerHealth& health = self->api_.health_;
+      if (slow && health.failedAfter(self->sentAt_)) {
+        self->end({.message = "no answer within " + formatDuration(kSlowOpening), .timedOut = true});
+        return;
+      }
+      health.suspect("no answer to a " + self->verb_, false);
+      self->awaitOpening();
+      if (self->api_.loop_.mono() < self->nextCopyAt_) return;
+      self->nextCopyAt_ += kBetweenCopies;
+      self->api_.http_.dropIdleConnections();
+      self->send(1);
+    });
+  }
+
+  void open(std::size_t copy) {
+    openedAt_ = api_.loop_.mono();
+    timer_ = {};
+    copies_.at(1 - copy) = {};
+    ++api_.counts_[{verb_, 200}];
+    api_.health_.noteContact();
+    if (body_.onOpen) body_.onOpen();
+  }
+
+  void endCopy(std::size_t copy, const Reply& reply) {
+    // The first may be what fills the server's queue, and may yet be answered.
+    if (copy == 1 && !openedAt_ && reply.throttled()) {
+      ++api_.counts_[{verb_, reply.status}];
+    } else {
+      end(reply);
+    }
+  }
+
+  void end(const Reply& reply) {
+    const auto keep = shared_from_this();
+    cancel();
+    if (!openedAt_) ++api_.counts_[{verb_, reply.status}];
+    // The server ends a watch on time, counted from when it began it.
+    if (reply.timedOut && verb_ == "watch" && openedAt_ && *openedAt_ - sentAt_ < kWatchOverrun) {
+      api_.health_.noteFailure(reply.message, true);
+    } else if (!openedAt_ || reply.timedOut) {
+      // Proxies cut long connections as a matter of course. If the server is gone, the next request will show it.
+      api_.health_.noteReply(reply, sentAt_);
+    }
+    done_(reply);
+  }
+
+  Api& api_;
+  std::string verb_;
+  HttpRequest request_;
+  BodyStream body_;
+  OnReply done_;
+  MonoTime sentAt_ = api_.loop_.mono();
+  MonoTime nextCopyAt_ = sentAt_ + kSlowOpening;
+  std::optional<MonoTime> openedAt_;
+  std::array<Handle, 2> copies_;
+  Handle timer_;
+};
+
+Handle Api::stream(std::string_view verb, std::string target, Duration timeout, BodyStream body, OnReply done) {
+  const auto stream = std::make_shared<Stream>(*this, verb, requestFor({.path = std::move(target), .timeout = timeout}),
+                                               std::move(body), std::move(done));
+  stream->start();
+  return Handle([stream] { stream->cancel(); });
 }
 
 }  // namespace kh::kube

@@ -27,19 +27,39 @@ class Cache final : public Reflector {
 
   [[nodiscard]] const T* find(const Key& key) const {
     const auto found = entries_.find(key);
-    return found == entries_.end() ? nullptr : &found->second.object;
+    return found == entries_.end() ? nullptr : found->second.object.get();
+  }
+  /// An object is never changed, only replaced, so a share may be read later and on any thread.
+  [[nodiscard]] std::shared_ptr<const T> share(const Key& key) const {
+    const auto found = entries_.find(key);
+    return found == entries_.end() ? nullptr : found->second.object;
+  }
+  /// Shares of those with a greater key, in order.
+  [[nodiscard]] auto sharesAfter(const Key& key) const {
+    return std::ranges::subrange(entries_.upper_bound(key), entries_.end()) |
+           std::views::transform([](const auto& entry) -> const auto& { return entry.second.object; });
   }
   /// By namespace, then name.
   [[nodiscard]] auto all() const {
-    return entries_ | std::views::transform([](const auto& entry) -> const T& { return entry.second.object; });
+    return entries_ | std::views::transform([](const auto& entry) -> const T& { return *entry.second.object; });
   }
   [[nodiscard]] std::vector<Key> keys() const {
     const auto view = std::views::keys(entries_);
     return {view.begin(), view.end()};
   }
+  /// Objects that have been replaced or removed, and that a share still keeps in memory.
+  [[nodiscard]] std::vector<std::shared_ptr<const T>> outlived() const {
+    std::vector<std::shared_ptr<const T>> objects;
+    for (const auto& weak : outlived_) {
+      if (auto object = weak.lock()) objects.push_back(std::move(object));
+    }
+    return objects;
+  }
+
   Handle onChange(typename Changed::Listener listener) { return changed_.listen(std::move(listener)); }
 
-  /// Reads one object from the server. That it does not exist is a success too.
+  /// Reads one object from the server. That it does not exist is a success too. One that find() cannot show
+  /// until the next list is a conflict.
   Handle reread(const Key& key, Priority priority, OnReply done) {
     const Version known = versionOf(key);
     const Version watched = position();
@@ -48,7 +68,11 @@ class Cache final : public Reflector {
                         if (reply.ok()) {
                           const JsonDocument object = parseObject(reply.body);
                           offer(object.root());
-                          if (contradicts(object.root(), known, watched)) listAgain();
+                          if (contradicts(object.root(), known, watched)) {
+                            listAgain();
+                            tell({.status = 409, .message = "what we hold is at odds with the API server"});
+                            return;
+                          }
                         } else if (reply.notFound() && versionOf(key) == known) {
                           erase(key);
                         }
@@ -60,6 +84,7 @@ class Cache final : public Reflector {
   Handle write(const Key& key, Call call, const OnReply& done) {
     const auto step = std::make_shared<Handle>();
     const Priority priority = call.priority;
+    if (call.subject.empty()) call.subject = key.name;
     *step = api().call(std::move(call), [this, key, priority, next = step.get(), done](const Reply& reply) {
       if (reply.ok()) takeAnswer(reply.body);
       if (!reply.conflict() && !reply.notFound()) {
@@ -80,7 +105,7 @@ class Cache final : public Reflector {
                         const bool gone = reply.notFound() || reply.conflict();
                         if (const T* held = find(key); held != nullptr && held->meta.uid == uid) {
                           if (gone) erase(key);
-                          if (reply.ok()) markDeleting(*held);
+                          if (reply.ok()) markDeleting(entries_.at(key));
                         }
                         tell(gone ? Reply{.status = 200, .absent = true} : reply);
                       });
@@ -88,7 +113,7 @@ class Cache final : public Reflector {
 
  private:
   struct Entry {
-    T object;
+    std::shared_ptr<const T> object;
     /// The list during or after which the server last showed us this object.
     std::uint64_t round = 0;
   };
@@ -110,12 +135,13 @@ class Cache final : public Reflector {
   void put(JsonView object, bool listed) override {
     const Key key = readKey(object);
     const auto found = entries_.find(key);
-    const T* held = found == entries_.end() ? nullptr : &found->second.object;
+    const T* held = found == entries_.end() ? nullptr : found->second.object.get();
     if (held != nullptr) {
       // A list overrules what we learnt before it began, even if that has a greater version.
       const bool overrules = std::exchange(found->second.round, round_) != round_ && listed;
       const Version version = readVersion(object);
-      if (version == held->meta.version || (version < held->meta.version && !overrules)) return;
+      const bool same = version == held->meta.version && object["metadata"]["uid"].text() == held->meta.uid;
+      if (same || (version <= held->meta.version && !overrules)) return;
     }
     if (std::optional<T> parsed = parse_(object, held)) {
       store(std::move(*parsed));
@@ -139,23 +165,38 @@ class Cache final : public Reflector {
   void store(T object) {
     const T* held = find(object.meta.key);
     if (held != nullptr && held->meta.uid != object.meta.uid) erase(object.meta.key);
-    const auto [place, added] = entries_.try_emplace(object.meta.key);
-    std::swap(place->second.object, object);
-    place->second.round = round_;
-    changed_.emit(added ? nullptr : &object, &place->second.object);
+    Entry& entry = entries_[object.meta.key];
+    entry.round = round_;
+    replace(entry, std::move(object));
   }
 
-  void markDeleting(T object) {
-    object.meta.deleting = true;
-    store(std::move(object));
+  /// The server has not shown it to us by that, so a list that is under way still overrules it.
+  void markDeleting(Entry& entry) {
+    T marked = *entry.object;
+    marked.meta.deleting = true;
+    replace(entry, std::move(marked));
+  }
+
+  void replace(Entry& entry, T object) {
+    const auto before = std::exchange(entry.object, std::make_shared<const T>(std::move(object)));
+    announce(before, entry.object.get());
   }
 
   void erase(const Key& key) {
-    if (const auto node = entries_.extract(key)) changed_.emit(&node.mapped().object, nullptr);
+    if (const auto node = entries_.extract(key)) announce(node.mapped().object, nullptr);
+  }
+
+  void announce(const std::shared_ptr<const T>& before, const T* now) {
+    if (before.use_count() > 1) {
+      std::erase_if(outlived_, [](const auto& weak) { return weak.expired(); });
+      outlived_.push_back(before);
+    }
+    changed_.emit(before.get(), now);
   }
 
   Parse parse_;
   std::map<Key, Entry> entries_;
+  std::vector<std::weak_ptr<const T>> outlived_;
   std::uint64_t round_ = 0;
   Changed changed_;
 };

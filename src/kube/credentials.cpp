@@ -13,18 +13,12 @@ namespace {
 
 constexpr std::size_t largestTokenBytes = std::size_t{1} << 20U;
 /// The kubelet replaces a token at least two minutes before it expires.
-constexpr Duration tokenFileMaxAge = 1min;
+constexpr Duration fileMaxAge = 1min;
 constexpr Duration shortestRest = 1s;
 constexpr Duration longestRest = 30s;
 
 Handle answerSoon(Loop& loop, Expected<Credentials> answer, OnCredentials done) {
   return loop.after(0s, [answer = std::move(answer), done = std::move(done)] { done(answer); });
-}
-
-Expected<std::string> bearerFromFile(const std::string& path) {
-  const auto text = readFile(path, largestTokenBytes);
-  if (!text) return Error{"token file: " + text.error()};
-  return bearer(*text, quote(path));
 }
 
 struct Throttle {
@@ -52,26 +46,29 @@ Expected<std::string> bearer(std::string_view token, const std::string& origin) 
   return "Bearer " + std::string(token);
 }
 
-CredentialSource fixedCredentials(Loop& loop, Credentials credentials) {
-  return [&loop, credentials = std::move(credentials)](OnCredentials done) {
-    return answerSoon(loop, credentials, std::move(done));
-  };
+Expected<std::string> bearerFromFile(const std::string& path) {
+  const auto text = readFile(path, largestTokenBytes);
+  if (!text) return Error{"token file: " + text.error()};
+  return bearer(*text, quote(path));
 }
 
-Expected<CredentialSource> tokenFileCredentials(Loop& loop, const std::string& path, Credentials others) {
-  if (const auto first = bearerFromFile(path)) {
-    others.authorization = *first;
-  } else if (others.authorization.empty()) {
-    return Error{first.error()};
-  }
-  others.maxAge = tokenFileMaxAge;
-  return CredentialSource([&loop, path, last = std::move(others), failing = false](OnCredentials done) mutable {
-    const auto header = bearerFromFile(path);
-    if (header) last.authorization = *header;
-    if (!header && !failing) log::warning(header.error() + "; the last token stays in use");
-    failing = !header;
-    return answerSoon(loop, last, std::move(done));
-  });
+Expected<CredentialSource> rereadCredentials(Loop& loop, std::function<Expected<Credentials>()> read) {
+  struct Latest {
+    Credentials credentials;
+    bool failing = false;
+  };
+  const Expected<Credentials> first = read();
+  if (!first) return Error{first.error()};
+  return CredentialSource(
+      [&loop, read = std::move(read), latest = std::make_shared<Latest>(Latest{*first})](OnCredentials done) {
+        return inBackground(loop, read, [latest, done = std::move(done)](const Expected<Credentials>& fresh) {
+          if (fresh) latest->credentials = *fresh;
+          if (!fresh && !latest->failing) log::warning(fresh.error() + "; the last credentials stay in use");
+          latest->failing = !fresh;
+          latest->credentials.maxAge = fileMaxAge;
+          done(latest->credentials);
+        });
+      });
 }
 
 CredentialSource throttled(Loop& loop, CredentialSource source) {

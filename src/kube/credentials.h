@@ -26,10 +26,12 @@ using CredentialSource = std::function<Handle(OnCredentials)>;
 /// The header's value. The error names `origin` and never the token.
 Expected<std::string> bearer(std::string_view token, const std::string& origin);
 
-CredentialSource fixedCredentials(Loop& loop, Credentials credentials);
-/// Adds the file's token to `others`, for a minute at a time. While the file is unusable the last token stays.
-/// Fails if there is no token to begin with.
-Expected<CredentialSource> tokenFileCredentials(Loop& loop, const std::string& path, Credentials others);
+/// The file's token, as the header's value.
+Expected<std::string> bearerFromFile(const std::string& path);
+
+/// For credentials that are kept in files, and rotated there: `read` is asked off the loop, once a minute. While it
+/// fails the last ones stay. Fails if there are none to begin with.
+Expected<CredentialSource> rereadCredentials(Loop& loop, std::function<Expected<Credentials>()> read);
 /// Repeats the last answer for a while, growing to 30 s, if a costly source fails or is asked again and again.
 CredentialSource throttled(Loop& loop, CredentialSource source);
 

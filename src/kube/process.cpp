@@ -9,6 +9,7 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <cstdio>
 #include <memory>
 #include <system_error>
 #include <thread>
@@ -118,10 +119,13 @@ std::string supervise(const Command& command, const std::stop_token& stop, Comma
   const Capture errorOutput;
   const auto deadline = std::chrono::steady_clock::now() + command.timeout;
   const pid_t child = spawn(command, output, errorOutput);
+  const bool hasTerminal = isatty(STDERR_FILENO) == 1;
   while (true) {
     int status = 0;
+    const std::size_t shown = result.errorOutput.size();
     const bool ended = waitpid(child, &status, WNOHANG) != 0;
     const bool fits = output.drainInto(result.output) && errorOutput.drainInto(result.errorOutput);
+    if (hasTerminal) std::fwrite(result.errorOutput.data() + shown, 1, result.errorOutput.size() - shown, stderr);
     if (ended && fits) return describeExit(status);
     if (!fits || stop.stop_requested() || std::chrono::steady_clock::now() >= deadline) {
       if (!ended) killAndReap(child);

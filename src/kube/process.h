@@ -16,7 +16,8 @@ struct Command {
   std::vector<std::string> arguments;
   /// Added to this process's own.
   StringMap variables;
-  Duration timeout = 1min;
+  /// Long enough for a person to log in.
+  Duration timeout = 5min;
 };
 
 struct CommandResult {
@@ -29,7 +30,8 @@ struct CommandResult {
   std::string errorOutput;
 };
 
-/// Runs the command from a thread of its own, with no input, and answers on the loop.
+/// Runs the command from a thread of its own, with no input, and answers on the loop. If we have a terminal, its error
+/// output is shown there too, as it may say where to log in.
 /// The time-out, or dropping the handle, kills it along with its children.
 Handle runCommand(Loop& loop, Command command, std::function<void(const CommandResult&)> done);
 

@@ -12,9 +12,10 @@ namespace {
 // heartbeat: it is short enough that a silent one is noticed and replaced within 30 s.
 constexpr std::uint64_t kShortestWatchSeconds = 21;
 constexpr std::uint64_t kWatchJitterSeconds = 4;
-constexpr Duration kWatchOverrun = 3s;
 // A watch that ends sooner than this has failed, however politely.
 constexpr Duration kHealthyWatch = 1s;
+// The server ends a watch at the time that we asked for. One that ends sooner may have lost its server.
+constexpr Duration kWholeWatch = std::chrono::seconds(kShortestWatchSeconds - 1);
 constexpr Duration kLongestWaitWhenForbidden = 20s;
 // Most clusters never get an optional resource, and should pay little for our asking.
 constexpr Duration kWaitForOptional = 30s;
@@ -23,9 +24,9 @@ bool isTooOld(const Reply& reply) {
   return reply.status == 410;
 }
 
-// The store was restored from a backup, or this server lags far behind the last one.
-bool isTooNew(const Reply& reply) {
-  return reply.message.find("Too large resource version") != std::string::npos;
+// It may have been restored from a backup meanwhile, and have passed our version again by another road.
+bool wasServerAway(const Reply& reply) {
+  return reply.status == 0 || reply.status > 500;
 }
 
 /// The text of the object that an event adds or changes, if the event is written as the API server writes it.
@@ -52,8 +53,10 @@ JsonDocument parseEvent(std::string_view line) {
 }  // namespace
 
 Reflector::Reflector(Api& api, Selection selection, Need need)
-    : api_(api), selection_(std::move(selection)), need_(need), silence_(api.onSilence([this] {
-        if (watching_) watch();
+    : api_(api), selection_(std::move(selection)), need_(need), silence_(api.health().onSilence([this] {
+        if (!watching_) return;
+        positionInDoubt_ = true;
+        watch();
       })) {
   if (need != Need::Later) start();
 }
@@ -83,6 +86,8 @@ void Reflector::resume() {
 void Reflector::list() {
   beginList();
   echoes_ = {};
+  verification_ = {};
+  positionInDoubt_ = false;
   work_ = kube::list(
       api_, selection_, [this](JsonView object) { put(object, true); },
       [this](const Reply& reply, Version version) {
@@ -113,7 +118,25 @@ void Reflector::explainRefusal(const Reply& refusal) {
                     [this, kept](const Reply& group) { recover(group.notFound() ? group : kept); });
 }
 
+/// After etcd is restored from a backup, a watch from a version that it has not reached yet opens, and stays silent.
+void Reflector::verifyPosition() {
+  verification_ =
+      readCurrentVersion(api_, selection_, [this, watched = position_](const Reply& reply, Version current) {
+        verification_ = {};
+        positionInDoubt_ = positionInDoubt_ || reply.unavailable();
+        if (current == 0 || current >= watched) return;
+        log::always(log::Level::Warning, "the API server has gone back from version " + std::to_string(watched) +
+                                             " to " + std::to_string(current) +
+                                             ", as after a restore of etcd; listing " +
+                                             std::string(selection_.resource.plural) + " again");
+        api_.health().noteOutage();
+        listAgain();
+      });
+}
+
 void Reflector::watch() {
+  if (!verification_ && std::exchange(positionInDoubt_, false)) verifyPosition();
+  heard_ = false;
   const std::uint64_t seconds = kShortestWatchSeconds + (api_.loop().random() % kWatchJitterSeconds);
   const std::string parameters = "watch=true&allowWatchBookmarks=true&timeoutSeconds=" + std::to_string(seconds) +
                                  "&resourceVersion=" + std::to_string(position_);
@@ -132,6 +155,7 @@ void Reflector::watch() {
 }
 
 void Reflector::receive(std::string_view data) {
+  if (!data.empty()) heard_ = true;
   if (!lines_.feed(data, [this](std::string_view line) { applyEvent(line); })) {
     watchError_ = Reply{.status = 410, .message = "an event is too large"};
   }
@@ -180,20 +204,23 @@ void Reflector::takeAnswer(std::string_view text) {
 
 void Reflector::endWatch(const Reply& reply) {
   if (!watching_ || api_.loop().mono() - watchStarted_ < kHealthyWatch) {
-    recover(reply.ok() ? Reply{.message = "the watch was closed at once"} : reply);
+    recover(reply.ok() ? Reply{.status = reply.status, .message = "the watch was closed at once"} : reply);
     return;
   }
   backoff_.reset();
+  // The server sends a bookmark at the least, unless it is behind us.
+  if (!heard_ || !reply.ok() || api_.loop().mono() - watchStarted_ < kWholeWatch) positionInDoubt_ = true;
   watch();
 }
 
 void Reflector::recover(const Reply& reply) {
   watching_ = false;
+  positionInDoubt_ = true;
   // A watch that opens and fails at once, time after time, is one lasting problem.
   if (problem_.empty() && backoff_.fresh()) problemSince_ = api_.loop().mono();
   problem_ = "cannot read " + std::string(selection_.resource.plural) + ": " + reply.message;
   log::debug(problem_);
-  if (isTooOld(reply) || isTooNew(reply) || reply.notFound()) mustList_ = true;
+  if (isTooOld(reply) || wasServerAway(reply) || reply.notFound()) mustList_ = true;
   if (reply.notFound()) {
     beginList();
     endList();

@@ -58,6 +58,7 @@ class Reflector : public Pinned {
   void list();
   void explainRefusal(const Reply& refusal);
   void watch();
+  void verifyPosition();
   void receive(std::string_view data);
   void applyEvent(std::string_view line);
   void endWatch(const Reply& reply);
@@ -71,6 +72,10 @@ class Reflector : public Pinned {
   bool mustList_ = true;
   bool filled_ = false;
   bool watching_ = false;
+  /// The watch has brought something.
+  bool heard_ = false;
+  /// The server may have been replaced since it last showed that it has reached `position_`.
+  bool positionInDoubt_ = false;
   Access access_ = Access::Unknown;
   std::string problem_;
   MonoTime problemSince_;
@@ -82,6 +87,7 @@ class Reflector : public Pinned {
   Backoff backoff_;
   Signal<> accessChanged_;
   Handle work_;
+  Handle verification_;
   Handle silence_;
 };
 

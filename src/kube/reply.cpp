@@ -18,6 +18,10 @@ Duration readRetryAfter(const Headers& headers) {
 
 }  // namespace
 
+bool Reply::namespaceTerminating() const {
+  return forbidden() && message.find("because it is being terminated") != std::string::npos;
+}
+
 bool Reply::unavailable() const {
   // An admission webhook that cannot be called is a 500, but it is a verdict on that object alone.
   if (status == 500) return message.find("webhook") == std::string::npos;
@@ -25,7 +29,11 @@ bool Reply::unavailable() const {
 }
 
 Reply readReply(const HttpResponse& response) {
-  Reply reply{.status = response.status, .body = response.body, .message = response.failure};
+  Reply reply{.status = response.status,
+              .body = response.body,
+              .message = response.failure,
+              .timedOut = response.timedOut,
+              .tooLarge = response.tooLarge};
   if (reply.ok() || reply.status == 0) return reply;
   const JsonDocument status(response.body);
   reply.message = status.root()["message"].text();

@@ -22,13 +22,18 @@ struct Reply {
   Duration retryAfter{};
   /// On a success of Cache::reread or Cache::destroy: there was no such object.
   bool absent = false;
+  /// With no answer: as in HttpResponse.
+  bool timedOut = false;
+  bool tooLarge = false;
 
   [[nodiscard]] bool ok() const { return status >= 200 && status < 300; }
   [[nodiscard]] bool notFound() const { return status == 404; }
   [[nodiscard]] bool forbidden() const { return status == 403; }
   [[nodiscard]] bool conflict() const { return status == 409; }
   [[nodiscard]] bool throttled() const { return status == 429; }
-  /// The server could not be used at all, whatever we had asked.
+  /// Nothing can be created, as the namespace is being deleted.
+  [[nodiscard]] bool namespaceTerminating() const;
+  /// The request got no verdict, and may fare better later. Only ServerHealth says whether that is an outage.
   [[nodiscard]] bool unavailable() const;
   /// The server judged this request, and the same again would fare no better.
   [[nodiscard]] bool refused() const { return !ok() && !unavailable() && !conflict(); }

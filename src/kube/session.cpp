@@ -22,12 +22,16 @@ Access requireAccess(Loop& loop, const std::string& kubeconfig) {
 }  // namespace
 
 Session::Session(Sequence& steps, const std::string& kubeconfig)
-    : steps_(steps), access_(requireAccess(steps.loop(), kubeconfig)), api_(steps.loop(), *access_.client) {}
+    : steps_(steps), access_(requireAccess(steps.loop(), kubeconfig)), api_(steps.loop(), *access_.client) {
+  if (access_.loginTime == 0s) return;
+  // A person takes longer to log in than any other request may. What goes wrong here, the next request will say.
+  steps.send("logging in", *access_.client, {.target = "/version", .timeout = access_.loginTime + 1s});
+}
 
 bool Session::isWorthAnotherTry(const Reply& reply, int attempt) const {
   const bool hasAnswered =
       std::ranges::any_of(api_.counts(), [](const auto& count) { return count.first.second == 200; });
-  return reply.unavailable() && reply.status != 401 && (hasAnswered || attempt < kMostAttempts);
+  return reply.throttled() || (reply.unavailable() && reply.status != 401 && (hasAnswered || attempt < kMostAttempts));
 }
 
 std::string Session::defaultNamespace() const {

@@ -4,10 +4,15 @@
 #include <utility>
 #include <vector>
 
+#include "base/files.h"
+#include "base/log.h"
+#include "base/text.h"
+
 namespace kh::kube {
 namespace {
 
 constexpr int unauthorized = 401;
+constexpr std::size_t largestAuthorityBytes = std::size_t{8} << 20U;
 
 bool isSigned(const HttpRequest& request) {
   return request.headers.contains("authorization");
@@ -15,8 +20,13 @@ bool isSigned(const HttpRequest& request) {
 
 class SignedClient final : public HttpClient {
  public:
-  SignedClient(Loop& loop, HttpClientFactory makeClient, Endpoint endpoint, CredentialSource source)
-      : loop_(loop), makeClient_(std::move(makeClient)), endpoint_(std::move(endpoint)), source_(std::move(source)) {}
+  SignedClient(Loop& loop, HttpClientFactory makeClient, Endpoint endpoint, CredentialSource source,
+               std::string authorityFile)
+      : loop_(loop),
+        makeClient_(std::move(makeClient)),
+        endpoint_(std::move(endpoint)),
+        source_(std::move(source)),
+        authorityFile_(std::move(authorityFile)) {}
 
   Handle send(HttpRequest request, OnResponse done) override {
     return begin({.request = std::move(request), .done = std::move(done)});
@@ -58,14 +68,18 @@ class SignedClient final : public HttpClient {
     });
   }
 
-  [[nodiscard]] bool hasFreshCredentials() const {
-    if (stale_) return false;
-    if (credentials_.maxAge && loop_.mono() - obtainedAt_ >= *credentials_.maxAge) return false;
-    return !credentials_.expiresAt || loop_.wall() < *credentials_.expiresAt;
+  [[nodiscard]] bool hasValidCredentials() const {
+    return !stale_ && (!credentials_.expiresAt || loop_.wall() < *credentials_.expiresAt);
+  }
+
+  void askSource() {
+    if (!asking_) asking_ = source_([this](const Expected<Credentials>& answer) { onCredentials(answer); });
   }
 
   void proceed(Id id) {
-    if (hasFreshCredentials() || isSigned(calls_->at(id).request)) {
+    if (hasValidCredentials() || isSigned(calls_->at(id).request)) {
+      // Beside the request, so that a volume that hangs stops nothing.
+      if (credentials_.maxAge && loop_.mono() - obtainedAt_ >= *credentials_.maxAge) askSource();
       transmit(id);
       return;
     }
@@ -74,7 +88,7 @@ class SignedClient final : public HttpClient {
     call.work = loop_.after(call.deadline - loop_.mono(), [this, id] {
       finish(id, {.failure = "timed out while waiting for credentials", .timedOut = true});
     });
-    if (!asking_) asking_ = source_([this](const Expected<Credentials>& answer) { onCredentials(answer); });
+    askSource();
   }
 
   /// Without our certificate, which the server would heed before the request's own token.
@@ -104,6 +118,7 @@ class SignedClient final : public HttpClient {
 
   void onResponse(Id id, const HttpResponse& response) {
     Call& call = calls_->at(id);
+    if (response.status == 0) rereadAuthority();
     if (response.status != unauthorized || call.rejection || isSigned(call.request)) {
       finish(id, response);
       return;
@@ -128,15 +143,32 @@ class SignedClient final : public HttpClient {
     }
   }
 
+  void rereadAuthority() {
+    if (authorityFile_.empty() || rereading_) return;
+    const auto read = [path = authorityFile_] { return readFile(path, largestAuthorityBytes); };
+    rereading_ = inBackground(loop_, read, [this](const Expected<std::string>& pem) {
+      rereading_ = {};
+      if (!pem || *pem == endpoint_.caPem || pem->find("-----END ") == std::string::npos) return;
+      log::always(log::Level::Info, "the cluster's authority has changed in " + quote(authorityFile_));
+      endpoint_.caPem = *pem;
+      anonymous_.reset();
+      renewTransport();
+    });
+  }
+
+  void renewTransport() {
+    std::erase_if(transports_, [](const auto& transport) { return transport.use_count() == 1; });
+    transports_.emplace_back(makeClient_(endpoint_));
+  }
+
   void adopt(const Credentials& fresh) {
     const bool newCertificate =
         fresh.certificatePem != credentials_.certificatePem || fresh.keyPem != credentials_.keyPem;
     if (newCertificate || fresh.authorization != credentials_.authorization) ++version_;
     if (newCertificate || transports_.empty()) {
-      std::erase_if(transports_, [](const auto& transport) { return transport.use_count() == 1; });
       endpoint_.clientCertificatePem = fresh.certificatePem;
       endpoint_.clientKeyPem = fresh.keyPem;
-      transports_.emplace_back(makeClient_(endpoint_));
+      renewTransport();
     }
     credentials_ = fresh;
     obtainedAt_ = loop_.mono();
@@ -159,6 +191,7 @@ class SignedClient final : public HttpClient {
   HttpClientFactory makeClient_;
   Endpoint endpoint_;
   CredentialSource source_;
+  std::string authorityFile_;
   Credentials credentials_;
   MonoTime obtainedAt_;
   std::uint64_t version_ = 0;
@@ -169,13 +202,15 @@ class SignedClient final : public HttpClient {
   Id nextId_ = 0;
   std::shared_ptr<Calls> calls_ = std::make_shared<Calls>();
   Handle asking_;
+  Handle rereading_;
 };
 
 }  // namespace
 
 std::unique_ptr<HttpClient> makeSignedClient(Loop& loop, HttpClientFactory makeClient, Endpoint endpoint,
-                                             CredentialSource source) {
-  return std::make_unique<SignedClient>(loop, std::move(makeClient), std::move(endpoint), std::move(source));
+                                             CredentialSource source, std::string authorityFile) {
+  return std::make_unique<SignedClient>(loop, std::move(makeClient), std::move(endpoint), std::move(source),
+                                        std::move(authorityFile));
 }
 
 }  // namespace kh::kube

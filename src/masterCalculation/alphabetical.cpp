@@ -6,12 +6,13 @@
 
 namespace kh::master {
 
-Alphabetical::Alphabetical(kube::Api& api, const config::Settings& settings, Channels channels)
-    : loop_(api.loop()),
+Alphabetical::Alphabetical(Loop& loop, Replicas& replicas, const config::Settings& settings, Channels channels)
+    : loop_(loop),
       settings_(settings),
       channels_(channels),
-      replicas_(api, settings.podNamespace, [this] { reconsider(); }),
-      lastMasterChangeTime_(loop_.mono()) {}
+      replicas_(replicas),
+      lastMasterChangeTime_(loop_.mono()),
+      changes_(replicas.onChange([this] { reconsider(); })) {}
 
 Standing Alphabetical::standing() const {
   return {.master = ranking_.first(),
@@ -59,7 +60,8 @@ void Alphabetical::explain(const std::vector<Replica>& replicas, const Ranking& 
       replicas, [this](const Replica& replica) { return sameName(replica.meta.key.name, settings_.podName); });
   if (missing && !selfMissing_) {
     log::always(log::Level::Error, "this replica can never be master: no pod named " + quote(settings_.podName) +
-                                       " has the label app=kuberhealthy in namespace " + quote(settings_.podNamespace) +
+                                       " has the label " + settings_.replicaSelector + " in namespace " +
+                                       quote(settings_.podNamespace) +
                                        "; check POD_NAME, POD_NAMESPACE and the label, or use --forceMaster");
   }
   selfMissing_ = missing;

@@ -8,7 +8,7 @@ namespace kh::master {
 /// v2's election: the first Running pod by name is master, once it has been first for the settle period.
 class Alphabetical final : public Election {
  public:
-  Alphabetical(kube::Api& api, const config::Settings& settings, Channels channels);
+  Alphabetical(Loop& loop, Replicas& replicas, const config::Settings& settings, Channels channels);
 
   [[nodiscard]] Standing standing() const override;
   void withdraw(std::function<void()> done) override;
@@ -21,7 +21,7 @@ class Alphabetical final : public Election {
   Loop& loop_;
   const config::Settings& settings_;
   Channels channels_;
-  Replicas replicas_;
+  const Replicas& replicas_;
   Ranking ranking_;
   MonoTime lastMasterChangeTime_;
   std::optional<Duration> takeover_;
@@ -29,6 +29,7 @@ class Alphabetical final : public Election {
   bool withdrawn_ = false;
   bool selfMissing_ = false;
   Handle settling_;
+  Handle changes_;
 };
 
 }  // namespace kh::master

@@ -6,10 +6,11 @@
 
 namespace kh::master {
 
-std::unique_ptr<Election> makeElection(kube::Api& api, const config::Settings& settings, Channels channels) {
-  if (settings.forceMaster) return std::make_unique<Forced>(api, settings, channels);
-  if (settings.lease.enabled) return std::make_unique<Lease>(api, settings, channels);
-  return std::make_unique<Alphabetical>(api, settings, channels);
+std::unique_ptr<Election> makeElection(kube::Api& api, Replicas& replicas, const config::Settings& settings,
+                                       Channels channels) {
+  if (settings.forceMaster) return std::make_unique<Forced>(api.loop(), replicas, settings, channels);
+  if (settings.lease.enabled) return std::make_unique<Lease>(api, replicas, settings, channels);
+  return std::make_unique<Alphabetical>(api.loop(), replicas, settings, channels);
 }
 
 }  // namespace kh::master

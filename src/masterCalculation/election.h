@@ -7,7 +7,7 @@
 
 #include "base/channel.h"
 #include "config/settings.h"
-#include "kube/api.h"
+#include "masterCalculation/replicas.h"
 
 /// Chooses the replica that does the master's work. It only saves effort: two masters at once are safe.
 namespace kh::master {
@@ -44,6 +44,7 @@ class Election : public Pinned {
 };
 
 /// The kind that the settings ask for.
-std::unique_ptr<Election> makeElection(kube::Api& api, const config::Settings& settings, Channels channels);
+std::unique_ptr<Election> makeElection(kube::Api& api, Replicas& replicas, const config::Settings& settings,
+                                       Channels channels);
 
 }  // namespace kh::master

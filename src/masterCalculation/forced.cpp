@@ -11,11 +11,11 @@ bool seesEveryMaster(const config::Settings& settings) {
 
 }  // namespace
 
-Forced::Forced(kube::Api& api, const config::Settings& settings, Channels channels)
+Forced::Forced(const Loop& loop, Replicas& replicas, const config::Settings& settings, Channels channels)
     : settings_(settings),
-      started_(api.loop().mono()),
-      replicas_(api, settings.podNamespace.empty() ? settings.targetNamespace : settings.podNamespace,
-                [this] { lookForOtherMaster(); }) {
+      started_(loop.mono()),
+      replicas_(replicas),
+      changes_(replicas.onChange([this] { lookForOtherMaster(); })) {
   if (!seesEveryMaster(settings)) {
     log::always(log::Level::Warning, "this process runs no reaper, as there may be a master outside namespace " +
                                          settings.targetNamespace + "; set POD_NAMESPACE to where one would be");

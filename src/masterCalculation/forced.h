@@ -8,7 +8,7 @@ namespace kh::master {
 /// --forceMaster: master at once. It watches the operator's pods only to learn whether it is a guest among them.
 class Forced final : public Election {
  public:
-  Forced(kube::Api& api, const config::Settings& settings, Channels channels);
+  Forced(const Loop& loop, Replicas& replicas, const config::Settings& settings, Channels channels);
 
   [[nodiscard]] Standing standing() const override;
   void withdraw(std::function<void()> done) override { done(); }
@@ -18,9 +18,10 @@ class Forced final : public Election {
 
   const config::Settings& settings_;
   MonoTime started_;
-  Replicas replicas_;
+  const Replicas& replicas_;
   /// Empty if there is none; absent until that is known.
   std::optional<std::string> otherMaster_;
+  Handle changes_;
 };
 
 }  // namespace kh::master

@@ -12,9 +12,10 @@ constexpr Duration kReleaseTime = 2s;
 
 }  // namespace
 
-Lease::Lease(kube::Api& api, const config::Settings& settings, Channels channels)
+Lease::Lease(kube::Api& api, Replicas& replicas, const config::Settings& settings, Channels channels)
     : api_(api),
       loop_(api.loop()),
+      replicas_(replicas),
       settings_(settings),
       channels_(channels),
       key_{.ns = settings.lease.ns, .name = settings.lease.name},
@@ -71,7 +72,7 @@ bool Lease::fallBackIfForbidden() {
     log::always(log::Level::Warning, "electing the master by name until Leases are allowed");
     request_ = {};
     stepDown("it may not read the Lease");
-    fallback_.emplace(api_, settings_, channels_);
+    fallback_.emplace(loop_, replicas_, settings_, channels_);
   } else if (!forbidden && fallback_) {
     fallback_.reset();
     standing_ = {.changedAt = loop_.mono()};

@@ -11,7 +11,7 @@ namespace kh::master {
 /// Where RBAC forbids Leases it elects by name instead: no master at all would be worse.
 class Lease final : public Election {
  public:
-  Lease(kube::Api& api, const config::Settings& settings, Channels channels);
+  Lease(kube::Api& api, Replicas& replicas, const config::Settings& settings, Channels channels);
 
   [[nodiscard]] Standing standing() const override;
   void withdraw(std::function<void()> done) override;
@@ -29,6 +29,7 @@ class Lease final : public Election {
 
   kube::Api& api_;
   Loop& loop_;
+  Replicas& replicas_;
   const config::Settings& settings_;
   Channels channels_;
   kube::Key key_;

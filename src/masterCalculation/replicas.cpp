@@ -9,9 +9,13 @@ Replica readReplica(JsonView pod, const Replica* /*held*/) {
   const auto saysUnready = [](JsonView condition) {
     return condition["type"].text() == "Ready" && condition["status"].text() == "False";
   };
+  std::vector<std::string> addresses;
+  for (const JsonView address : pod["status"]["podIPs"].items()) addresses.push_back(address["ip"].text());
+  if (pod["spec"]["hostNetwork"].isTrue()) addresses.clear();
   return {.meta = kube::readMeta(pod),
           .running = pod["status"]["phase"].text() == "Running",
-          .unready = std::ranges::any_of(pod["status"]["conditions"].items(), saysUnready)};
+          .unready = std::ranges::any_of(pod["status"]["conditions"].items(), saysUnready),
+          .addresses = std::move(addresses)};
 }
 
 }  // namespace
@@ -38,10 +42,13 @@ bool sameName(std::string_view one, std::string_view other) {
   return lowerCase(one) == lowerCase(other);
 }
 
-Replicas::Replicas(kube::Api& api, const std::string& ns, std::function<void()> changed)
+Replicas::Replicas(kube::Api& api, const config::Settings& settings)
     : loop_(api.loop()),
-      cache_(api, {.resource = kube::kPods, .ns = ns, .labelSelector = "app=kuberhealthy"}, readReplica),
-      changed_(std::move(changed)),
+      cache_(api,
+             {.resource = kube::kPods,
+              .ns = settings.podNamespace.empty() ? settings.targetNamespace : settings.podNamespace,
+              .labelSelector = settings.replicaSelector},
+             readReplica, settings.lease.enabled ? kube::Need::Optional : kube::Need::Expected),
       changes_(cache_.onChange([this](const Replica*, const Replica*) { noteChange(); })),
       access_(cache_.onAccessChange([this] { noteChange(); })) {}
 
@@ -50,8 +57,19 @@ std::vector<Replica> Replicas::all() const {
   return {replicas.begin(), replicas.end()};
 }
 
+bool Replicas::anyAt(const std::string& address) const {
+  return std::ranges::any_of(cache_.all(), [&](const Replica& replica) {
+    return replica.running && std::ranges::count(replica.addresses, address) > 0;
+  });
+}
+
+Handle Replicas::onChange(std::function<void()> listener) {
+  noteChange();
+  return changed_.listen(std::move(listener));
+}
+
 void Replicas::noteChange() {
-  if (cache_.filled()) notice_ = loop_.after(0s, changed_);
+  if (cache_.filled()) notice_ = loop_.after(0s, [this] { changed_.emit(); });
 }
 
 }  // namespace kh::master

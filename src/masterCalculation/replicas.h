@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "config/settings.h"
 #include "kube/cache.h"
 
 namespace kh::master {
@@ -13,6 +14,8 @@ struct Replica {
   bool running = false;
   /// `Ready=False`. A crash-looping pod, and one on a lost node, keeps phase Running.
   bool unready = false;
+  /// Those that are its alone, so not its node's.
+  std::vector<std::string> addresses;
 };
 
 struct Ranking {
@@ -30,18 +33,21 @@ bool sameName(std::string_view one, std::string_view other);
 /// The operator's own pods.
 class Replicas : public Pinned {
  public:
-  /// `changed` is called on a later turn of the loop, once the pods are listed and after every change.
-  Replicas(kube::Api& api, const std::string& ns, std::function<void()> changed);
+  Replicas(kube::Api& api, const config::Settings& settings);
 
   [[nodiscard]] std::vector<Replica> all() const;
+  /// Whether a running replica has that address.
+  [[nodiscard]] bool anyAt(const std::string& address) const;
   [[nodiscard]] const kube::Reflector& watch() const { return cache_; }
+  /// The listener is called on a later turn of the loop, once the pods are listed and after every change.
+  Handle onChange(std::function<void()> listener);
 
  private:
   void noteChange();
 
   Loop& loop_;
   kube::Cache<Replica> cache_;
-  std::function<void()> changed_;
+  Signal<> changed_;
   Handle notice_;
   Handle changes_;
   Handle access_;

@@ -1,95 +1,93 @@
 #include "metrics/exposition.h"
 
-#include <prometheus/metric_family.h>
-#include <prometheus/text_serializer.h>
-
+#include <algorithm>
 #include <limits>
-#include <sstream>
 
 #include "metrics/labels.h"
+#include "metrics/page.h"
 
 namespace kh::metrics {
 namespace {
 
 using khstate::Row;
 using prometheus::ClientMetric;
-using Series = std::vector<ClientMetric>;
-
-template <typename Number>
-ClientMetric sample(Number number, std::vector<ClientMetric::Label> labels = {}) {
-  const auto value = static_cast<double>(number);
-  return {.label = std::move(labels), .counter = {value}, .gauge = {value}};
-}
-
-/// Writes family by family, so that the series of one can be reused for the next.
-class Page {
- public:
-  void add(const std::string& name, std::string help, Series series) { addKeeping(name, std::move(help), series); }
-
-  void addKeeping(const std::string& name, std::string help, Series& series) {
-    if (series.empty()) return;
-    using enum prometheus::MetricType;
-    std::vector<prometheus::MetricFamily> family(1);
-    family[0] = {
-        .name = "kuberhealthy_" + name, .help = std::move(help), .type = name.ends_with("_total") ? Counter : Gauge};
-    if (!series[0].histogram.bucket.empty()) family[0].type = Histogram;
-    family[0].metric.swap(series);
-    prometheus::TextSerializer().Serialize(out_, family);
-    family[0].metric.swap(series);
-  }
-
-  std::string finish() { return std::move(out_).str(); }
-
- private:
-  std::ostringstream out_;
-};
 
 /// The series of every shown check, or of every shown job.
 class RowSeries {
  public:
   RowSeries(Page& page, const khstate::Snapshot& snapshot, bool jobs, const config::MetricsSettings& settings)
       : page_(page), settings_(settings) {
+    std::vector<Labels> identities;
+    std::vector<Labels> exported;
     for (const Row& row : snapshot.rows) {
-      if (row.visible && (row.workload->kind == run::Kind::Job) == jobs) rows_.push_back(&row);
+      if (!row.visible || (row.workload->kind == run::Kind::Job) != jobs) continue;
+      rows_.push_back(&row);
+      const kube::Key& key = row.workload->meta.key;
+      const bool bareName = row.workload->kind == run::Kind::HealthCheck;
+      identities.push_back({{"check", bareName ? key.name : key.str()}});
+      Labels own;
+      for (const auto& [name, value] : exportedLabels(row.workload->labels, settings)) own.push_back({name, value});
+      if (own.empty()) continue;
+      exported.resize(rows_.size());
+      exported.back() = std::move(own);
     }
-    series_.reserve(rows_.size());
-    for (const Row* row : rows_) {
-      const kube::Key& key = row->workload->meta.key;
-      const bool bareName = row->workload->kind == run::Kind::HealthCheck;
-      series_.push_back(sample(0, {{"check", bareName ? key.name : key.str()}, {"namespace", key.ns}}));
-      for (const auto& [name, value] : exportedLabels(row->workload->labels, settings)) {
-        series_.back().label.push_back({name, value});
-      }
+    identities_ = serializeLabels(std::move(identities));
+    std::map<std::string_view, std::string> namespaceLabels;
+    for (std::size_t index = 0; index < rows_.size(); ++index) {
+      const std::string& ns = rows_[index]->workload->meta.key.ns;
+      std::string& label = namespaceLabels[ns];
+      if (label.empty()) label = ',' + serializeLabels({{{"namespace", ns}}}).front();
+      identities_[index] += label;
     }
+    exported_ = serializeLabels(std::move(exported));
   }
 
+  /// `addOwnLabels` may put some between a row's identity and its exported labels.
   template <typename ValueOf>
-  void add(const std::string& name, std::string help, ValueOf valueOf) {
-    for (std::size_t index = 0; index < rows_.size(); ++index) {
-      series_[index].counter.value = series_[index].gauge.value = static_cast<double>(valueOf(*rows_[index]));
-    }
-    page_.addKeeping(name, std::move(help), series_);
+  void add(const std::string& name, std::string help, ValueOf valueOf,
+           const std::function<void(const Row&, LazyText&)>& addOwnLabels = {}) {
+    std::vector<double> values;
+    values.reserve(rows_.size());
+    for (const Row* row : rows_) values.push_back(static_cast<double>(valueOf(*row)));
+    page_.add(name, std::move(help), values, [&](std::size_t index, LazyText& text) {
+      text.held() += identities_[index];
+      if (addOwnLabels) addOwnLabels(*rows_[index], text);
+      if (index < exported_.size() && !exported_[index].empty()) (text.held() += ',') += exported_[index];
+    });
   }
 
-  /// It adds labels, so it comes last.
   void addStatus(const std::string& name, std::string help) {
-    for (std::size_t index = 0; index < rows_.size(); ++index) {
-      const Row& row = *rows_[index];
-      auto& labels = series_[index].label;
-      const auto status = labels.insert(labels.begin() + 2, {"status", row.ok ? "1" : "0"});
-      if (!settings_.suppressErrorLabel) {
-        labels.insert(status + 1, {"error", errorLabel(row.errors, settings_.errorLabelMaxLength)});
+    const std::vector<std::string> fixed = serializeLabels({{{"status", "0"}}, {{"status", "1"}}, {{"error", ""}}});
+    const auto addOwnLabels = [&](const Row& row, LazyText& text) {
+      (text.held() += ',') += fixed[row.ok ? 1 : 0];
+      if (settings_.suppressErrorLabel) return;
+      text.held() += ',';
+      if (row.errorBytes() == 0) {
+        text.held() += fixed.back();
+        return;
       }
-    }
-    add(name, std::move(help), [](const Row& row) { return row.ok; });
+      text.appendBulky([&row, limit = settings_.errorLabelMaxLength] {
+        return serializeLabels({{{"error", errorLabel(row.errors(), limit)}}}).front();
+      });
+    };
+    add(name, std::move(help), [](const Row& row) { return row.ok; }, addOwnLabels);
   }
 
  private:
   Page& page_;
   const config::MetricsSettings& settings_;
   std::vector<const Row*> rows_;
-  Series series_;
+  std::vector<std::string> identities_;
+  /// It ends with the last row that has any.
+  std::vector<std::string> exported_;
 };
+
+std::size_t errorLabelBytes(const khstate::Snapshot& snapshot, const config::MetricsSettings& settings) {
+  const std::size_t longest = settings.errorLabelMaxLength == 0 ? SIZE_MAX : settings.errorLabelMaxLength;
+  std::size_t bytes = 0;
+  for (const Row& row : snapshot.rows) bytes += std::min(row.errorBytes(), longest);
+  return bytes;
+}
 
 double runSeconds(const Row& row) {
   return row.state->result.seconds();
@@ -138,7 +136,9 @@ void addReplica(Page& page, const Figures& figures) {
     page.add("master_takeover_duration_seconds", "How long the role had been vacant when this replica last took it.",
              {sample(inSeconds(*figures.takeover))});
   }
-  page.add("scheduler_due_checks", "Runs that are due and wait for their turn to start.", {sample(figures.dueChecks)});
+  std::size_t waitingRuns = 0;
+  for (const auto& [ns, count] : figures.waitingRuns) waitingRuns += count;
+  page.add("scheduler_due_checks", "Runs that are due and wait for their turn to start.", {sample(waitingRuns)});
   page.add("scheduler_loop_duration_seconds", "How long the latest scheduling decision took.",
            {sample(inSeconds(figures.lastDecision))});
   page.add("check_run_duration_seconds", "How long runs took, of those that this replica saw end.",
@@ -158,6 +158,32 @@ void addReplica(Page& page, const Figures& figures) {
   page.add("api_requests_total", "Requests to the API server. Code 0 is no answer.", std::move(requests));
 }
 
+/// A namespace has a series only while its value is not 0.
+void addNamespaces(Page& page, const Figures& figures) {
+  const auto add = [&page](const std::string& name, std::string help, const auto& byNamespace, auto valueOf) {
+    Series series;
+    for (const auto& [ns, each] : byNamespace) {
+      if (const std::size_t value = std::invoke(valueOf, each); value > 0)
+        series.push_back(sample(value, {{"namespace", ns}}));
+    }
+    page.add(name, std::move(help), std::move(series));
+  };
+  using Load = kube::NamespaceLoad;
+  add("namespace_runs_waiting", "Runs that are due and wait for their turn to start.", figures.waitingRuns,
+      std::identity());
+  add("namespace_checks_backing_off", "Checks and jobs that wait to repeat a request that failed.", figures.backingOff,
+      std::identity());
+  add("namespace_requests_waiting", "Requests to the API server that wait for their turn.", figures.apiLoads,
+      &Load::waiting);
+  add("namespace_requests_in_flight", "Requests that the API server has yet to answer.", figures.apiLoads,
+      &Load::inFlight);
+  add("namespace_flows_backing_off", "Pairs of resource and verb whose requests are paused after failures.",
+      figures.apiLoads, &Load::pausedFlows);
+  page.add("api_requests_in_flight_limit",
+           "How many requests may be in flight. It falls when the API server answers 429.",
+           {sample(figures.apiInFlightLimit)});
+}
+
 void addInflux(Page& page, const influx::Figures& figures) {
   page.add("influx_points_written_total", "Points that InfluxDB took.", {sample(figures.written)});
   page.add("influx_points_queued", "Points that wait for InfluxDB.", {sample(figures.queued)});
@@ -168,14 +194,17 @@ void addInflux(Page& page, const influx::Figures& figures) {
 
 }  // namespace
 
-std::string draw(const khstate::Snapshot& snapshot, const Figures& figures, const config::MetricsSettings& settings) {
-  Page page;
+LazyText draw(const khstate::Snapshot& snapshot, const Figures& figures, const config::MetricsSettings& settings) {
+  constexpr std::size_t kUsualBytesOfRow = 1000;
+  Page page(errorLabelBytes(snapshot, settings));
+  page.reserve(snapshot.rows.size() * kUsualBytesOfRow);
   page.add("running", "1 while checks can run: there is a master, and the API server answers.",
            {sample(snapshot.running, {{"current_master", snapshot.master}})});
   page.add("cluster_state", "1 while the status page says OK.", {sample(snapshot.ok())});
   addChecks(page, snapshot, settings);
   addJobs(page, snapshot, settings);
   addReplica(page, figures);
+  addNamespaces(page, figures);
   addInflux(page, figures.influx);
   return page.finish();
 }

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "base/lazy_text.h"
 #include "config/settings.h"
 #include "khstate/snapshot.h"
 #include "metrics/figures.h"
@@ -9,6 +10,7 @@
 namespace kh::metrics {
 
 /// Prometheus's text format. docs/metrics.md lists the series.
-std::string draw(const khstate::Snapshot& snapshot, const Figures& figures, const config::MetricsSettings& settings);
+/// The snapshot must outlive the text.
+LazyText draw(const khstate::Snapshot& snapshot, const Figures& figures, const config::MetricsSettings& settings);
 
 }  // namespace kh::metrics

@@ -31,7 +31,11 @@ struct Figures {
   bool isMaster = false;
   WallTime masterChangedAt;
   std::optional<Duration> takeover;
-  std::size_t dueChecks = 0;
+  /// These by namespace.
+  std::map<std::string, std::size_t> waitingRuns;
+  std::map<std::string, std::size_t> backingOff;
+  std::map<std::string, kube::NamespaceLoad> apiLoads;
+  std::size_t apiInFlightLimit = 0;
   Duration lastDecision{};
   Duration lastSweep{};
   run::ReapCounts reapedPods{};

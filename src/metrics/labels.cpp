@@ -25,8 +25,14 @@ std::string_view limit(std::string_view text, std::size_t maxLength) {
 
 }  // namespace
 
-std::string errorLabel(const std::vector<std::string>& errors, std::size_t maxLength) {
-  std::string label = validUtf8(join(errors, "|"));
+std::string errorLabel(const std::vector<std::string_view>& errors, std::size_t maxLength) {
+  std::string label;
+  for (const std::string_view& error : errors) {
+    if (&error != errors.data()) label += '|';
+    // With room for the character that the limit falls in.
+    label += validUtf8(maxLength == 0 ? error : cutUtf8(error, maxLength + 4));
+    if (maxLength != 0 && label.size() >= maxLength) break;
+  }
   std::ranges::replace(label, '"', '\'');
   label.resize(limit(label, maxLength).size());
   return label;

@@ -9,7 +9,7 @@
 namespace kh::metrics {
 
 /// The `error` label, as v2 writes it.
-std::string errorLabel(const std::vector<std::string>& errors, std::size_t maxLength);
+std::string errorLabel(const std::vector<std::string_view>& errors, std::size_t maxLength);
 
 /// Those of a check's labels that are allowed on its series, under their Prometheus names.
 StringMap exportedLabels(const StringMap& labels, const config::MetricsSettings& settings);

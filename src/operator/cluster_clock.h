@@ -21,6 +21,9 @@ class ClusterClock final : public Loop {
   std::uint64_t random() override { return loop_.random(); }
   Handle after(Duration delay, std::function<void()> task) override { return loop_.after(delay, std::move(task)); }
   void post(std::function<void()> task) override { loop_.post(std::move(task)); }
+  Handle offload(const std::function<void()>& work, std::function<void()> done) override {
+    return loop_.offload(work, std::move(done));
+  }
 
  private:
   class Listener final : public HttpClient {

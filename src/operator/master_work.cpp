@@ -7,11 +7,16 @@ MasterWork::MasterWork(const Parts& parts)
       gate_(parts.cluster.api.loop(), parts.settings),
       reapers_(parts.cluster, parts.settings, parts.election, parts.figures),
       subscriptions_(parts.cluster.onAccessChange([this] { reconsider(); })) {
-  const std::string& url = parts.settings.reportingUrl;
   for (const run::Family& family : parts.cluster.families()) {
+    const auto reporting = [this, kind = family.kind] {
+      run::ReportingTarget target = parts_.reporting;
+      if (kind == run::Kind::HealthCheck) target.url = healthcheck::reportingUrl(target.url);
+      if (!parts_.settings.reportingHostAlias) target.addresses.clear();
+      return target;
+    };
     runners_.emplace_back(
         run::Runner::Parts{parts.cluster.api, parts.settings, family.source, family.store, family.pods, gate_},
-        family.kind == run::Kind::HealthCheck ? healthcheck::reportingUrl(url) : url);
+        reporting);
   }
   if (parts.settings.only.empty()) clashes_.emplace(parts.cluster.api.loop(), parts.cluster.jobs, parts.events);
   feedInflux();
@@ -32,8 +37,11 @@ void MasterWork::feedInflux() {
 }
 
 void MasterWork::addFigures(metrics::Figures& figures) const {
-  figures.dueChecks = gate_.waiting();
-  for (const run::Runner& runner : runners_) figures.lastDecision = std::max(figures.lastDecision, runner.lastTurn());
+  figures.waitingRuns = gate_.waiting();
+  for (const run::Runner& runner : runners_) {
+    figures.lastDecision = std::max(figures.lastDecision, runner.lastTurn());
+    runner.countBackingOff(figures.backingOff);
+  }
 }
 
 }  // namespace kh::control

@@ -22,6 +22,7 @@ class MasterWork : public Pinned {
     run::Events& events;
     influx::Forwarder& forwarder;
     metrics::Figures& figures;
+    const run::ReportingTarget& reporting;
   };
 
   explicit MasterWork(const Parts& parts);

@@ -10,6 +10,7 @@
 #include "operator/cluster_clock.h"
 #include "operator/master_work.h"
 #include "run/reports.h"
+#include "run/write_refusals.h"
 #include "web/routes.h"
 
 namespace kh::control {
@@ -25,6 +26,10 @@ class Operator final : public web::Backend {
   /// No run is disturbed.
   void reconfigure(const config::Settings& settings);
 
+  [[nodiscard]] const config::Settings& settings() const { return settings_; }
+  /// From now on checker pods find the reporting URL's host at these addresses; with none, by DNS.
+  void aliasReportingHost(const std::string& host, std::vector<std::string> addresses);
+
   void handle(web::Request request, web::Respond respond);
   [[nodiscard]] std::vector<std::string> paths() const { return routes_.paths(); }
   /// Stops the master's work and leaves the election. Open runs are left to the next master. Reports are still taken.
@@ -34,8 +39,9 @@ class Operator final : public web::Backend {
   /// Whether leaving now would lose something.
   [[nodiscard]] bool hasUnfinishedWork() const;
 
-  [[nodiscard]] khstate::Snapshot snapshot(const std::vector<std::string>& namespaces) const override;
-  [[nodiscard]] std::string metrics() const override;
+  [[nodiscard]] web::SnapshotSlices beginSnapshot(const khstate::Filter& filter) const override;
+  [[nodiscard]] metrics::Figures figures() const override;
+  [[nodiscard]] std::uint64_t outlivedBytes() const override;
   [[nodiscard]] std::uint64_t revision() const override;
   [[nodiscard]] std::string unreadiness() const override;
 
@@ -48,7 +54,11 @@ class Operator final : public web::Backend {
   ClusterClock loop_;
   config::Settings settings_;
   Cluster cluster_;
+  master::Replicas replicas_;
+  run::WriteRefusals writeRefusals_;
+  run::ReportingTarget reporting_;
   web::Relay relay_;
+  Census<std::string> waitingSenders_;
   run::Reports reports_;
   run::Reports healthCheckReports_;
   web::ReportRoute reportRoute_;
@@ -65,6 +75,7 @@ class Operator final : public web::Backend {
   bool withdrawn_ = false;
   bool saidOnlyIsMissing_ = false;
   std::uint64_t revision_ = 0;
+
   std::vector<Handle> subscriptions_;
   /// The two latest turns of watchClocks().
   MonoTime lastTick_;

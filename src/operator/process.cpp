@@ -2,12 +2,14 @@
 
 #include "base/asio_loop.h"
 #include "base/log.h"
+#include "base/name_lookup.h"
 #include "base/resident.h"
 #include "base/rest_client.h"
 #include "config/load.h"
 #include "config/reloader.h"
 #include "kube/access.h"
 #include "operator/operator.h"
+#include "operator/service_address.h"
 #include "operator/shutdown.h"
 #include "web/server.h"
 #include "web/server_tls.h"
@@ -79,6 +81,11 @@ int runOperator(config::Flags flags, const std::string& version) {
       !inputs.accountNamespace.empty() || settings.reportingUrl.find(".svc") == std::string::npos;
   Operator replica(loop, *access->client, reachesService ? makeClient({.url = settings.reportingUrl}) : nullptr,
                    makeClient, settings);
+  std::optional<ServiceAddress> serviceAddress;
+  if (!inputs.accountNamespace.empty()) {
+    serviceAddress.emplace(ServiceAddress::Parts{loop, replica.settings(), inputs.environment, lookUpName, makeClient},
+                           std::bind_front(&Operator::aliasReportingHost, &replica));
+  }
   const config::Reloader reloader(loop, inputs, *file, settings,
                                   [&replica](const config::Settings& changed) { replica.reconfigure(changed); });
   const auto servers = listen(loop, settings, [&replica](web::Request request, web::Respond respond) {
@@ -100,6 +107,7 @@ int runOperator(config::Flags flags, const std::string& version) {
     shutdown.emplace(loop, replica, open, settings.terminationGracePeriod, [&loop] { loop.stop(); });
   });
   releaseStartUpPages();
+  log::writeInBackground();
   loop.run();
   return 0;
 }

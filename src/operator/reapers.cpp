@@ -60,7 +60,9 @@ void Reapers::sweepJobsAndPods() {
 bool Reapers::isNeeded(const run::Pod& pod) const {
   if (!cluster_.states.ready() || !cluster_.checks.cache().settled() || !cluster_.jobs.cache().settled()) return true;
   const kube::Key key = pod.workloadKey();
-  if (const run::Workload* job = cluster_.jobs.find(key)) return job->phase != run::Phase::Completed;
+  if (const run::Workload* job = cluster_.jobs.find(key)) {
+    return job->phase != run::Phase::Completed || awaitsVerdict(pod, cluster_.jobs, cluster_.states);
+  }
   return awaitsVerdict(pod, cluster_.checks, cluster_.states);
 }
 

@@ -16,10 +16,23 @@ class CachedSourceOf : public Source {
       : cache_(api, std::move(selection), std::move(parse), need) {}
 
   [[nodiscard]] bool ready() const override { return cache_.filled(); }
-  [[nodiscard]] const Workload* find(const kube::Key& key) const override { return cache_.find(key); }
+  [[nodiscard]] const Workload* find(const kube::Key& key) const override {
+    return isShadowed(key) ? nullptr : cache_.find(key);
+  }
   [[nodiscard]] std::vector<kube::Key> keys() const override { return cache_.keys(); }
   void forEach(const std::function<void(const Workload&)>& visit) const override {
-    for (const Workload& workload : cache_.all()) visit(workload);
+    for (const Workload& workload : cache_.all()) {
+      if (!isShadowed(workload.meta.key)) visit(workload);
+    }
+  }
+  [[nodiscard]] std::vector<std::shared_ptr<const Workload>> nextAfter(const kube::Key& key,
+                                                                       std::size_t most) const override {
+    std::vector<std::shared_ptr<const Workload>> next;
+    for (const auto& workload : cache_.sharesAfter(key)) {
+      if (next.size() == most) break;
+      if (!isShadowed(workload->meta.key)) next.push_back(workload);
+    }
+    return next;
   }
   kube::Reflector& reflector() override { return cache_; }
   Handle onChange(std::function<void(const kube::Key&)> listener) override {
@@ -33,6 +46,9 @@ class CachedSourceOf : public Source {
 
   kube::Cache<Object>& cache() { return cache_; }
   [[nodiscard]] const kube::Cache<Object>& cache() const { return cache_; }
+
+  /// It exists, and must not run.
+  [[nodiscard]] virtual bool isShadowed(const kube::Key& /*key*/) const { return false; }
 
  private:
   kube::Cache<Object> cache_;

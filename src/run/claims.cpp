@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "run/schedule.h"
+#include "run/v2_stamp.h"
 
 namespace kh::run {
 namespace {
@@ -58,13 +59,13 @@ bool isUuid(std::string_view text) {
 
 State withClaim(const Workload& workload, const State* state, const std::vector<const Pod*>& pods, const Start& start,
                 const std::string& uuid, WallTime now) {
-  State next = draft(workload.meta.key, state);
+  State next = draftFor(workload, state);
   if (wasEdited(workload, state)) next.changedAt = workload.seenAt;
   // A run that only stands in for an earlier one does not answer a request made since.
   if (start.replacements == 0 && start.reruns == 0 && wasAskedToRun(workload, state))
     next.runNow = workload.options.runNow;
   Claim claim{.uuid = uuid,
-              .pod = podName(workload, next, pods, uuid, now),
+              .pod = podName(workload, state != nullptr ? *state : next, pods, uuid, now),
               .due = start.due,
               .start = now,
               .deadline = after(now, workload.timeout),
@@ -74,7 +75,7 @@ State withClaim(const Workload& workload, const State* state, const std::vector<
 }
 
 State withAdopted(const Workload& workload, const State* state, const Pod& pod) {
-  State next = draft(workload.meta.key, state);
+  State next = draftFor(workload, state);
   // v3 clears the uuid when a run reports.
   const bool named = next.uuid == pod.uuid || (workload.kind == Kind::HealthCheck && next.uuid.empty());
   const bool reported = named && next.result.exists() && next.result.at >= pod.meta.created;
@@ -87,6 +88,20 @@ State withAdopted(const Workload& workload, const State* state, const Pod& pod) 
                        .deadline = pod.deadline.value_or(after(pod.meta.created, workload.timeout)),
                        .outcome = reported ? Outcome::Reported : Outcome::Pending,
                        .afterLoss = state == nullptr});
+}
+
+State withReopened(const Workload& workload, const State& state, const Pod* pod) {
+  const Pod lost{.meta = {.key = workload.meta.key, .created = *state.result.at}, .uuid = state.uuid};
+  State next = withAdopted(workload, &state, pod != nullptr ? *pod : lost);
+  next.claim->outcome = Outcome::Pending;
+  next.claim->stamped = true;
+  next.foreignResult = false;
+  if (!standsMeanwhile(state.result, workload)) next.result = {};
+  return next;
+}
+
+WallTime beganAt(const Claim& claim, const Pod* pod) {
+  return pod != nullptr ? std::max(claim.start, pod->meta.created) : claim.start;
 }
 
 WallTime closesAt(const State& state, const Pod* pod) {

@@ -32,6 +32,10 @@ State withClaim(const Workload& workload, const State* state, const std::vector<
                 const std::string& uuid, WallTime now);
 /// Claims the run of a pod that has none: v2 started it, or its claim was erased.
 State withAdopted(const Workload& workload, const State* state, const Pod& pod);
+/// Opens again the run that a v2 master has stamped. `pod` may be null.
+State withReopened(const Workload& workload, const State& state, const Pod* pod);
+/// When the run's own time began: a pod that was made late is not the check's doing. `pod` may be null.
+WallTime beganAt(const Claim& claim, const Pod* pod);
 
 /// The last moment at which a report of the state's claim can arrive, as far as is known. `pod` may be null.
 WallTime closesAt(const State& state, const Pod* pod);

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "run/errors.h"
 #include "run/open_run.h"
 #include "run/schedule.h"
+#include "run/v2_stamp.h"
 
 namespace kh::run {
 namespace {
@@ -32,6 +32,17 @@ const Pod* podToAdopt(const Facts& facts) {
   return best;
 }
 
+std::optional<Action> reopenStampedRun(const Facts& facts) {
+  if (facts.state == nullptr || !isAbout(facts.workload, *facts.state)) return std::nullopt;
+  const auto found = std::ranges::find(facts.pods, facts.state->uuid, &Pod::uuid);
+  const Pod* pod = found == facts.pods.end() ? nullptr : *found;
+  if (!isV2Stamp(*facts.state, pod, facts.memory.podInterrupted)) return std::nullopt;
+  // The pod may have ended before v2 wrote, without our watch having shown that yet.
+  if (pod != nullptr && !pod->ending && !facts.memory.podConfirmed) return action::ReadPod{pod->meta.key.name};
+  return action::Store{.state = withReopened(facts.workload, *facts.state, pod),
+                       .what = "took on the run that a v2 master left open"};
+}
+
 /// Removes a live pod whose run has been replaced, so that runs never overlap.
 std::optional<Action> removeStray(const Facts& facts, const Claim& claim) {
   for (const Pod* pod : facts.pods) {
@@ -50,7 +61,7 @@ std::optional<Action> recordTiming(const Facts& facts) {
   const std::string& timing = facts.workload.options.timing;
   if (facts.state != nullptr ? facts.state->timing == timing : timing.empty()) return std::nullopt;
   if (!facts.memory.workloadConfirmed) return action::ReadWorkload{};
-  State next = draft(facts.workload.meta.key, facts.state);
+  State next = draftFor(facts.workload, facts.state);
   next.timing = timing;
   next.changedAt = facts.workload.seenAt;
   const char* what = facts.workload.options.suspended ? "suspended" : "runs by its schedule annotation";
@@ -107,13 +118,13 @@ Action decideCheck(const Facts& facts) {
 Action decideUnclaimedJob(const Facts& facts) {
   const Workload& job = facts.workload;
   if (job.phase == Phase::Completed) return action::Wait{};
-  const bool hasResult = facts.state != nullptr && !facts.state->claim && facts.state->result.exists() &&
-                         facts.state->result.at >= job.meta.created;
+  const bool hasResult = facts.state != nullptr && facts.state->result.at && isAbout(job, *facts.state);
   if (job.phase == Phase::Running && hasResult) return action::SetPhase{Phase::Completed};
   // Its khstate may have been deleted after a run that our watch of jobs has yet to show.
   if (!facts.memory.workloadConfirmed) return action::ReadWorkload{};
   if (job.phase == Phase::New) return Start{.why = "it is new", .due = facts.now};
-  return failRun(facts, cause::kDeleted, "the job was found Running with no pod");
+  if (!facts.memory.podConfirmed) return action::ReadPod{};
+  return failDeletedRun(facts, "the job was found Running with no pod");
 }
 
 /// The order is claim, pod, Running, result, Completed. So a Running job with no pod has lost it.
@@ -122,7 +133,9 @@ Action decideJob(const Facts& facts) {
   if (claim == nullptr) return decideUnclaimedJob(facts);
   const Pod* pod = facts.pod();
   if (claim->outcome == Outcome::Pending) {
-    if (pod != nullptr && facts.workload.phase == Phase::New) return action::SetPhase{Phase::Running};
+    // v2 completes the jobs that it stamps.
+    const Phase unstarted = claim->stamped ? Phase::Completed : Phase::New;
+    if (pod != nullptr && facts.workload.phase == unstarted) return action::SetPhase{Phase::Running};
     return superviseOpenRun(facts);
   }
   if (facts.workload.phase != Phase::Completed) return action::SetPhase{Phase::Completed};
@@ -144,11 +157,12 @@ const Pod* Facts::pod() const {
 }
 
 Action decide(const Facts& facts) {
-  if (facts.workload.meta.deleting) return action::Wait{};
+  if (facts.workload.meta.deleting || facts.memory.namespaceTerminating.value_or(false)) return action::Wait{};
+  if (std::optional<Action> reopening = reopenStampedRun(facts)) return *reopening;
   if (const Claim* claim = facts.claim()) {
     if (std::optional<Action> removal = removeStray(facts, *claim)) return *removal;
-  } else if (facts.state != nullptr && facts.state->claim && !facts.memory.workloadConfirmed) {
-    // The claim is another UID's, and that may be the successor of the workload that our watch still shows.
+  } else if (facts.state != nullptr && !isAbout(facts.workload, *facts.state) && !facts.memory.workloadConfirmed) {
+    // The state is another UID's, and that may be the successor of the workload that our watch still shows.
     return action::ReadWorkload{};
   } else if (const Pod* pod = podToAdopt(facts)) {
     return action::Store{.state = withAdopted(facts.workload, facts.state, *pod),

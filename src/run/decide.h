@@ -13,6 +13,8 @@ namespace kh::run {
 struct Memory {
   /// The claim's pod was created, or seen, so its absence means that it was deleted.
   bool podExisted = false;
+  /// It was seen to be deleted before it had ended.
+  bool podInterrupted = false;
   /// The pod, or its absence, and the workload were just read from the server, not merely from a watch.
   bool podConfirmed = false;
   bool workloadConfirmed = false;
@@ -22,8 +24,11 @@ struct Memory {
   std::string confirmedStray;
   /// Attempts to create the pod that got no verdict, though the server answered a read before each.
   int failedCreations = 0;
+  MonoTime firstFailedCreation;
   /// The API server's reason for not creating the pod.
   std::optional<std::string> refusal;
+  /// Whether the workload's namespace is being deleted, if the server has just said.
+  std::optional<bool> namespaceTerminating;
 };
 
 /// Everything that a decision depends on.
@@ -63,7 +68,11 @@ struct DeletePod {
 struct SetPhase {
   Phase phase = Phase::New;
 };
-struct ReadPod {};
+struct ReadPod {
+  /// Empty for the claim's or, with no claim, for every pod that has not finished.
+  std::string name;
+};
+struct ReadNamespace {};
 struct ReadWorkload {};
 struct ReadState {
   std::string strayUid;
@@ -71,7 +80,7 @@ struct ReadState {
 }  // namespace action
 
 using Action = std::variant<action::Wait, Start, action::Store, action::CreatePod, action::DeletePod, action::SetPhase,
-                            action::ReadPod, action::ReadWorkload, action::ReadState>;
+                            action::ReadPod, action::ReadNamespace, action::ReadWorkload, action::ReadState>;
 
 /// The one next step for a check or job. Start-up, failover and a missed event all come through here.
 Action decide(const Facts& facts);

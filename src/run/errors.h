@@ -17,6 +17,7 @@ inline constexpr std::string_view kPodRefused = "failed to create pod for checke
 inline constexpr std::string_view kUnusableSpec = "unusable podSpec";
 inline constexpr std::string_view kExited = "checker pod exited without reporting";
 inline constexpr std::string_view kDeleted = "pod deleted unexpectedly";
+inline constexpr std::string_view kStateRefused = "its result cannot be stored";
 }  // namespace cause
 
 /// `Check execution error: <ns>/<name>: <cause>[: <detail>]`
@@ -36,5 +37,8 @@ class ErrorList {
   std::size_t bytes_ = 0;
   std::size_t leftOut_ = 0;
 };
+
+/// About the memory that they take.
+std::size_t totalSize(const std::vector<std::string>& errors);
 
 }  // namespace kh::run

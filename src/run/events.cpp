@@ -5,8 +5,9 @@
 namespace kh::run {
 namespace {
 
-// When every check fails at once, the first Events tell the story.
+// When every check of a namespace fails at once, the first Events tell the story.
 constexpr std::size_t kMostWaiting = 100;
+constexpr int kMostAttempts = 5;
 constexpr std::size_t kLongestMessage = 1024;
 constexpr std::size_t kLongestStem = 200;
 constexpr Duration kRestWhenForbidden = 10min;
@@ -30,21 +31,37 @@ std::string render(const Workload& workload, const Event& event, const std::stri
 
 }  // namespace
 
+Events::Events(kube::Api& api, std::string self)
+    : api_(api), self_(std::move(self)), forbidden_(api.loop(), kRestWhenForbidden) {}
+
 void Events::record(const Workload& workload, const Event& event) {
-  Loop& loop = api_.loop();
-  if (requests_.size() >= kMostWaiting || (forbiddenAt_ && loop.mono() - *forbiddenAt_ < kRestWhenForbidden)) return;
-  const auto place = requests_.emplace(requests_.end());
-  *place = api_.call({.method = "POST",
-                      .path = kube::kEvents.collection(workload.meta.key.ns),
-                      .body = render(workload, event, self_, loop),
-                      .priority = kube::Priority::Cleanup},
-                     [this, place](const kube::Reply& reply) {
-                       requests_.erase(place);
-                       if (!reply.forbidden() || reply.message.find("being terminated") != std::string::npos) return;
-                       if (!std::exchange(forbiddenAt_, api_.loop().mono())) {
-                         log::warning("not allowed to create Events; all else works without them: " + reply.message);
-                       }
-                     });
+  const kube::Key& key = workload.meta.key;
+  if (forbidden_.contains(key.ns)) return;
+  Requests& requests = requests_[key.ns];
+  if (requests.size() >= kMostWaiting) return;
+  const kube::Call call{.method = "POST",
+                        .path = kube::kEvents.collection(key.ns),
+                        .body = render(workload, event, self_, api_.loop()),
+                        .priority = kube::Priority::Event,
+                        .subject = key.name};
+  send(key.ns, requests.emplace(requests.end()), call, 1);
+}
+
+void Events::send(const std::string& ns, Requests::iterator place, const kube::Call& call, int attempt) {
+  *place = api_.call(call, [this, ns, place, call, attempt](const kube::Reply& reply) {
+    if (reply.throttled() && attempt < kMostAttempts) {
+      *place = api_.loop().after(std::max<Duration>(reply.retryAfter, 1s),
+                                 [=, this] { send(ns, place, call, attempt + 1); });
+      return;
+    }
+    requests_.at(ns).erase(place);
+    if (requests_.at(ns).empty()) requests_.erase(ns);
+    if (!reply.forbidden() || reply.namespaceTerminating()) return;
+    forbidden_.add(ns);
+    if (!std::exchange(saidForbidden_, true)) {
+      log::warning("not allowed to create Events; all else works without them: " + reply.message);
+    }
+  });
 }
 
 }  // namespace kh::run

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <list>
+#include <map>
 #include <string>
 
+#include "base/recent.h"
 #include "kube/api.h"
 #include "run/workload.h"
 
@@ -17,16 +19,22 @@ struct Event {
 /// Writes Kubernetes Events, as a courtesy: one that cannot be written is dropped.
 class Events : public Pinned {
  public:
-  Events(kube::Api& api, std::string self) : api_(api), self_(std::move(self)) {}
+  Events(kube::Api& api, std::string self);
 
   void record(const Workload& workload, const Event& event);
 
  private:
+  using Requests = std::list<Handle>;
+
+  void send(const std::string& ns, Requests::iterator place, const kube::Call& call, int attempt);
+
   kube::Api& api_;
   std::string self_;
-  std::list<Handle> requests_;
-  /// When we were last told that we may not.
-  std::optional<MonoTime> forbiddenAt_;
+  /// By namespace.
+  std::map<std::string, Requests> requests_;
+  /// The namespaces in which we were told that we may not.
+  Recent<std::string> forbidden_;
+  bool saidForbidden_ = false;
 };
 
 }  // namespace kh::run

@@ -4,6 +4,7 @@
 
 #include "run/claims.h"
 #include "run/errors.h"
+#include "run/v2_stamp.h"
 
 namespace kh::run {
 namespace {
@@ -34,12 +35,26 @@ std::optional<Verdict> findRunClosed(const Submission& submission) {
   if (pod == nullptr || (!named && pod->meta.deleting)) {
     return refuseOnceSure(submission, {.why = "the run is over: its pod was deleted"});
   }
+  if (named && state->result.executionError && state->result.at >= pod->meta.created) {
+    return refuseOnceSure(submission, {.why = "the run is over: it failed", .tooLate = true});
+  }
   if (pod->deadline && submission.arrived > after(*pod->deadline, kReportGrace)) {
     return refuseOnceSure(submission, {.why = "the run is over: its deadline passed", .tooLate = true});
   }
   if (named || state == nullptr || state->uuid.empty()) return std::nullopt;
   if (pod->ending) return verdict::Refuse{.why = "the run has been replaced by a newer one"};
   return verdict::AwaitClaim{};
+}
+
+/// A page shows a run's uuid once its pod has ended, and this replica may be behind that page's. So a result is
+/// replaced only on the server's word about the pod, and by the time of its end, not that of our learning of it.
+std::optional<Verdict> findResultFinal(const Submission& submission) {
+  if (!submission.podConfirmed) return verdict::ReadPod{};
+  const Pod* pod = submission.pod;
+  if (pod != nullptr && (!pod->ending || submission.arrived <= after(pod->ending->finishedAt, kReportGrace))) {
+    return std::nullopt;
+  }
+  return verdict::Refuse{.why = "the run is over: its pod has ended", .tooLate = true};
 }
 
 /// Checks report a failure when they get SIGTERM, and a watch may show the deletion later than the pod feels it.
@@ -58,29 +73,40 @@ std::optional<Verdict> findFailureOfTermination(const Submission& submission) {
   return verdict::Refuse{.why = "the pod is being terminated, so its failure is not stored"};
 }
 
+bool hasReported(const State& state, const std::string& uuid) {
+  return state.uuid == uuid &&
+         (!state.claim || (state.claim->outcome == Outcome::Reported && !state.claim->byExitCode));
+}
+
+bool isStoredOrOvertaken(const Submission& submission, const Result& stored) {
+  const bool same = stored.at == submission.arrived && stored.errors == submission.report.errors;
+  // Another replica's clock may be a little ahead, so its time alone makes a report later only by a clear margin.
+  const bool sure = submission.senderLeft || (stored.author == submission.self && !submission.relayed);
+  return same || stored.at > after(submission.arrived, sure ? 0s : kClockMargin);
+}
+
 }  // namespace
 
 Verdict judge(const Submission& submission) {
   if (submission.orphaned) return refuseOnceSure(submission, {.why = "the run is over: its check was deleted"});
   State state = draft(submission.workload, submission.state);
-  const bool reported = state.uuid == submission.uuid && (!state.claim || state.claim->outcome == Outcome::Reported);
-  if (reported && !(state.claim && state.claim->byExitCode)) {
-    const bool same = state.result.at == submission.arrived && state.result.errors == submission.report.errors;
-    // Another replica's clock may be a little ahead, so its time alone makes a report later only by a clear margin.
-    const bool sure = submission.senderLeft || (state.result.author == submission.self && !submission.relayed);
-    const bool overtaken = state.result.at > after(submission.arrived, sure ? 0s : kClockMargin);
-    if (same || overtaken) return verdict::AlreadyStored{};
-  }
+  const Pod* pod = submission.pod;
+  const bool stamped = isV2Stamp(state, pod, submission.podInterrupted);
+  const bool reported = hasReported(state, submission.uuid);
+  if (reported && !stamped && isStoredOrOvertaken(submission, state.result)) return verdict::AlreadyStored{};
   if (std::optional<Verdict> closed = findRunClosed(submission)) return *closed;
   if (std::optional<Verdict> terminated = findFailureOfTermination(submission)) return *terminated;
-  const Pod* pod = submission.pod;
+  // A stamp may have erased a report, whose uuid has been on the page.
+  const bool reopened = pod != nullptr && (stamped || (state.claim && state.claim->stamped));
+  if (std::optional<Verdict> final = reported || reopened ? findResultFinal(submission) : std::nullopt) return *final;
   if ((pod == nullptr || pod->node.empty()) && !submission.podConfirmed) return verdict::ReadPod{};
 
-  const WallTime start = state.claim ? state.claim->start : pod->meta.created;
+  const WallTime start = state.claim ? beganAt(*state.claim, pod) : pod->meta.created;
   // With no claim to say so, only the time tells that this run has reported before, and must not count twice.
   if (!state.claim && state.uuid == submission.uuid && state.result.at >= start) state.result = {};
   state.uuid = submission.uuid;
   if (state.claim) state.claim->byExitCode = false;
+  if (!state.claim) state.owner = pod->ownerUid;
   return verdict::Store{
       withResult(std::move(state), {.ok = submission.report.errors.empty(),
                                     .errors = submission.report.errors,

@@ -24,6 +24,7 @@ struct Submission {
   bool stateConfirmed = false;
   const Pod* pod = nullptr;
   bool podConfirmed = false;
+  bool podInterrupted = false;
   /// This replica's name.
   std::string self;
   /// Its workload is gone, and with it the place for a result.

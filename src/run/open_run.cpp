@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "run/errors.h"
+#include "run/report.h"
 #include "run/schedule.h"
 
 namespace kh::run {
@@ -16,35 +17,60 @@ constexpr Duration kHeldReportGrace = 3s;
 // A run that ends this soon after a takeover may have reported to the master that died.
 constexpr Duration kTakeoverShadow = 5s;
 
-action::Store storeResult(const Facts& facts, std::string_view error, bool executionError) {
-  Result result{.ok = error.empty(), .author = facts.self, .at = facts.now, .executionError = executionError};
-  if (!result.ok) {
-    ErrorList errors;
-    errors.add(error);
-    result.errors = errors.finish();
+/// Whether no master may have been watching for some of the run.
+bool wasAbsent(const Facts& facts) {
+  return facts.claim()->start < facts.masterSince || facts.lastOutage >= facts.claim()->start;
+}
+
+/// When the run ended, as against when we learnt of it. The node's clock is used only where ours cannot tell.
+WallTime endedAt(const Facts& facts) {
+  const Claim& claim = *facts.claim();
+  const Pod* pod = facts.pod();
+  WallTime ended = std::min(facts.now, after(claim.deadline, kReportGrace));
+  if (pod != nullptr && pod->ending) {
+    ended = std::min({ended, pod->ending->seenAt, wasAbsent(facts) ? pod->ending->finishedAt : ended});
   }
-  const Claim* claim = facts.claim();
-  State state = draft(facts.workload.meta.key, facts.state);
-  if (claim == nullptr) {
-    // Only its time ties this result to the job, whose creation was stamped by another clock.
-    state.claim.reset();
+  return std::max(ended, beganAt(claim, pod));
+}
+
+action::Store storeResult(const Facts& facts, std::vector<std::string> errors, bool executionError) {
+  const std::string what = errors.empty() ? "passed" : "failed: " + errors.front();
+  Result result{.ok = errors.empty(),
+                .errors = std::move(errors),
+                .runDuration = formatDuration(0s),
+                .author = facts.self,
+                .at = facts.now,
+                .executionError = executionError};
+  State state = draftFor(facts.workload, facts.state);
+  if (const Claim* claim = facts.claim()) {
+    const Pod* pod = facts.pod();
+    state.claim->byExitCode = !executionError;
+    result.runDuration = formatDuration(endedAt(facts) - beganAt(*claim, pod));
+    if (pod != nullptr) result.node = pod->node;
+    if (!executionError && wasAbsent(facts)) result.at = endedAt(facts);
+  } else {
+    state.owner = facts.workload.meta.uid;
+    // To a replica that reads no owner, only its time ties this result to the job.
     result.at = std::max(facts.now, facts.workload.meta.created);
   }
-  if (state.claim) state.claim->byExitCode = !executionError;
-  const Pod* pod = facts.pod();
-  const WallTime ended = pod != nullptr && pod->ending ? std::min(facts.now, pod->ending->seenAt) : facts.now;
-  result.runDuration = formatDuration(claim != nullptr ? std::max(ended - claim->start, 0ms) : 0ms);
-  if (pod != nullptr) result.node = pod->node;
-  return {.state = withResult(std::move(state), std::move(result)),
-          .what = error.empty() ? "passed" : "failed: " + std::string(error)};
+  return {.state = withResult(std::move(state), std::move(result)), .what = what};
+}
+
+std::vector<std::string> only(std::string_view error) {
+  ErrorList errors;
+  errors.add(error);
+  return errors.finish();
+}
+
+Action failRun(const Facts& facts, std::string_view cause, std::string_view detail) {
+  return storeResult(facts, only(executionError(facts.workload, cause, detail)), true);
 }
 
 /// Whether the pod may have reported, or would have had time to, had we been there to hear it.
 bool mayHaveGoneUnheard(const Facts& facts, WallTime ended) {
   const Claim& claim = *facts.claim();
-  if (!facts.workload.mayRepeat() || claim.reruns >= kMostReruns) return false;
   const bool endedInTakeover = claim.start < facts.masterSince && ended <= after(facts.masterSince, kTakeoverShadow);
-  return claim.afterLoss || endedInTakeover || facts.lastOutage >= claim.start;
+  return claim.afterLoss || claim.stamped || endedInTakeover || facts.lastOutage >= claim.start;
 }
 
 Action failUnlessUnheard(const Facts& facts, WallTime ended, std::string_view cause, std::string_view detail = {}) {
@@ -54,7 +80,9 @@ Action failUnlessUnheard(const Facts& facts, WallTime ended, std::string_view ca
     const WallTime heard = after(std::min(*facts.lastOutage, after(ended, kPodStay)), kHeldReportGrace);
     if (facts.now < heard) return action::Wait{heard};
   }
-  if (!mayHaveGoneUnheard(facts, ended)) return failRun(facts, cause, detail);
+  if (!facts.workload.mayRepeat() || claim.reruns >= kMostReruns || !mayHaveGoneUnheard(facts, ended)) {
+    return failRun(facts, cause, detail);
+  }
   return Start{.why = "its last run may have reported while we could not hear it",
                .due = claim.due,
                .replacements = claim.replacements,
@@ -63,9 +91,7 @@ Action failUnlessUnheard(const Facts& facts, WallTime ended, std::string_view ca
 
 Action replaceDeletedPod(const Facts& facts, std::string_view detail) {
   const Claim& claim = *facts.claim();
-  if (!facts.workload.mayRepeat() || claim.replacements >= kMostReplacements) {
-    return failRun(facts, cause::kDeleted, detail);
-  }
+  if (!facts.workload.mayRepeat() || claim.replacements >= kMostReplacements) return failDeletedRun(facts, detail);
   return Start{.why = "pod " + claim.pod + " was deleted or evicted before it reported",
                .due = claim.due,
                .replacements = claim.replacements + 1,
@@ -81,6 +107,7 @@ Action restartTimeout(const Facts& facts, const std::string& why) {
 
 Action createMissingPod(const Facts& facts) {
   const Workload& workload = facts.workload;
+  if (facts.claim()->stamped) return replaceDeletedPod(facts, "a v2 master stopped before the run had reported");
   if (!workload.podSpecProblem.empty()) return failRun(facts, cause::kUnusableSpec, workload.podSpecProblem);
   if (facts.memory.refusal) return failRun(facts, cause::kPodRefused, *facts.memory.refusal);
   if (!facts.memory.podConfirmed || facts.memory.phaseAtRead != workload.phase) return action::ReadPod{};
@@ -93,13 +120,20 @@ Action createMissingPod(const Facts& facts) {
 
 Action judgeEnding(const Facts& facts, const Ending& ending) {
   const std::string detail = ending.summary + (ending.message.empty() ? "" : ": " + ending.message);
-  if (facts.workload.options.judgedByExitCode && ending.succeeded) return storeResult(facts, {}, false);
+  const std::optional<Report> left = findReportIn(ending.message);
+  // A report counts before an exit code, and this run's may have been lost with its khstate.
+  const bool reportMayBeLost = facts.workload.mayRepeat() && (facts.claim()->afterLoss || facts.claim()->stamped);
+  const bool speaksForItself = left || (facts.workload.options.judgedByExitCode && !reportMayBeLost);
+  // It would have timed out, had we been there.
+  if (speaksForItself && wasAbsent(facts) && ending.finishedAt > after(facts.claim()->deadline, kReportGrace)) {
+    return failUnlessUnheard(facts, facts.claim()->deadline, cause::kNoReport);
+  }
+  if (left) return storeResult(facts, left->errors, false);
+  if (speaksForItself && ending.succeeded) return storeResult(facts, {}, false);
   // Another replica may be storing its report just now.
   const WallTime closed = after(ending.seenAt, kReportGrace);
   if (facts.now < closed && facts.now >= ending.seenAt) return action::Wait{closed};
-  if (facts.workload.options.judgedByExitCode) {
-    return storeResult(facts, ending.message.empty() ? ending.summary : ending.message, false);
-  }
+  if (speaksForItself) return storeResult(facts, only(ending.message.empty() ? ending.summary : ending.message), false);
   return failUnlessUnheard(facts, std::min(ending.seenAt, facts.now), cause::kExited, detail);
 }
 
@@ -120,8 +154,10 @@ Duration toleratedDelay(const Workload& workload) {
   return std::clamp<Duration>(workload.timeout / 2, 2s, 10s);
 }
 
-Action failRun(const Facts& facts, std::string_view cause, std::string_view detail) {
-  return storeResult(facts, executionError(facts.workload, cause, detail), true);
+Action failDeletedRun(const Facts& facts, std::string_view detail) {
+  if (!facts.memory.workloadConfirmed) return action::ReadWorkload{};
+  if (!facts.memory.namespaceTerminating) return action::ReadNamespace{};
+  return failRun(facts, cause::kDeleted, detail);
 }
 
 Action superviseOpenRun(const Facts& facts) {

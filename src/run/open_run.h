@@ -12,7 +12,7 @@ Duration toleratedDelay(const Workload& workload);
 /// The next step for a claim that has no result yet.
 Action superviseOpenRun(const Facts& facts);
 
-/// Stores an execution error.
-Action failRun(const Facts& facts, std::string_view cause, std::string_view detail = {});
+/// Stores that the pod was deleted, unless its workload or its namespace is going with it.
+Action failDeletedRun(const Facts& facts, std::string_view detail);
 
 }  // namespace kh::run

@@ -89,6 +89,19 @@ std::optional<Ending> readEnding(JsonView status, const std::vector<JsonView>& c
   return ending;
 }
 
+bool isDisrupted(JsonView status) {
+  // A kubelet gives the pod a reason only where it ends the pod itself. Only this one is the pod's own doing.
+  const std::string& reason = status["reason"].text();
+  const auto wasLost = [](JsonView container) {
+    const std::string& why = container["state"]["terminated"]["reason"].text();
+    return why == "ContainerStatusUnknown" || why == "Unknown";
+  };
+  if (reason == "DeadlineExceeded") return false;
+  return (!reason.empty() && status["phase"].text() == "Failed") ||
+         findBy(status["conditions"], "type", "DisruptionTarget")["status"].text() == "True" ||
+         std::ranges::any_of(status["containerStatuses"].items(), wasLost);
+}
+
 std::string readOwnerUid(JsonView metadata) {
   for (const JsonView owner : metadata["ownerReferences"].items()) {
     const std::string& kind = owner["kind"].text();
@@ -128,8 +141,7 @@ std::optional<Pod> readPod(JsonView object, const Pod* held, WallTime now, const
 
   const std::vector<JsonView> containers = ownContainers(object["spec"]);
   pod.deadline = readDeadline(containers);
-  pod.disrupted = status["reason"].text() == "Evicted" ||
-                  findBy(status["conditions"], "type", "DisruptionTarget")["status"].text() == "True";
+  pod.disrupted = isDisrupted(status);
   pod.ending = readEnding(status, containers, pod);
   if (pod.ending) {
     const bool known = held != nullptr && held->meta.uid == pod.meta.uid && held->ending;

@@ -55,7 +55,7 @@ struct Pod {
   std::vector<std::string> addresses;
   std::optional<WallTime> deadline;
   PodPhase phase = PodPhase::Pending;
-  /// Evicted, preempted, or on a node that is shutting down.
+  /// Ended by the cluster and not by the check: evicted, preempted, rejected by its node, or lost with it.
   bool disrupted = false;
   bool cannotPullImage = false;
   /// Why it has not started, as far as its status tells.

@@ -62,6 +62,17 @@ json renderSpec(const Workload& workload, const json& variables) {
   return spec;
 }
 
+void addHostAliases(json& spec, const Workload& workload, const ReportingTarget& reporting) {
+  // A pod that names the host has an alias of its own, or may be testing that very name.
+  if (reporting.addresses.empty() || workload.podSpec.find(reporting.host) != std::string::npos) return;
+  json& aliases = spec["hostAliases"];
+  // Anything else is for the API server to refuse.
+  if (!aliases.is_null() && !aliases.is_array()) return;
+  for (const std::string& address : reporting.addresses) {
+    aliases.push_back({{"ip", address}, {"hostnames", json::array({reporting.host})}});
+  }
+}
+
 json renderMetadata(const Workload& workload, const Claim& claim) {
   json metadata{{"name", claim.pod},
                 {"namespace", workload.meta.key.ns},
@@ -99,10 +110,11 @@ std::string findPodSpecProblem(JsonView podSpec, const std::string& path) {
   return {};
 }
 
-std::string renderPod(const Workload& workload, const Claim& claim, const std::string& reportingUrl) {
+std::string renderPod(const Workload& workload, const Claim& claim, const ReportingTarget& reporting) {
   json pod{{"apiVersion", "v1"}, {"kind", "Pod"}};
   pod["metadata"] = renderMetadata(workload, claim);
-  pod["spec"] = renderSpec(workload, runVariables(claim, reportingUrl));
+  pod["spec"] = renderSpec(workload, runVariables(claim, reporting.url));
+  addHostAliases(pod["spec"], workload, reporting);
   return pod.dump(-1, ' ', false, json::error_handler_t::replace);
 }
 

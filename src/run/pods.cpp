@@ -36,6 +36,7 @@ Pods::Pods(kube::Api& api, const std::string& ns, const Marks& marks, kube::Need
           api, selection_,
           [this](JsonView object, const Pod* held) { return readPod(object, held, api_.loop().wall(), marks_); }, need),
       vanished_(api.loop(), kRememberVanished),
+      interrupted_(api.loop(), kRememberVanished),
       changes_(cache_.onChange([this](const Pod* before, const Pod* now) { reindex(before, now); })) {}
 
 const Pod* Pods::ofRun(const kube::Key& workload, const std::string& uuid) const {
@@ -43,6 +44,12 @@ const Pod* Pods::ofRun(const kube::Key& workload, const std::string& uuid) const
     if (pod->uuid == uuid) return pod;
   }
   return nullptr;
+}
+
+const Pod* Pods::ofOpenRun(const State* state) const {
+  const bool open =
+      state != nullptr && (state->foreignResult || (state->claim && state->claim->outcome == Outcome::Pending));
+  return open ? ofRun(state->meta.key, state->uuid) : nullptr;
 }
 
 void Pods::forEachWorkload(const std::function<void(std::vector<const Pod*>)>& visit) const {
@@ -53,12 +60,11 @@ void Pods::forEachWorkload(const std::function<void(std::vector<const Pod*>)>& v
 
 void Pods::reindex(const Pod* before, const Pod* now) {
   if (before != nullptr) {
-    // The cache updates a pod in place, so the indexes know it by its present address.
-    const Pod* indexed = now != nullptr ? now : before;
-    unlink(byWorkload_, before->workloadKey(), indexed);
-    unlink(byUuid_, before->uuid, indexed);
-    for (const std::string& address : indexedAddresses(*before)) unlink(byAddress_, address, indexed);
+    unlink(byWorkload_, before->workloadKey(), before);
+    unlink(byUuid_, before->uuid, before);
+    for (const std::string& address : indexedAddresses(*before)) unlink(byAddress_, address, before);
     if (now == nullptr) vanished_.add(before->uuid);
+    if (!before->ending && (now == nullptr || now->meta.deleting)) interrupted_.add(before->uuid);
   }
   if (now != nullptr) {
     byWorkload_.emplace(now->workloadKey(), now);
@@ -68,6 +74,14 @@ void Pods::reindex(const Pod* before, const Pod* now) {
 }
 
 Handle Pods::rereadUnfinished(kube::OnReply done) {
+  Handle waiting = nextList_.listen(std::move(done));
+  nextListWanted_ = true;
+  if (!listing_) listUnfinished();
+  return waiting;
+}
+
+void Pods::listUnfinished() {
+  nextListWanted_ = false;
   kube::Selection unfinished = selection_;
   unfinished.fieldSelector = "status.phase!=Succeeded,status.phase!=Failed";
   const auto listed = std::make_shared<std::set<std::string>>();
@@ -75,14 +89,17 @@ Handle Pods::rereadUnfinished(kube::OnReply done) {
     listed->insert(object["metadata"]["uid"].text());
     cache_.offer(object);
   };
-  return kube::list(api_, std::move(unfinished), take,
-                    [this, listed, tell = std::move(done)](const kube::Reply& reply, kube::Version version) {
-                      // A pod that the list lacks has finished, and another may have its address.
-                      std::erase_if(byAddress_, [&](const auto& entry) {
-                        return entry.second->meta.version <= version && !listed->contains(entry.second->meta.uid);
-                      });
-                      tell(reply);
-                    });
+  listing_ = kube::list(
+      api_, std::move(unfinished), take,
+      [this, listed, waiting = std::exchange(nextList_, {})](const kube::Reply& reply, kube::Version version) {
+        // A pod that the list lacks has finished, and another may have its address.
+        std::erase_if(byAddress_, [&](const auto& entry) {
+          return entry.second->meta.version <= version && !listed->contains(entry.second->meta.uid);
+        });
+        waiting.emit(reply);
+        listing_ = {};
+        if (nextListWanted_) listUnfinished();
+      });
 }
 
 }  // namespace kh::run

@@ -7,6 +7,7 @@
 #include "base/recent.h"
 #include "kube/cache.h"
 #include "run/pod.h"
+#include "run/state.h"
 
 namespace kh::run {
 
@@ -21,6 +22,8 @@ class Pods : public Pinned {
   [[nodiscard]] const kube::Cache<Pod>& cache() const { return cache_; }
   [[nodiscard]] std::vector<const Pod*> of(const kube::Key& workload) const { return lookUp(byWorkload_, workload); }
   [[nodiscard]] const Pod* ofRun(const kube::Key& workload, const std::string& uuid) const;
+  /// That of the state's run, unless we have stored its result. `state` may be null.
+  [[nodiscard]] const Pod* ofOpenRun(const State* state) const;
   [[nodiscard]] std::vector<const Pod*> withUuid(const std::string& uuid) const { return lookUp(byUuid_, uuid); }
   /// Those whose containers have not ended.
   [[nodiscard]] std::vector<const Pod*> at(const std::string& address) const { return lookUp(byAddress_, address); }
@@ -30,8 +33,10 @@ class Pods : public Pinned {
   [[nodiscard]] bool anyAwaitsAddress() const { return byAddress_.contains(""); }
   /// Whether we saw this run's pod go, in the last few minutes.
   [[nodiscard]] bool vanished(const std::string& uuid) const { return vanished_.contains(uuid); }
+  /// Whether we saw it deleted before its containers had ended.
+  [[nodiscard]] bool interrupted(const std::string& uuid) const { return interrupted_.contains(uuid); }
 
-  /// Brings the unfinished pods up to date by a list, for when the watch may be lagging.
+  /// Brings the unfinished pods up to date by a list, for when the watch may be lagging. Callers share lists.
   Handle rereadUnfinished(kube::OnReply done);
 
  private:
@@ -46,6 +51,7 @@ class Pods : public Pinned {
   }
 
   void reindex(const Pod* before, const Pod* now);
+  void listUnfinished();
 
   kube::Api& api_;
   Marks marks_;
@@ -55,7 +61,12 @@ class Pods : public Pinned {
   Index<std::string> byUuid_;
   Index<std::string> byAddress_;
   Recent<std::string> vanished_;
+  Recent<std::string> interrupted_;
   Handle changes_;
+  /// Those who wait for the next list. One that is under way may be older than their question.
+  Signal<const kube::Reply&> nextList_;
+  bool nextListWanted_ = false;
+  Handle listing_;
 };
 
 }  // namespace kh::run

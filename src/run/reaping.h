@@ -22,9 +22,9 @@ Chores::Chore reap(kube::Cache<T>& cache, const kube::Meta& object, std::string 
       if (reply.refused()) log::error("cannot delete " + what + ": " + reply.message);
       done();
     };
-    return cache.destroy(object, kube::Priority::Cleanup, tell, options);
+    return cache.destroy(object, kube::Priority::Background, tell, options);
   };
-  return {.id = object.uid, .begin = begin};
+  return {.ns = object.key.ns, .id = object.uid, .begin = begin};
 }
 
 }  // namespace kh::run

@@ -64,7 +64,8 @@ std::optional<Claim> readClaim(JsonView stored) {
               .reruns = static_cast<int>(readCount(stored["reruns"], kMostAttempts)),
               .previousUuid = stored["previous"].text(),
               .afterLoss = stored["afterLoss"].isTrue(),
-              .byExitCode = stored["byExitCode"].isTrue()};
+              .byExitCode = stored["byExitCode"].isTrue(),
+              .stamped = stored["stamped"].isTrue()};
   for (const Outcome outcome : {Outcome::Reported, Outcome::ExecutionError}) {
     if (stored["outcome"].text() == nameOf(outcome)) claim.outcome = outcome;
   }
@@ -86,6 +87,7 @@ JsonObject writeClaim(const Claim& claim) {
       .add("previous", claim.previousUuid)
       .flag("afterLoss", claim.afterLoss)
       .flag("byExitCode", claim.byExitCode)
+      .flag("stamped", claim.stamped)
       .object();
 }
 
@@ -93,6 +95,7 @@ JsonObject writeClaim(const Claim& claim) {
 
 RecordedResult readRecord(JsonView record, State& state) {
   state.claim = readClaim(record["claim"]);
+  state.owner = state.claim ? state.claim->ownerUid : record["owner"].text();
   state.earlier = {.successes = readCount(record["successes"]),
                    .failures = readCount(record["failures"]),
                    .failuresInARow = readCount(record["failuresInARow"]),
@@ -103,6 +106,8 @@ RecordedResult readRecord(JsonView record, State& state) {
   state.runNow = record["runNow"].text();
   state.timing = record["timing"].text();
   state.changedAt = readTime(record["changedAt"]);
+  state.missedFrom = readTime(record["missedFrom"]);
+  state.stale = record["stale"].isTrue();
   return {.at = readTime(record["resultAt"]), .executionError = record["executionError"].isTrue()};
 }
 
@@ -120,9 +125,11 @@ JsonObject writeRecord(const State& state) {
       .add("runNow", state.runNow)
       .add("timing", state.timing)
       .add("changedAt", state.changedAt)
+      .add("missedFrom", state.missedFrom)
+      .flag("stale", state.stale)
       .flag("executionError", state.result.executionError);
-  if (state.claim) writer.object().object("claim", writeClaim(*state.claim));
-  return writer.object();
+  return state.claim ? writer.object().object("claim", writeClaim(*state.claim))
+                     : writer.add("owner", state.owner).object();
 }
 
 }  // namespace kh::run

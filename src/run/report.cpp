@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/termination_message.h"
 #include "base/text.h"
 #include "run/errors.h"
 
@@ -106,6 +107,12 @@ Expected<Report> parseReport(std::string_view body) {
   ReportReader reader;
   nlohmann::json::sax_parse(withoutLoneSurrogates(validUtf8(body)), &reader);
   return reader.finish();
+}
+
+std::optional<Report> findReportIn(std::string_view terminationMessage) {
+  if (!terminationMessage.starts_with(kUndeliveredReport)) return std::nullopt;
+  const Expected<Report> report = parseReport(terminationMessage.substr(kUndeliveredReport.size()));
+  return report ? std::optional(*report) : std::nullopt;
 }
 
 }  // namespace kh::run

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,5 +19,7 @@ struct Report {
 
 /// Reads `{"OK": bool, "Errors": [string]}` as leniently as v2 does, in memory that does not grow with the body.
 Expected<Report> parseReport(std::string_view body);
+/// The report that a check could not deliver, and left as its termination message.
+std::optional<Report> findReportIn(std::string_view terminationMessage);
 
 }  // namespace kh::run

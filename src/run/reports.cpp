@@ -23,15 +23,12 @@ constexpr Duration kLongestRetryWait = 2s;
 constexpr Duration kClockDifference = 1s;
 // Nor did a pod send it that was created this much later.
 constexpr Duration kAddressReuse = 5s;
-constexpr std::size_t kMostHeldBytes = std::size_t{4} << 20U;
 // Each may hold one of the server's 1,024 connections.
 constexpr std::size_t kMostStrangers = 256;
-
-std::size_t weigh(const Report& report) {
-  std::size_t bytes = 1024;
-  for (const std::string& error : report.errors) bytes += error.size() + sizeof(std::string);
-  return bytes;
-}
+constexpr std::size_t kMostWaitingSenders = 640;
+constexpr std::size_t kMostSuperseded = 64;
+// Bounds the requests that a pod which reports in a loop can cause.
+constexpr Duration kBetweenReportsOfRun = 500ms;
 
 std::string describe(const Report& report) {
   return report.errors.empty() ? "passed" : "failed: " + quote(report.errors.front());
@@ -39,18 +36,20 @@ std::string describe(const Report& report) {
 
 }  // namespace
 
-Reports::Reports(kube::Api& api, Pods& pods, Store& store, std::string self)
+Reports::Reports(kube::Api& api, Pods& pods, Store& store, std::string self, Census<std::string>& waitingSenders)
     : loop_(api.loop()),
+      health_(api.health()),
       pods_(pods),
       store_(store),
       self_(std::move(self)),
+      waitingSenders_(waitingSenders),
+      resting_(loop_, kBetweenReportsOfRun),
       podChanges_(pods.cache().onChange([this](const Pod*, const Pod* now) {
         if (now != nullptr) welcome(*now);
       })) {}
 
 Reports::Id Reports::submit(Report report, Sender sender, OnAnswer answer) {
   const Id id = ++lastId_;
-  heldBytes_ += weigh(report);
   const WallTime arrived = after(loop_.wall(), -sender.underWay);
   held_.emplace(id, Held{.report = std::move(report),
                          .sender = std::move(sender),
@@ -59,7 +58,7 @@ Reports::Id Reports::submit(Report report, Sender sender, OnAnswer answer) {
                          .answer = std::move(answer),
                          .patience = loop_.after(kPatience, [this, id] { losePatience(id); })});
   advance(id);
-  shedOverload();
+  shedStrangers();
   return id;
 }
 
@@ -87,8 +86,7 @@ void Reports::identifyByClaims() {
       held.pod = {.ns = state.meta.key.ns, .name = state.claim->pod};
       held.workload = state.meta.key;
       held.uuid = state.uuid;
-      forgetStranger(id);
-      advanceSoon(id);
+      joinQueue(id, held);
     }
   });
 }
@@ -102,8 +100,8 @@ std::vector<Reports::Id> Reports::strangersNamed(const std::string& name) const 
   return ids;
 }
 
-void Reports::advanceSoon(Id id) {
-  held_.at(id).work = loop_.after(0s, [this, id] { advance(id); });
+void Reports::advanceAfter(Id id, Duration delay) {
+  held_.at(id).work = loop_.after(delay, [this, id] { advance(id); });
 }
 
 void Reports::identify(Id id, Held& held) {
@@ -117,7 +115,61 @@ void Reports::identify(Id id, Held& held) {
   held.pod = pods.front()->meta.key;
   held.workload = pods.front()->workloadKey();
   held.uuid = pods.front()->uuid;
+  joinQueue(id, held);
+}
+
+void Reports::joinQueue(Id id, Held& held) {
   forgetStranger(id);
+  held.work = {};
+  held.notedInStore = store_.holdReport(held.workload);
+  // No namespace takes more than it leaves.
+  if (held.answer && waitingSenders_.of(held.workload.ns) + waitingSenders_.total() >= kMostWaitingSenders) {
+    held.trouble = "this namespace has its share of the 640 reports that may wait";
+    held.patience = loop_.after(0s, [this, id] { losePatience(id); });
+  } else if (held.answer) {
+    held.senderCounted = waitingSenders_.add(held.workload.ns);
+  }
+  std::vector<Id>& queue = queues_[held.uuid];
+  if (queue.empty()) advanceAfter(id, resting_.contains(held.uuid) ? kBetweenReportsOfRun : 0s);
+  // The first is never superseded, so that a later report which is refused cannot take it along.
+  const Held* waiting = queue.size() > 1 ? &held_.at(queue.back()) : nullptr;
+  const bool sameSender = waiting != nullptr && ((!held.sender.uuid.empty() && !waiting->sender.uuid.empty()) ||
+                                                 std::chrono::abs(held.arrived - waiting->arrived) < kAddressReuse);
+  if (!sameSender) {
+    queue.push_back(id);
+  } else if (held.arrived < waiting->arrived) {
+    supersede(id, queue.back());
+  } else {
+    supersede(std::exchange(queue.back(), id), id);
+  }
+}
+
+void Reports::leaveQueue(Id id, const Held& held) {
+  const auto queue = queues_.find(held.uuid);
+  if (queue == queues_.end()) return;
+  const bool wasFirst = queue->second.front() == id;
+  std::erase(queue->second, id);
+  if (wasFirst) resting_.add(held.uuid);
+  if (queue->second.empty()) {
+    queues_.erase(queue);
+  } else if (wasFirst) {
+    advanceAfter(queue->second.front(), kBetweenReportsOfRun);
+  }
+}
+
+void Reports::supersede(Id earlier, Id later) {
+  Held& held = held_.at(earlier);
+  std::vector<Id>& all = held_.at(later).superseded;
+  all.insert(all.end(), held.superseded.begin(), held.superseded.end());
+  held.superseded.clear();
+  std::erase_if(all, [this](Id id) { return !held_.contains(id); });
+  for (const Id id : all) held_.at(id).report.reset();
+  all.push_back(earlier);
+  while (all.size() > kMostSuperseded) {
+    finish(all.front(), {.status = Answer::Status::TryAgain,
+                         .why = "more than the limit of 64 reports of this run wait, and the latest will be stored"});
+    all.erase(all.begin());
+  }
 }
 
 void Reports::forgetStranger(Id id) {
@@ -130,7 +182,7 @@ void Reports::welcome(const Pod& pod) {
   std::vector<std::string> names = pod.addresses;
   names.push_back(pod.uuid);
   for (const std::string& name : names) {
-    for (const Id id : strangersNamed(name)) advanceSoon(id);
+    for (const Id id : strangersNamed(name)) advanceAfter(id, 0s);
   }
 }
 
@@ -145,6 +197,8 @@ void Reports::searchForStrangers() {
 
 void Reports::endSearch(const kube::Reply& reply, Id newest) {
   nextSearch_ = loop_.mono() + std::max(kBetweenSearches, reply.retryAfter);
+  // The list is of the whole cluster, and any run's report may be waiting for it.
+  if (reply.unavailable() && !strangers_.empty()) health_.noteOutage();
   const bool sure = reply.ok() && pods_.cache().filled() && pods_.cache().problem().empty() && store_.current();
   identifyByClaims();
   for (auto next = strangers_.begin(); next != strangers_.end() && next->first <= newest;) {
@@ -171,8 +225,10 @@ void Reports::endSearch(const kube::Reply& reply, Id newest) {
 void Reports::advance(Id id) {
   Held& held = held_.at(id);
   held.work = {};
-  if (held.pod.name.empty()) identify(id, held);
-  if (held.pod.name.empty()) return;
+  if (held.pod.name.empty()) {
+    identify(id, held);
+    return;
+  }
 
   const Pod* pod = pods_.ofRun(held.workload, held.uuid);
   if (held.sender.uuid.empty()) {
@@ -182,14 +238,16 @@ void Reports::advance(Id id) {
       return;
     }
     if (pod == nullptr || (pod->ending && pod->ending->finishedAt < after(held.arrived, kClockDifference))) {
+      leaveQueue(id, held);
       held.pod = {};
+      held.notedInStore = {};
       held.podConfirmed = held.stateConfirmed = false;
       retry(id, {});
       return;
     }
   }
   carryOut(id, held,
-           judge({.report = held.report,
+           judge({.report = *held.report,
                   .workload = held.workload,
                   .uuid = held.uuid,
                   .arrived = held.arrived,
@@ -199,6 +257,7 @@ void Reports::advance(Id id) {
                   .stateConfirmed = held.stateConfirmed,
                   .pod = pod,
                   .podConfirmed = held.podConfirmed,
+                  .podInterrupted = pods_.interrupted(held.uuid),
                   .self = self_,
                   .orphaned = !store_.hasPlaceFor(held.workload, pod != nullptr ? pod->ownerUid : "")}));
 }
@@ -212,7 +271,7 @@ void Reports::carryOut(Id id, Held& held, const Verdict& verdict) {
         return;
       }
       const Held& stored = held_.at(id);
-      log::info(stored.workload.str() + ": pod " + stored.pod.name + " reported that it " + describe(stored.report));
+      log::info(stored.workload.str() + ": pod " + stored.pod.name + " reported that it " + describe(*stored.report));
       finish(id, {});
     });
   } else if (const auto* refusal = std::get_if<verdict::Refuse>(&verdict)) {
@@ -242,28 +301,38 @@ kube::OnReply Reports::thenAdvance(Id id, bool Held::* confirmed) {
 void Reports::retry(Id id, const kube::Reply& reply) {
   Held& held = held_.at(id);
   held.trouble = reply.message;
-  const Duration wait = std::max(held.backoff.next(loop_, kLongestRetryWait), reply.retryAfter);
-  held.work = loop_.after(wait, [this, id] { advance(id); });
+  advanceAfter(id, std::max(held.backoff.next(loop_, kLongestRetryWait), reply.retryAfter));
 }
 
 void Reports::losePatience(Id id) {
   Held& held = held_.at(id);
   const std::string why = held.trouble.empty() ? "the API server does not answer" : held.trouble;
   if (!held.pod.name.empty()) log::warning(held.workload.str() + ": still trying to store a report: " + why);
+  held.senderCounted = {};
   std::exchange(held.answer, nullptr)(
       {.status = Answer::Status::TryAgain, .why = "the report is not stored yet, and we go on trying: " + why});
 }
 
 void Reports::finish(Id id, const Answer& answer) {
   forgetStranger(id);
-  const auto node = held_.extract(id);
-  heldBytes_ -= weigh(node.mapped().report);
+  auto node = held_.extract(id);
+  if (!node) return;
+  leaveQueue(id, node.mapped());
   if (node.mapped().answer) node.mapped().answer(answer);
+  std::vector<Id>& earlier = node.mapped().superseded;
+  const auto last = earlier.empty() ? held_.end() : held_.find(earlier.back());
+  if (answer.status != Answer::Status::Stored && last != held_.end() && last->second.report) {
+    last->second.superseded.assign(earlier.begin(), earlier.end() - 1);
+    joinQueue(last->first, last->second);
+    return;
+  }
+  for (const Id each : earlier) finish(each, answer);
 }
 
-/// Anyone can send a stranger's report, so those go first: the oldest from the address that has sent the most.
-Reports::Id Reports::leastDeserving() const {
-  Id choice = held_.begin()->first;
+/// Anyone can send a stranger's report, so only those are ever dropped: the oldest from the address that has the most.
+void Reports::shedStrangers() {
+  if (strangers_.size() <= kMostStrangers) return;
+  Id choice = 0;
   std::map<std::string_view, std::size_t> counts;
   std::size_t most = 0;
   for (const Id id : strangers_ | std::views::keys | std::views::reverse) {
@@ -271,14 +340,8 @@ Reports::Id Reports::leastDeserving() const {
     if (count >= most) choice = id;
     most = std::max(most, count);
   }
-  return choice;
-}
-
-void Reports::shedOverload() {
-  while (heldBytes_ > kMostHeldBytes || strangers_.size() > kMostStrangers) {
-    finish(leastDeserving(), {.status = Answer::Status::TryAgain,
-                              .why = "the reports that wait are past the limit of 4 MiB, or of 256 from unknown runs"});
-  }
+  finish(choice, {.status = Answer::Status::TryAgain,
+                  .why = "the reports that wait are past the limit of 256 from unknown runs"});
 }
 
 }  // namespace kh::run

@@ -17,7 +17,7 @@ namespace kh::run {
 struct Sender {
   std::string uuid;
   std::string address;
-  /// How long the request took to arrive. A report counts from its first byte.
+  /// How long ago the sender showed who it is. A report counts from then.
   Duration underWay{};
   /// Another replica passed it on, so that time rests on two clocks.
   bool relayed = false;
@@ -30,12 +30,14 @@ struct Answer {
 };
 
 /// Takes reports, on any replica. Most clients never retry, so each report is held until it is stored or can never be.
+/// A run's reports are stored one at a time, at a bounded rate, and the latest stands for those that wait.
 class Reports : public Pinned {
  public:
   using Id = std::uint64_t;
   using OnAnswer = std::function<void(const Answer&)>;
 
-  Reports(kube::Api& api, Pods& pods, Store& store, std::string self);
+  /// `waitingSenders` counts, by namespace, the connections that wait for an answer here or for another kind.
+  Reports(kube::Api& api, Pods& pods, Store& store, std::string self, Census<std::string>& waitingSenders);
 
   /// Answers once, within 25 s, and possibly before it returns.
   Id submit(Report report, Sender sender, OnAnswer answer);
@@ -50,12 +52,15 @@ class Reports : public Pinned {
 
  private:
   struct Held {
-    Report report;
+    /// Gone once two later ones stand for it.
+    std::optional<Report> report;
     Sender sender;
     WallTime arrived;
     MonoTime heldSince;
     /// Null once the sender has been told to try again.
     OnAnswer answer;
+    /// Earlier reports of its run that it stands for. They get its answer, but if it is refused, the last has a turn.
+    std::vector<Id> superseded;
     /// Empty until the run is known.
     kube::Key pod;
     kube::Key workload;
@@ -66,11 +71,16 @@ class Reports : public Pinned {
     Backoff backoff;
     Handle work;
     Handle patience;
+    Handle notedInStore;
+    Handle senderCounted;
   };
 
   void advance(Id id);
-  void advanceSoon(Id id);
+  void advanceAfter(Id id, Duration delay);
   void identify(Id id, Held& held);
+  void joinQueue(Id id, Held& held);
+  void leaveQueue(Id id, const Held& held);
+  void supersede(Id earlier, Id later);
   [[nodiscard]] std::vector<const Pod*> candidates(const Held& held) const;
   void identifyByClaims();
   [[nodiscard]] std::vector<Id> strangersNamed(const std::string& name) const;
@@ -83,16 +93,21 @@ class Reports : public Pinned {
   void retry(Id id, const kube::Reply& reply);
   void losePatience(Id id);
   void finish(Id id, const Answer& answer);
-  void shedOverload();
-  [[nodiscard]] Id leastDeserving() const;
+  void shedStrangers();
 
   Loop& loop_;
+  kube::ServerHealth& health_;
   Pods& pods_;
   Store& store_;
   std::string self_;
+  Census<std::string>& waitingSenders_;
+
   std::map<Id, Held> held_;
   Id lastId_ = 0;
-  std::size_t heldBytes_ = 0;
+  /// By run: the report that is being stored, and then those that wait for it.
+  std::map<std::string, std::vector<Id>> queues_;
+  /// The runs of which a report has just been answered.
+  Recent<std::string> resting_;
   /// Held reports whose run is not known, with the uuid or address that they go by, and the same the other way.
   std::map<Id, std::string> strangers_;
   std::set<std::pair<std::string, Id>> strangersByName_;

@@ -4,8 +4,8 @@
 
 #include "base/log.h"
 #include "run/open_run.h"
-#include "run/pod_template.h"
 #include "run/schedule.h"
+#include "run/staleness.h"
 
 namespace kh::run {
 namespace {
@@ -16,6 +16,9 @@ constexpr std::chrono::milliseconds kLongestWait = 24h;
 constexpr Duration kCreationTimeout = 20s;
 // By then it is this pod that the server fails on, and the check's owner must hear of it.
 constexpr int kMostFailedCreations = 12;
+constexpr Duration kLongestThrottledCreation = 1min;
+// A policy does not change in a moment, and a whole namespace may be asking.
+constexpr Duration kLongestWaitAfterRefusal = 15s;
 
 kube::Key podKey(const Facts& facts) {
   return {.ns = facts.workload.meta.key.ns, .name = facts.claim()->pod};
@@ -23,8 +26,8 @@ kube::Key podKey(const Facts& facts) {
 
 }  // namespace
 
-Runner::Runner(const Parts& parts, std::string reportingUrl)
-    : parts_(parts), loop_(parts.api.loop()), reportingUrl_(std::move(reportingUrl)), masterSince_(loop_.mono()) {
+Runner::Runner(const Parts& parts, std::function<ReportingTarget()> reporting)
+    : parts_(parts), loop_(parts.api.loop()), reporting_(std::move(reporting)), masterSince_(loop_.mono()) {
   subscriptions_.push_back(parts_.source.onChange([this](const kube::Key& key) { wake(key); }));
   subscriptions_.push_back(parts_.store.onChange(
       [this](const State* before, const State* now) { wake((now != nullptr ? now : before)->meta.key); }));
@@ -35,6 +38,12 @@ Runner::Runner(const Parts& parts, std::string reportingUrl)
 
 void Runner::wakeAll() {
   for (const kube::Key& key : parts_.source.keys()) wake(key);
+}
+
+void Runner::countBackingOff(std::map<std::string, std::size_t>& counts) const {
+  for (const auto& [key, entry] : entries_) {
+    if (!entry.backoff.fresh()) ++counts[key.ns];
+  }
 }
 
 void Runner::wake(const kube::Key& key) {
@@ -58,6 +67,7 @@ void Runner::takeTurn(const kube::Key& key) {
   }
   Entry& entry = place->second;
   entry.timer = {};
+  if (!entry.expectedAtGate && !workload->runsOnce()) entry.expectedAtGate = parts_.gate.expectRuns(key.ns);
   const Facts facts = gather(*workload, entry);
   Action action = decide(facts);
   if (!parts_.settings.only.empty() && !entry.forced && !workload->runsOnce()) {
@@ -70,6 +80,7 @@ void Runner::takeTurn(const kube::Key& key) {
     entry.placeAtGate = {};
     entry.admitted = false;
   }
+  if (!std::holds_alternative<action::CreatePod>(action)) entry.starting = {};
   const Turn turn{.key = place->first, .entry = entry, .facts = facts};
   holdSlotWhileOpen(turn);
   std::visit([&](const auto& step) { perform(turn, step); }, action);
@@ -84,10 +95,11 @@ Facts Runner::gather(const Workload& workload, Entry& entry) {
               .now = loop_.wall(),
               .self = parts_.settings.podName,
               .masterSince = after(loop_.wall(), masterSince_ - loop_.mono()),
-              .lastOutage = parts_.api.lastOutage()};
+              .lastOutage = std::max(parts_.api.health().lastOutage(), parts_.store.lastTrouble(key))};
   const std::string uuid = facts.state != nullptr ? facts.state->uuid : "";
   if (std::exchange(entry.uuid, uuid) != uuid) entry.memory = {};
   if (facts.pod() != nullptr || parts_.pods.vanished(uuid)) entry.memory.podExisted = true;
+  if (parts_.pods.interrupted(uuid)) entry.memory.podInterrupted = true;
   facts.memory = entry.memory;
   return facts;
 }
@@ -99,8 +111,18 @@ void Runner::holdSlotWhileOpen(const Turn& turn) {
   if (!open || turn.facts.workload.meta.deleting) {
     turn.entry.slot = {};
   } else if (!turn.entry.slot) {
-    turn.entry.slot = parts_.gate.occupySlot();
+    turn.entry.slot = parts_.gate.occupySlot(turn.key.ns);
   }
+}
+
+Handle Runner::write(const Facts& facts, State next, kube::Priority priority, kube::OnReply done) const {
+  const bool bringsResult = next.result.exists() && (facts.state == nullptr || next.result != facts.state->result);
+  if (!bringsResult) {
+    const auto before = parts_.store.lastKnown(next.meta.key);
+    next =
+        keepingStaleness(std::move(next), facts.workload, before.get(), parts_.settings.staleAfterIntervals, facts.now);
+  }
+  return parts_.store.write(next, priority, std::move(done));
 }
 
 kube::OnReply Runner::thenGoOn(const Turn& turn, const std::string& what,
@@ -108,19 +130,22 @@ kube::OnReply Runner::thenGoOn(const Turn& turn, const std::string& what,
   return [this, &key = turn.key, &entry = turn.entry, complaint = turn.facts.workload.label() + ": cannot " + what,
           understood = std::move(learn)](const kube::Reply& reply) {
     entry.request = {};
-    entry.placeAtGate = {};
+    entry.starting = std::move(entry.placeAtGate);
     entry.admitted = false;
-    if (understood(entry, reply)) {
+    if (reply.namespaceTerminating()) entry.memory.namespaceTerminating = true;
+    if (understood(entry, reply) || reply.namespaceTerminating()) {
       wakeAfter(key, entry, 0s);
       return;
     }
+    entry.starting = {};
     entry.memory.podConfirmed = false;
     entry.memory.workloadConfirmed = false;
     // An outage is logged once for all, and a conflict is only another replica's being quicker.
     if (reply.refused() && std::exchange(entry.lastComplaint, reply.message) != reply.message) {
       log::error(complaint + " (retrying): " + reply.message);
     }
-    const Duration wait = entry.backoff.next(loop_);
+    const Duration wait =
+        reply.refused() ? entry.backoff.next(loop_, kLongestWaitAfterRefusal) : entry.backoff.next(loop_);
     wakeAfter(key, entry, std::max(wait, reply.retryAfter));
   };
 }
@@ -144,20 +169,19 @@ void Runner::perform(const Turn& turn, const Start& start) {
   Entry& entry = turn.entry;
   if (!entry.admitted) {
     if (entry.placeAtGate) return;
-    entry.placeAtGate = parts_.gate.wait(static_cast<bool>(entry.slot), [this, &key = turn.key, &entry] {
+    entry.placeAtGate = parts_.gate.wait(turn.key.ns, static_cast<bool>(entry.slot), [this, &key = turn.key, &entry] {
       entry.admitted = true;
       takeTurn(key);
     });
     return;
   }
   const Facts& facts = turn.facts;
-  if (facts.state == nullptr && parts_.store.justLost(turn.key) && !entry.memory.podConfirmed) {
+  if (facts.state == nullptr && parts_.store.lastKnown(turn.key) != nullptr && !entry.memory.podConfirmed) {
     // The state may have taken an open claim with it, whose pod our watch has yet to show.
-    const auto confirm = [](Entry& own, const kube::Reply& reply) { return own.memory.podConfirmed = reply.ok(); };
-    entry.request = parts_.pods.rereadUnfinished(thenGoOn(turn, "list its pods", confirm));
+    perform(turn, action::ReadPod{});
     return;
   }
-  if (!entry.slot) entry.slot = parts_.gate.occupySlot();
+  if (!entry.slot) entry.slot = parts_.gate.occupySlot(turn.key.ns);
   const std::uint64_t high = loop_.random();
   const std::string uuid = formatUuid(high, loop_.random());
   const State claimed = withClaim(facts.workload, facts.state, facts.pods, start, uuid, facts.now);
@@ -170,29 +194,33 @@ void Runner::perform(const Turn& turn, const Start& start) {
     own.forced = true;
     return true;
   };
-  entry.request = parts_.store.write(claimed, kube::Priority::Start, thenGoOn(turn, "claim a run", learn));
+  entry.request = write(facts, claimed, kube::Priority::Background, thenGoOn(turn, "claim a run", learn));
 }
 
 void Runner::perform(const Turn& turn, const action::Store& store) {
   turn.entry.memory.workloadConfirmed = false;
   turn.entry.request =
-      parts_.store.write(store.state, kube::Priority::Run, thenLog(turn, "store its state", store.what));
+      write(turn.facts, store.state, kube::Priority::Run, thenLog(turn, "store its state", store.what));
 }
 
 void Runner::perform(const Turn& turn, const action::CreatePod& /*create*/) {
   const kube::Call call{.method = "POST",
                         .path = kube::kPods.collection(turn.key.ns),
-                        .body = renderPod(turn.facts.workload, *turn.facts.claim(), reportingUrl_),
+                        .body = renderPod(turn.facts.workload, *turn.facts.claim(), reporting_()),
                         .timeout = kCreationTimeout,
-                        .patience = toleratedDelay(turn.facts.workload) - (turn.facts.now - turn.facts.claim()->start)};
-  const auto learn = [](Entry& entry, const kube::Reply& reply) {
+                        .patience = toleratedDelay(turn.facts.workload) - (turn.facts.now - turn.facts.claim()->start),
+                        .subject = turn.key.name};
+  const auto learn = [this](Entry& entry, const kube::Reply& reply) {
     const bool exists = reply.ok() || reply.reason == "AlreadyExists";
     entry.memory.podConfirmed = false;
     if (exists) entry.memory.podExisted = true;
-    if (!exists && (reply.refused() || ++entry.memory.failedCreations >= kMostFailedCreations)) {
-      entry.memory.refusal = reply.message;
-    }
-    return exists || entry.memory.refusal;
+    if (exists) return true;
+    if (entry.memory.failedCreations++ == 0) entry.memory.firstFailedCreation = loop_.mono();
+    const bool hopeless =
+        entry.memory.failedCreations >= kMostFailedCreations &&
+        (!reply.throttled() || loop_.mono() - entry.memory.firstFailedCreation >= kLongestThrottledCreation);
+    if (reply.refused() || hopeless) entry.memory.refusal = reply.message;
+    return entry.memory.refusal.has_value();
   };
   turn.entry.request = parts_.pods.cache().write(podKey(turn.facts), call, thenGoOn(turn, "create its pod", learn));
 }
@@ -209,11 +237,26 @@ void Runner::perform(const Turn& turn, const action::SetPhase& change) {
   turn.entry.request = parts_.source.setPhase(turn.facts.workload, change.phase, thenLog(turn, "set its phase", done));
 }
 
-void Runner::perform(const Turn& turn, const action::ReadPod& /*read*/) {
+void Runner::perform(const Turn& turn, const action::ReadPod& read) {
   turn.entry.memory.phaseAtRead = turn.facts.workload.phase;
   const auto learn = [](Entry& entry, const kube::Reply& reply) { return entry.memory.podConfirmed = reply.ok(); };
-  turn.entry.request =
-      parts_.pods.cache().reread(podKey(turn.facts), kube::Priority::Run, thenGoOn(turn, "read its pod", learn));
+  if (read.name.empty() && turn.facts.claim() == nullptr) {
+    turn.entry.request = parts_.pods.rereadUnfinished(thenGoOn(turn, "list its pods", learn));
+    return;
+  }
+  const kube::Key pod = read.name.empty() ? podKey(turn.facts) : kube::Key{.ns = turn.key.ns, .name = read.name};
+  turn.entry.request = parts_.pods.cache().reread(pod, kube::Priority::Run, thenGoOn(turn, "read its pod", learn));
+}
+
+/// We may not be allowed to read namespaces, but one that is being deleted refuses even the dry run of an empty pod.
+void Runner::perform(const Turn& turn, const action::ReadNamespace& /*read*/) {
+  const auto learn = [](Entry& entry, const kube::Reply& reply) {
+    if (!reply.unavailable()) entry.memory.namespaceTerminating = reply.namespaceTerminating();
+    return !reply.unavailable();
+  };
+  const kube::Call pod{
+      .method = "POST", .path = kube::kPods.collection(turn.key.ns), .body = R"({"metadata":{"name":"kuberhealthy"}})"};
+  turn.entry.request = parts_.api.call(kube::dryRun(pod), thenGoOn(turn, "ask about its namespace", learn));
 }
 
 void Runner::perform(const Turn& turn, const action::ReadWorkload& /*read*/) {

@@ -6,6 +6,7 @@
 #include "base/backoff.h"
 #include "config/settings.h"
 #include "run/decide.h"
+#include "run/pod_template.h"
 #include "run/pods.h"
 #include "run/source.h"
 #include "run/start_gate.h"
@@ -25,13 +26,15 @@ class Runner : public Pinned {
     StartGate& gate;
   };
 
-  /// `reportingUrl` is where this kind's pods report.
-  Runner(const Parts& parts, std::string reportingUrl);
+  /// `reporting` says where this kind's pods report just now.
+  Runner(const Parts& parts, std::function<ReportingTarget()> reporting);
 
   /// Decides anew for every workload: when a cache has been filled, or the wall clock has jumped.
   void wakeAll();
   /// How long the latest decision took.
   [[nodiscard]] Duration lastTurn() const { return lastTurn_; }
+  /// Adds, by namespace, the workloads whose last request failed.
+  void countBackingOff(std::map<std::string, std::size_t>& counts) const;
 
  private:
   struct Entry {
@@ -46,6 +49,9 @@ class Runner : public Pinned {
     Handle timer;
     Handle request;
     Handle placeAtGate;
+    /// That place, from the claim until the pod is made.
+    Handle starting;
+    Handle expectedAtGate;
     Handle slot;
   };
   /// One workload's turn.
@@ -60,6 +66,7 @@ class Runner : public Pinned {
   void takeTurn(const kube::Key& key);
   Facts gather(const Workload& workload, Entry& entry);
   void holdSlotWhileOpen(const Turn& turn);
+  Handle write(const Facts& facts, State next, kube::Priority priority, kube::OnReply done) const;
   /// Ends the request, lets `learn` see the reply, and goes on: at once after a success, else after a wait.
   kube::OnReply thenGoOn(const Turn& turn, const std::string& what,
                          std::function<bool(Entry&, const kube::Reply&)> learn);
@@ -72,12 +79,13 @@ class Runner : public Pinned {
   void perform(const Turn& turn, const action::DeletePod& removal);
   void perform(const Turn& turn, const action::SetPhase& change);
   void perform(const Turn& turn, const action::ReadPod& read);
+  void perform(const Turn& turn, const action::ReadNamespace& read);
   void perform(const Turn& turn, const action::ReadWorkload& read);
   void perform(const Turn& turn, const action::ReadState& read);
 
   Parts parts_;
   Loop& loop_;
-  std::string reportingUrl_;
+  std::function<ReportingTarget()> reporting_;
   MonoTime masterSince_;
   Duration lastTurn_{};
   std::map<kube::Key, Entry> entries_;

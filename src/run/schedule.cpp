@@ -7,8 +7,6 @@ namespace {
 
 // A cron time is chosen for its hour, so one that was missed by more than this is skipped.
 constexpr Duration kCronCatchUp = 1h;
-// Keeps the arithmetic in range and the cron search short.
-constexpr std::size_t kMostMissedDueTimes = 1000;
 
 std::chrono::milliseconds stepOf(const Workload& workload) {
   return std::chrono::ceil<std::chrono::milliseconds>(workload.interval);
@@ -17,23 +15,33 @@ std::chrono::milliseconds stepOf(const Workload& workload) {
 /// What the schedule steps from: our last claim or, in a khstate that v2 left, its LastRun.
 std::optional<WallTime> anchorOf(const Workload& workload, const State* state) {
   if (const Claim* claim = ownClaim(workload, state)) return claim->due;
-  return state != nullptr && !state->claim ? state->result.at : std::nullopt;
+  return state != nullptr && !state->claim && isAbout(workload, *state) ? state->result.at : std::nullopt;
 }
 
-std::optional<WallTime> credibleAnchor(const Workload& workload, const State* state, WallTime now) {
-  const std::optional<WallTime> anchor = anchorOf(workload, state);
-  return anchor && *anchor <= after(now, kLargestSkew) ? anchor : std::nullopt;
-}
-
-WallTime lastChange(const Workload& workload, const State* state) {
-  WallTime latest = std::max(workload.meta.created, workload.editedAt.value_or(WallTime()));
-  if (state == nullptr) return latest;
-  latest = std::max(latest, state->changedAt.value_or(WallTime()));
-  const bool unrecorded = state->timing != workload.options.timing || wasEdited(workload, state);
-  return unrecorded ? std::max(latest, workload.seenAt) : latest;
+/// No cron time before this is due.
+WallTime scheduledSince(const Workload& workload, const State* state, WallTime now) {
+  const WallTime created = std::min(workload.meta.created, now);
+  if (state == nullptr) return created;
+  const bool recorded = state->timing == workload.options.timing;
+  return std::max(created, credible(recorded ? state->changedAt : workload.seenAt, now).value_or(created));
 }
 
 }  // namespace
+
+std::optional<WallTime> credible(std::optional<WallTime> time, WallTime now) {
+  return time <= after(now, kLargestSkew) ? time : std::nullopt;
+}
+
+bool isAbout(const Workload& workload, const State& state) {
+  if (!state.ownerUid().empty()) return state.ownerUid() == workload.meta.uid;
+  // v2 names no owner. A check's result may be older than the check, as after a restore, but never a job's.
+  return !(workload.runsOnce() || workload.madeAgain) || !state.result.at || state.result.at >= workload.meta.created;
+}
+
+State draftFor(const Workload& workload, const State* state) {
+  if (state != nullptr && !isAbout(workload, *state)) return inheritedBy(*state, workload.meta.uid);
+  return draft(workload.meta.key, state);
+}
 
 const Claim* ownClaim(const Workload& workload, const State* state) {
   return state != nullptr && state->claim && state->claim->ownerUid == workload.meta.uid ? &*state->claim : nullptr;
@@ -57,9 +65,9 @@ bool wasAskedToRun(const Workload& workload, const State* state) {
 std::optional<WallTime> nextDue(const Workload& workload, const State* state, WallTime now) {
   if (workload.runsOnce() || workload.options.suspended) return std::nullopt;
   if (workload.singleRun && anchorOf(workload, state)) return std::nullopt;
-  const std::optional<WallTime> anchor = credibleAnchor(workload, state, now);
+  const std::optional<WallTime> anchor = credible(anchorOf(workload, state), now);
   if (const std::optional<Cron>& cron = workload.options.schedule) {
-    const WallTime changed = std::min(lastChange(workload, state), now);
+    const WallTime changed = std::min(scheduledSince(workload, state, now), now);
     return cron->next(std::max({anchor.value_or(WallTime()), changed, after(now, -kCronCatchUp)}));
   }
   return anchor ? *anchor + stepOf(workload) : now;
@@ -68,26 +76,8 @@ std::optional<WallTime> nextDue(const Workload& workload, const State* state, Wa
 WallTime placeInSchedule(const Workload& workload, const State* state, WallTime now) {
   const std::optional<WallTime> due = nextDue(workload, state, now);
   if (workload.options.schedule || wasEdited(workload, state)) return now;
-  if (!due || *due > now) return credibleAnchor(workload, state, now).value_or(now);
+  if (!due || *due > now) return credible(anchorOf(workload, state), now).value_or(now);
   return now - (now - *due) % stepOf(workload);
-}
-
-WallTime quietSince(const Workload& workload, const State* state) {
-  // A state with no result may have replaced one that was deleted.
-  const WallTime result = state != nullptr ? state->result.at.value_or(state->meta.created) : WallTime();
-  return std::max(result, lastChange(workload, state));
-}
-
-std::optional<WallTime> staleAt(const Workload& workload, const State* state, std::size_t missedDueTimes) {
-  if (missedDueTimes == 0 || !workload.mayRepeat() || workload.options.suspended) return std::nullopt;
-  const auto missed = static_cast<std::int64_t>(std::min(missedDueTimes, kMostMissedDueTimes));
-  WallTime time = quietSince(workload, state);
-  if (const std::optional<Cron>& cron = workload.options.schedule) {
-    for (std::int64_t count = 0; count < missed; ++count) time = cron->next(time);
-  } else {
-    time += stepOf(workload) * missed;
-  }
-  return after(time, workload.timeout);
 }
 
 }  // namespace kh::run

@@ -11,6 +11,13 @@ namespace kh::run {
 /// Replicas' clocks may differ by seconds. A stored time further ahead than this was written by a wrong clock.
 inline constexpr Duration kLargestSkew = 1min;
 
+/// The time, unless it is too far ahead to have come yet.
+std::optional<WallTime> credible(std::optional<WallTime> time, WallTime now);
+
+/// False for a state that an earlier workload of the same name has left.
+bool isAbout(const Workload& workload, const State& state);
+/// The state to write over for this very workload.
+State draftFor(const Workload& workload, const State* state);
 /// The stored claim, unless it belongs to an earlier workload of the same name.
 const Claim* ownClaim(const Workload& workload, const State* state);
 /// Whether a run of this workload has been claimed and has no result yet.
@@ -24,10 +31,5 @@ bool wasAskedToRun(const Workload& workload, const State* state);
 std::optional<WallTime> nextDue(const Workload& workload, const State* state, WallTime now);
 /// The Claim::due of a run that starts now. It passes over missed times, and a run out of turn leaves it in place.
 WallTime placeInSchedule(const Workload& workload, const State* state, WallTime now);
-
-/// The latest of the last result, the creation, an edit and a resumption.
-WallTime quietSince(const Workload& workload, const State* state);
-/// When the check will have missed that many due times, and then its timeout. Nothing if it is exempt.
-std::optional<WallTime> staleAt(const Workload& workload, const State* state, std::size_t missedDueTimes);
 
 }  // namespace kh::run

@@ -3,6 +3,8 @@
 #include <functional>
 #include <vector>
 
+#include "base/census.h"
+#include "base/recent.h"
 #include "kube/reflector.h"
 #include "run/state.h"
 #include "run/workload.h"
@@ -20,6 +22,9 @@ class Source : public Pinned {
   [[nodiscard]] virtual std::vector<kube::Key> keys() const = 0;
   /// Those that find() knows, in the order of their keys.
   virtual void forEach(const std::function<void(const Workload&)>& visit) const = 0;
+  /// Of those, the first few with a greater key. Each stays as it is for as long as it is kept.
+  [[nodiscard]] virtual std::vector<std::shared_ptr<const Workload>> nextAfter(const kube::Key& key,
+                                                                               std::size_t most) const = 0;
   virtual kube::Reflector& reflector() = 0;
   virtual Handle onChange(std::function<void(const kube::Key&)> listener) = 0;
   virtual Handle reread(const kube::Key& key, kube::OnReply done) = 0;
@@ -32,6 +37,8 @@ class Store : public Pinned {
   /// One of the two is null for a state that came or went.
   using Listener = std::function<void(const State* before, const State* now)>;
 
+  explicit Store(const Loop& loop) : loop_(loop), failedWrites_(loop, 1h) {}
+
   [[nodiscard]] virtual bool ready() const = 0;
   [[nodiscard]] virtual const State* find(const kube::Key& key) const = 0;
   virtual void forEach(const std::function<void(const State&)>& visit) const = 0;
@@ -39,16 +46,32 @@ class Store : public Pinned {
   [[nodiscard]] virtual bool unavailable() const = 0;
   /// Ready, and with a watch that works.
   [[nodiscard]] virtual bool current() const = 0;
-  /// Whether that state was deleted a moment ago, so that its absence says nothing about missed runs.
-  [[nodiscard]] virtual bool justLost(const kube::Key& key) const = 0;
+  /// As find(), or what a state that was deleted a moment ago said about missed runs. That one's version is 0.
+  /// It stays as it is for as long as it is kept.
+  [[nodiscard]] virtual std::shared_ptr<const State> lastKnown(const kube::Key& key) const = 0;
   /// False where results are kept in the workload itself, and the one with that UID, if known, is gone.
   [[nodiscard]] virtual bool hasPlaceFor(const kube::Key& /*key*/, const std::string& /*ownerUid*/) const {
     return true;
   }
   virtual Handle onChange(Listener listener) = 0;
   virtual Handle reread(const kube::Key& key, kube::Priority priority, kube::OnReply done) = 0;
+  /// The request that write() would send. There must be a place for the state.
+  [[nodiscard]] virtual kube::Call requestToWrite(const State& state) const = 0;
   /// Only if the stored version is still `state.meta.version`. After a conflict, find() shows what is there instead.
-  virtual Handle write(const State& state, kube::Priority priority, kube::OnReply done) = 0;
+  Handle write(const State& state, kube::Priority priority, kube::OnReply done);
+  /// Notes that a report for that state waits to be stored, for as long as the handle is kept.
+  Handle holdReport(const kube::Key& key) { return heldReports_.add(key); }
+  /// The latest time at which a report for that state was waiting, or would not have been stored.
+  [[nodiscard]] std::optional<WallTime> lastTrouble(const kube::Key& key) const {
+    return heldReports_.of(key) > 0 ? loop_.wall() : failedWrites_.addedAt(key);
+  }
+
+ private:
+  virtual Handle send(const kube::Key& key, kube::Call call, const kube::OnReply& done) = 0;
+
+  const Loop& loop_;
+  Recent<kube::Key> failedWrites_;
+  Census<kube::Key> heldReports_;
 };
 
 }  // namespace kh::run

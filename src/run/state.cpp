@@ -58,7 +58,22 @@ State withResult(State state, Result result) {
   }
   if (state.claim) state.claim->outcome = result.executionError ? Outcome::ExecutionError : Outcome::Reported;
   state.result = std::move(result);
+  state.foreignResult = false;
+  state.missedFrom.reset();
+  state.stale = false;
   return state;
+}
+
+State inheritedBy(const State& state, const std::string& ownerUid) {
+  const Tally tally = state.tally();
+  return {.meta = state.meta,
+          .uuid = state.uuid,
+          .owner = ownerUid,
+          .earlier = {.successes = tally.successes, .failures = tally.failures},
+          .runNow = state.runNow,
+          .timing = state.timing,
+          .earlierRuns = state.history().str(),
+          .note = state.note};
 }
 
 }  // namespace kh::run

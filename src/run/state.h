@@ -49,8 +49,10 @@ struct Claim {
   std::string previousUuid;
   /// The run was adopted after its state had been deleted, and its report perhaps with it.
   bool afterLoss = false;
-  /// The result is the exit code's, and gives way to a report that was on its way.
+  /// The result was read from the ended pod, and gives way to a report that was on its way.
   bool byExitCode = false;
+  /// A v2 master stamped the run as it left, so a report that it had taken before cannot be told from none.
+  bool stamped = false;
 
   bool operator==(const Claim&) const = default;
 };
@@ -75,18 +77,26 @@ struct State {
   std::string uuid;
   /// If present, it is the claim of `uuid`.
   std::optional<Claim> claim;
+  /// With no claim to say so: the UID of the check or job that all this is about, if that is known.
+  std::string owner;
+  /// Another program wrote the result last. It is not stored.
+  bool foreignResult = false;
   /// The results before the stored one. Kept apart so that a run's second report does not count twice.
   Tally earlier;
   /// The Options::runNow that was last obeyed, and the Options::timing that was last seen.
   std::string runNow;
   std::string timing;
-  /// The last edit or resumption, before which no run was missed.
+  /// The last edit or change of timing, before which no cron time is due.
   std::optional<WallTime> changedAt;
+  /// From when runs count as missed, and whether too many have been. Only a result clears these two.
+  std::optional<WallTime> missedFrom;
+  bool stale = false;
   /// The History of the results before the stored one.
   std::string earlierRuns;
   /// What others have written in a HealthCheck's `additionalMetadata`.
   std::string note;
 
+  [[nodiscard]] const std::string& ownerUid() const { return claim ? claim->ownerUid : owner; }
   /// These two include the stored result.
   [[nodiscard]] Tally tally() const;
   [[nodiscard]] History history() const;
@@ -98,5 +108,7 @@ bool hasNewResult(const State* before, const State* now);
 State draft(const kube::Key& key, const State* stored);
 /// Stores a result for the latest run, in place of any that this run already has.
 State withResult(State state, Result result);
+/// Hands the state of a deleted check or job to its successor, which inherits its counters and history, and no verdict.
+State inheritedBy(const State& state, const std::string& ownerUid);
 
 }  // namespace kh::run

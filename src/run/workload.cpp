@@ -9,6 +9,7 @@ namespace {
 
 constexpr Duration kDefaultTimeout = 5min;
 constexpr Duration kDefaultHealthCheckTimeout = 30s;
+constexpr std::size_t kMostFormerTimings = 16;
 
 std::string hashOf(JsonView spec) {
   std::string fields;
@@ -30,8 +31,15 @@ Duration readDuration(JsonView spec, const std::string& field, Duration fallback
 }
 
 void noteHistory(Workload& workload, const Workload* held, WallTime now) {
-  workload.seenAt = now;
+  workload.firstSeenAt = workload.seenAt = now;
   if (held == nullptr) return;
+  workload.firstSeenAt = held->firstSeenAt;
+  std::vector<FormerTiming>& former = workload.formerTimings = held->formerTimings;
+  if (std::tie(held->interval, held->timeout, held->options.timing) !=
+      std::tie(workload.interval, workload.timeout, workload.options.timing)) {
+    if (former.size() == kMostFormerTimings) former.erase(former.begin());
+    former.push_back({.interval = held->interval, .timeout = held->timeout, .options = held->options, .until = now});
+  }
   const bool edited = held->specHash != workload.specHash;
   workload.editedAt = edited ? now : held->editedAt;
   if (!edited && held->options.timing == workload.options.timing) workload.seenAt = held->seenAt;
@@ -94,6 +102,7 @@ Workload readWorkload(JsonView object, Kind kind, const Workload* held, const co
 
   if (held != nullptr && held->meta.uid != workload.meta.uid) held = nullptr;
   noteHistory(workload, held, now);
+  if (settings.singleReading) workload.firstSeenAt = workload.meta.created;
   if (held != nullptr && held->specHash == workload.specHash) warnings.clear();
   if (held == nullptr || held->options.problems != workload.options.problems) {
     warnings.insert(warnings.end(), workload.options.problems.begin(), workload.options.problems.end());

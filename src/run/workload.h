@@ -29,6 +29,14 @@ struct Options {
   std::vector<std::string> problems;
 };
 
+/// The interval, timeout and options that a check had until an edit changed when it goes stale.
+struct FormerTiming {
+  Duration interval{};
+  Duration timeout{};
+  Options options;
+  WallTime until;
+};
+
 /// A check or a job, whatever resource it was read from.
 struct Workload {
   kube::Meta meta;
@@ -36,6 +44,8 @@ struct Workload {
   Phase phase = Phase::New;
   /// A HealthCheck's `singleRunOnly`: after its first run it is never due, and no run is repeated.
   bool singleRun = false;
+  /// This replica saw an earlier one of its name go.
+  bool madeAgain = false;
   Duration interval{};
   Duration timeout{};
   /// Compact JSON: a tree would cost ten times the memory, and it is read only once for each run.
@@ -47,10 +57,13 @@ struct Workload {
   StringMap labels;
   Options options;
   std::string specHash;
-  /// When this replica first saw this spec with this timing.
+  /// When this replica first saw it, and when it first saw it with this spec and timing.
+  WallTime firstSeenAt;
   WallTime seenAt;
   /// When this replica saw the spec change, if it did.
   std::optional<WallTime> editedAt;
+  /// The last few that this replica saw, oldest first.
+  std::vector<FormerTiming> formerTimings;
 
   [[nodiscard]] bool runsOnce() const { return kind == Kind::Job; }
   /// Whether a run that was lost may be made again.

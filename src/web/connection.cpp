@@ -16,6 +16,8 @@ using Status = Transport::Status;
 
 /// Closing with input unread resets the connection, and the peer may lose our answer. So we go on reading this long.
 constexpr Duration lingerTime = 2s;
+constexpr std::size_t readsPerTurn = 16;
+constexpr std::size_t writtenBytesPerTurn = std::size_t{256} << 10U;
 
 std::string sourceOf(const asio::ip::tcp::socket& socket) {
   ErrorCode gone;
@@ -134,6 +136,11 @@ void Connections::Connection::read() {
     close();
   } else {
     input_.append(buffer.data(), size);
+    // Many long bodies that each advance by little would all be unfinished at once, and be shed for it.
+    for (std::size_t last = size, reads = 1; last == buffer.size() && reads < readsPerTurn; ++reads) {
+      last = transport_->read(buffer).bytes;
+      input_.append(buffer.data(), last);
+    }
     parse();
   }
 }
@@ -143,9 +150,9 @@ void Connections::Connection::parse() {
   if (!reader_) input_.erase(0, input_.find_first_not_of("\r\n"));
   if (!reader_ && !input_.empty()) {
     reader_ = makeRequestReader(limits_.headerBytes, limits_.bodyBytes);
-    firstByte_ = all_->loop_.mono();
     if (state_ == State::Idle) enter(State::Reading, limits_.sendRequest);
   }
+  if (reader_ && !reader_->hasHead()) endOfHead_ = all_->loop_.mono();
   if (auto refusal = reader_ ? reader_->read(input_) : std::nullopt) {
     refuse(std::move(*refusal));
   } else if (reader_ && reader_->done()) {
@@ -163,7 +170,7 @@ void Connections::Connection::handle() {
   framing_ = reader_->framing();
   Request request = reader_->take();
   request.source = source_;
-  request.underWay = all_->loop_.mono() - firstByte_;
+  request.underWay = all_->loop_.mono() - endOfHead_;
   reader_.reset();
   account();
   enter(State::Handling, limits_.answer);
@@ -231,8 +238,9 @@ std::string_view Connections::Connection::unwritten() const {
 
 void Connections::Connection::writeMore() {
   Transport::Progress progress;
-  while (progress.status == Status::Done && !unwritten().empty()) {
-    progress = transport_->write(unwritten());
+  const std::size_t endOfTurn = written_ + writtenBytesPerTurn;
+  while (progress.status == Status::Done && !unwritten().empty() && written_ < endOfTurn) {
+    progress = transport_->write(unwritten().substr(0, writtenBytesPerTurn));
     written_ += progress.bytes;
   }
   if (progress.status == Status::AwaitWritable) {
@@ -243,7 +251,12 @@ void Connections::Connection::writeMore() {
   }
   all_->loop_.post([self = shared_from_this(), whole = progress.status == Status::Done] {
     if (!whole) self->close();
-    if (self->state_ == State::Writing) self->onWritten();
+    if (self->state_ != State::Writing) return;
+    if (self->unwritten().empty()) {
+      self->onWritten();
+    } else {
+      self->writeMore();
+    }
   });
 }
 

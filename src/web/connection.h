@@ -38,7 +38,7 @@ class Connections::Connection : public Pinned, public std::enable_shared_from_th
   void expire(const std::string& limit);
   /// A TLS handshake may have to write before it can read on.
   void awaitInput(Socket::wait_type readiness = Socket::wait_read);
-  /// One read in each turn of the loop, so that no peer can keep it to itself.
+  /// A few reads in each turn of the loop, so that no peer can keep it to itself.
   void read();
   void parse();
   void handle();
@@ -65,7 +65,7 @@ class Connections::Connection : public Pinned, public std::enable_shared_from_th
   std::string input_;
   /// Set from the first byte of a request to its last.
   std::unique_ptr<RequestReader> reader_;
-  MonoTime firstByte_;
+  MonoTime endOfHead_;
   /// What is being written is `output_`, and then any `body_`.
   std::string output_;
   std::shared_ptr<const std::string> body_;

@@ -16,7 +16,7 @@ struct Request {
   std::string body;
   /// The peer's address as Kubernetes writes a pod's: an IPv4 peer of an IPv6 socket is in dotted form.
   std::string source;
-  /// The time from its first byte to its last.
+  /// The time from the end of its head to its last byte. Only the head shows what the sender knew at the start.
   Duration underWay{};
 
   /// Empty where it is missing.

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <utility>
 
+#include "base/lazy_text.h"
 #include "base/text.h"
 
 namespace kh::web {
@@ -11,17 +12,20 @@ namespace kh::web {
 /// Writes JSON in the order given, indented as Go does. A tree would cost a page of 1,000 checks megabytes.
 class IndentedJson {
  public:
+  /// `bulk` is about how many bytes bulkyTexts() will be given.
+  explicit IndentedJson(std::size_t bulk = 0) : text_(bulk) {}
+
   /// The name of the next value, inside an object.
   IndentedJson& key(std::string_view name) {
     beginValue();
-    appendJsonString(out_, name);
-    out_ += ": ";
+    appendJsonString(text_.held(), name);
+    text_.held() += ": ";
     afterKey_ = true;
     return *this;
   }
   void text(std::string_view value) {
     beginValue();
-    appendJsonString(out_, value);
+    appendJsonString(text_.held(), value);
   }
   void boolean(bool value) { literal(value ? "true" : "false"); }
   void integer(std::int64_t value) { literal(std::to_string(value)); }
@@ -34,33 +38,40 @@ class IndentedJson {
     --depth_;
     if (!empty_) breakLine();
     empty_ = false;
-    out_ += bracket;
+    text_.held() += bracket;
   }
-  void texts(const std::vector<std::string>& values) {
-    open('[');
-    for (const std::string& value : values) text(value);
-    close(']');
+  /// Adds to the open list what `texts` gives, now or as the page is read.
+  template <typename Texts>
+  void bulkyTexts(Texts texts) {
+    if (texts().empty()) return;
+    text_.appendBulky([texts, depth = depth_, empty = std::exchange(empty_, false)] {
+      IndentedJson part;
+      part.depth_ = depth;
+      part.empty_ = empty;
+      for (const std::string_view value : texts()) part.text(value);
+      return std::move(part.text_.held());
+    });
   }
   void textMap(const StringMap& values) {
     open('{');
     for (const auto& [name, value] : values) key(name).text(value);
     close('}');
   }
-  std::string finish() { return std::move(out_); }
+  LazyText finish() { return std::move(text_); }
 
  private:
   void literal(std::string_view value) {
     beginValue();
-    out_ += value;
+    text_.held() += value;
   }
   void beginValue() {
     if (std::exchange(afterKey_, false) || depth_ == 0) return;
-    if (!std::exchange(empty_, false)) out_ += ',';
+    if (!std::exchange(empty_, false)) text_.held() += ',';
     breakLine();
   }
-  void breakLine() { out_.append(1, '\n').append(depth_ * 2, ' '); }
+  void breakLine() { text_.held().append(1, '\n').append(depth_ * 2, ' '); }
 
-  std::string out_;
+  LazyText text_;
   std::size_t depth_ = 0;
   bool empty_ = true;
   bool afterKey_ = false;

@@ -25,7 +25,8 @@ class Relay : public Pinned {
   Relay(Loop& loop, std::unique_ptr<HttpClient> service) : loop_(loop), service_(std::move(service)) {}
 
   /// Begins after the time that storing a report usually takes, and goes on until the handle is dropped.
-  Handle pass(const std::string& uuid, bool v3, std::string body, WallTime arrived, std::function<void()> stored);
+  Handle pass(const std::string& uuid, bool v3, const std::string& body, WallTime arrived,
+              std::function<void()> stored);
 
  private:
   struct Attempts;
@@ -34,6 +35,7 @@ class Relay : public Pinned {
   Loop& loop_;
   std::unique_ptr<HttpClient> service_;
   std::size_t underWay_ = 0;
+  std::size_t heldBytes_ = 0;
 };
 
 }  // namespace kh::web

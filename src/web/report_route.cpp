@@ -13,7 +13,7 @@ std::string runUuid(const Request& request) {
   return run::isUuid(uuid) ? uuid : "";
 }
 
-Duration ageOf(const Request& request, WallTime now) {
+Duration ageOfCopy(const Request& request, WallTime now) {
   const auto first = parseInteger(request.header(kRelayedHeader));
   return first ? now - std::clamp(WallTime(std::chrono::milliseconds(*first)), now - 10min, now) : request.underWay;
 }
@@ -55,7 +55,7 @@ void ReportRoute::serve(const Request& request, Rules rules, const Respond& resp
     return;
   }
   // The replica that passed it on holds it, and will try another.
-  if (request.headers.contains(kRelayedHeader) && !api_.outage().empty()) {
+  if (request.headers.contains(kRelayedHeader) && !api_.health().outage().empty()) {
     respond(textResponse(503, "this replica cannot use the API server either"));
     return;
   }
@@ -72,12 +72,12 @@ bool ReportRoute::isHealthChecks(const Request& request, Rules rules) const {
 
 void ReportRoute::submit(const Request& request, Rules rules, run::Report report, const Respond& respond) {
   const std::string uuid = runUuid(request);
-  const std::string body = JsonObject().boolean("OK", report.errors.empty()).texts("Errors", report.errors).str();
   const WallTime now = api_.loop().wall();
-  const Duration age = ageOf(request, now);
+  const bool relayed = request.headers.contains(kRelayedHeader);
+  // Anyone else could date a report back to when a run was open, and the page shows the uuids of closed ones.
+  const Duration age = relayed && isReplica_(request.source) ? ageOfCopy(request, now) : request.underWay;
   // Owned by the answer's callback, so that relaying ends with the answer.
   const auto relaying = std::make_shared<Handle>();
-  const bool relayed = request.headers.contains(kRelayedHeader);
   const bool v3 = isHealthChecks(request, rules);
   run::Reports& reports = v3 ? v3Reports_ : v2Reports_;
   const run::Reports::Id id =
@@ -87,7 +87,8 @@ void ReportRoute::submit(const Request& request, Rules rules, run::Report report
                      });
   // Another replica would see our address, not the pod's.
   if (uuid.empty() || relayed) return;
-  *relaying = relay_.pass(uuid, v3, body, after(now, -age), [&reports, id] { reports.noteStoredElsewhere(id); });
+  *relaying =
+      relay_.pass(uuid, v3, request.body, after(now, -age), [&reports, id] { reports.noteStoredElsewhere(id); });
 }
 
 }  // namespace kh::web

@@ -11,9 +11,11 @@ class ReportRoute : public Pinned {
  public:
   enum class Rules : std::uint8_t { V2, V3 };
 
+  using IsReplica = std::function<bool(const std::string& address)>;
+
   /// `relay` must outlive both `Reports`, as each report that they hold owns its relaying.
-  ReportRoute(kube::Api& api, run::Reports& v2Reports, run::Reports& v3Reports, Relay& relay)
-      : api_(api), v2Reports_(v2Reports), v3Reports_(v3Reports), relay_(relay) {}
+  ReportRoute(kube::Api& api, run::Reports& v2Reports, run::Reports& v3Reports, Relay& relay, IsReplica isReplica)
+      : api_(api), v2Reports_(v2Reports), v3Reports_(v3Reports), relay_(relay), isReplica_(std::move(isReplica)) {}
 
   void serve(const Request& request, Rules rules, const Respond& respond);
 
@@ -25,6 +27,7 @@ class ReportRoute : public Pinned {
   run::Reports& v2Reports_;
   run::Reports& v3Reports_;
   Relay& relay_;
+  IsReplica isReplica_;
 };
 
 }  // namespace kh::web

@@ -2,6 +2,8 @@
 
 #include <ranges>
 
+#include "base/url.h"
+#include "metrics/exposition.h"
 #include "web/assets.h"
 #include "web/gzip.h"
 #include "web/status_page.h"
@@ -22,7 +24,7 @@ Response plainOk() {
 
 Routes::Routes(Loop& loop, const config::Settings& settings, const Backend& backend, ReportRoute& reports,
                ApiRoutes& api)
-    : settings_(settings), backend_(backend), pages_(loop, [&backend] { return backend.revision(); }) {
+    : settings_(settings), backend_(backend), pages_(loop, backend) {
   addPages();
   addActions(reports, api);
 }
@@ -39,12 +41,7 @@ void Routes::addPages() {
     }
   };
   routes_["/json"] = {"GET", [this](const Call& call) { serveSnapshot(call, "v3", drawV3Page); }};
-  routes_["/metrics"].serve = [this](const Call& call) {
-    servePage(call, "metrics", [this] {
-      return Response{.contentType = "text/plain; version=0.0.4; charset=utf-8",
-                      .body = std::make_shared<const std::string>(backend_.metrics())};
-    });
-  };
+  routes_["/metrics"].serve = [this](const Call& call) { serveMetrics(call); };
   routes_["/healthz"].serve = [](const Call& call) { call.respond(plainOk()); };
   routes_["/readyz"].serve = [this](const Call& call) {
     const std::string why = backend_.unreadiness();
@@ -57,11 +54,7 @@ void Routes::addPages() {
                       call.respond(slash ? Response{.status = 308, .headers = {{"location", "../ui"}}}
                                          : serveAsset(call.request, "index.html"));
                     }};
-  routes_["/ui/checks"] = {"GET", [this](const Call& call) {
-                             serveSnapshot(call, "ui", [this](const khstate::Snapshot& snapshot) {
-                               return drawUiData(snapshot, settings_.apiAccess);
-                             });
-                           }};
+  routes_["/ui/checks"] = {"GET", [this](const Call& call) { serveUiData(call); }};
   routes_[kAssetRoute] = {"GET", [](const Call& call) {
                             call.respond(serveAsset(call.request, call.target.path.substr(kAssetFolder.size())));
                           }};
@@ -101,22 +94,37 @@ void Routes::handle(const Request& request, Respond respond) {
   }
 }
 
-void Routes::serveSnapshot(const Call& call, const std::string& name, DrawSnapshot draw) {
-  const std::vector<std::string> namespaces = splitList(call.target.parameter("namespace"));
-  servePage(call, name + " " + join(namespaces, ","), [this, namespaces, drawText = std::move(draw)] {
-    const khstate::Snapshot snapshot = backend_.snapshot(namespaces);
-    return jsonResponse(snapshot.ready ? 200 : 503, drawText(snapshot));
-  });
+void Routes::serveSnapshot(const Call& call, const std::string& name, Pages::Draw draw, khstate::Filter filter) {
+  filter.namespaces = splitList(call.target.parameter("namespace"));
+  servePage(call, name + " " + percentEncode(filter.name) + " " + join(filter.namespaces, ","),
+            {.filter = filter, .prepare = [draw = std::move(draw)] { return draw; }});
 }
 
-void Routes::servePage(const Call& call, const std::string& name, std::function<Response()> draw) {
-  const bool gzip = acceptsGzip(call.request);
-  const auto encode = [gzip, drawPlain = std::move(draw)] {
-    Response response = drawPlain();
-    response.headers["vary"] = "accept-encoding";
-    return gzip ? gzipped(std::move(response)) : response;
+void Routes::serveUiData(const Call& call) {
+  const khstate::Filter filter{.name = call.target.parameter("healthcheck"), .withPodNames = true};
+  const auto draw = [access = settings_.apiAccess,
+                     length = filter.name.empty() ? ErrorLength::Start : ErrorLength::Whole](
+                        const khstate::Snapshot& snapshot) { return drawUiData(snapshot, access, length); };
+  serveSnapshot(call, "ui", draw, filter);
+}
+
+void Routes::serveMetrics(const Call& call) {
+  const auto prepare = [this]() -> Pages::Draw {
+    return [figures = backend_.figures(), settings = settings_.metrics](const khstate::Snapshot& snapshot) {
+      return metrics::draw(snapshot, figures, settings);
+    };
   };
-  pages_.serve((gzip ? "gzip " : "plain ") + name, encode, call.respond);
+  servePage(call, "metrics",
+            {.filter = {.withUuids = false},
+             .contentType = "text/plain; version=0.0.4; charset=utf-8",
+             .unreadyStatus = 200,
+             .prepare = prepare});
+}
+
+void Routes::servePage(const Call& call, const std::string& name, Pages::Recipe recipe) {
+  recipe.gzip = acceptsGzip(call.request);
+  const std::string encoding = recipe.gzip ? "gzip " : "plain ";
+  pages_.serve(encoding + name, std::move(recipe), call.respond);
 }
 
 }  // namespace kh::web

@@ -14,18 +14,6 @@
 
 namespace kh::web {
 
-/// What the pages show. None of it makes a request to the API server.
-class Backend : public Pinned {
- public:
-  /// No namespaces is all of them.
-  [[nodiscard]] virtual khstate::Snapshot snapshot(const std::vector<std::string>& namespaces) const = 0;
-  [[nodiscard]] virtual std::string metrics() const = 0;
-  /// Grows whenever the snapshot would differ, other than by the passing of time.
-  [[nodiscard]] virtual std::uint64_t revision() const = 0;
-  /// Why this replica should get no traffic; empty if it should.
-  [[nodiscard]] virtual std::string unreadiness() const = 0;
-};
-
 /// Every route, on every replica. assets/openapi.yaml describes them.
 class Routes : public Pinned {
  public:
@@ -46,12 +34,13 @@ class Routes : public Pinned {
     std::string_view method;
     std::function<void(const Call&)> serve;
   };
-  using DrawSnapshot = std::function<std::string(const khstate::Snapshot&)>;
 
   void addPages();
   void addActions(ReportRoute& reports, ApiRoutes& api);
-  void serveSnapshot(const Call& call, const std::string& name, DrawSnapshot draw);
-  void servePage(const Call& call, const std::string& name, std::function<Response()> draw);
+  void serveSnapshot(const Call& call, const std::string& name, Pages::Draw draw, khstate::Filter filter = {});
+  void serveUiData(const Call& call);
+  void serveMetrics(const Call& call);
+  void servePage(const Call& call, const std::string& name, Pages::Recipe recipe);
 
   const config::Settings& settings_;
   const Backend& backend_;

@@ -55,71 +55,92 @@ class TlsTransport final : public Transport {
   int socket_;
 };
 
+struct Files {
+  std::string certificate;
+  std::string key;
+};
+
+std::string fingerprint(const Files& files) {
+  const auto certificate = readFile(files.certificate, kLargestFile);
+  const auto key = readFile(files.key, kLargestFile);
+  return certificate && key ? shortHash(*certificate + *key) : "";
+}
+
+Expected<Context> load(const Files& files) {
+  for (const std::string* file : {&files.certificate, &files.key}) {
+    if (const auto text = readFile(*file, kLargestFile); !text) return Error{text.error()};
+  }
+  Context fresh(SSL_CTX_new(TLS_server_method()), SSL_CTX_free);
+  SSL_CTX_set_min_proto_version(fresh.get(), TLS1_2_VERSION);
+  SSL_CTX_set_options(fresh.get(), SSL_OP_NO_RENEGOTIATION | SSL_OP_IGNORE_UNEXPECTED_EOF);
+  SSL_CTX_set_mode(fresh.get(), SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_RELEASE_BUFFERS);
+  SSL_CTX_set_session_cache_mode(fresh.get(), SSL_SESS_CACHE_OFF);
+  // OpenSSL's default would ask on the terminal.
+  SSL_CTX_set_default_passwd_cb(fresh.get(), [](char*, int, int, void*) { return -1; });
+  if (SSL_CTX_use_certificate_chain_file(fresh.get(), files.certificate.c_str()) != 1) {
+    return Error{quote(files.certificate) + " is not a certificate in PEM form"};
+  }
+  if (SSL_CTX_use_PrivateKey_file(fresh.get(), files.key.c_str(), SSL_FILETYPE_PEM) != 1 ||
+      SSL_CTX_check_private_key(fresh.get()) != 1) {
+    return Error{quote(files.key) + " is not that certificate's key, unencrypted and in PEM form"};
+  }
+  return fresh;
+}
+
+/// Follows the files, in the background, as their volume can hang.
 class Certificates : public Pinned {
  public:
-  Certificates(Loop& loop, std::string certificateFile, std::string keyFile)
-      : loop_(loop), certificateFile_(std::move(certificateFile)), keyFile_(std::move(keyFile)), seen_(contents()) {}
-
-  /// Returns the problem, if there is one.
-  std::string load() {
-    for (const std::string* file : {&certificateFile_, &keyFile_}) {
-      if (const auto text = readFile(*file, kLargestFile); !text) return text.error();
-    }
-    const Context fresh(SSL_CTX_new(TLS_server_method()), SSL_CTX_free);
-    SSL_CTX_set_min_proto_version(fresh.get(), TLS1_2_VERSION);
-    SSL_CTX_set_options(fresh.get(), SSL_OP_NO_RENEGOTIATION | SSL_OP_IGNORE_UNEXPECTED_EOF);
-    SSL_CTX_set_mode(fresh.get(), SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_RELEASE_BUFFERS);
-    SSL_CTX_set_session_cache_mode(fresh.get(), SSL_SESS_CACHE_OFF);
-    // OpenSSL's default would ask on the terminal.
-    SSL_CTX_set_default_passwd_cb(fresh.get(), [](char*, int, int, void*) { return -1; });
-    if (SSL_CTX_use_certificate_chain_file(fresh.get(), certificateFile_.c_str()) != 1) {
-      return quote(certificateFile_) + " is not a certificate in PEM form";
-    }
-    if (SSL_CTX_use_PrivateKey_file(fresh.get(), keyFile_.c_str(), SSL_FILETYPE_PEM) != 1 ||
-        SSL_CTX_check_private_key(fresh.get()) != 1) {
-      return quote(keyFile_) + " is not that certificate's key, unencrypted and in PEM form";
-    }
-    context_ = fresh;
-    return {};
-  }
-
-  void follow() {
-    timer_ = loop_.after(kPollInterval, [this] {
-      follow();
-      const std::string now = contents();
-      if (std::exchange(seen_, now) == now) return;
-      if (const std::string problem = load(); problem.empty()) {
-        log::always(log::Level::Info, "serving the new TLS certificate in " + certificateFile_);
-      } else {
-        log::always(log::Level::Error, "keeping the last good TLS certificate: " + problem);
-      }
-    });
+  Certificates(Loop& loop, Files files, std::string seen, Context context)
+      : loop_(loop), files_(std::move(files)), seen_(std::move(seen)), context_(std::move(context)) {
+    pollLater();
   }
 
   [[nodiscard]] SSL_CTX* context() const { return context_.get(); }
 
  private:
-  [[nodiscard]] std::string contents() const {
-    const auto certificate = readFile(certificateFile_, kLargestFile);
-    const auto key = readFile(keyFile_, kLargestFile);
-    return certificate && key ? shortHash(*certificate + *key) : "";
+  void pollLater() {
+    work_ = loop_.after(kPollInterval, [this] {
+      work_ = inBackground(
+          loop_, [files = files_] { return fingerprint(files); },
+          [this](const std::string& now) {
+            if (std::exchange(seen_, now) == now) {
+              pollLater();
+            } else {
+              reload();
+            }
+          });
+    });
+  }
+
+  void reload() {
+    work_ = inBackground(
+        loop_, [files = files_] { return load(files); },
+        [this](const Expected<Context>& fresh) {
+          pollLater();
+          if (fresh) {
+            context_ = *fresh;
+            log::always(log::Level::Info, "serving the new TLS certificate in " + files_.certificate);
+          } else {
+            log::always(log::Level::Error, "keeping the last good TLS certificate: " + fresh.error());
+          }
+        });
   }
 
   Loop& loop_;
-  std::string certificateFile_;
-  std::string keyFile_;
+  Files files_;
   std::string seen_;
   Context context_;
-  Handle timer_;
+  Handle work_;
 };
 
 }  // namespace
 
 Expected<TransportFactory> makeServerTls(Loop& loop, const std::string& certificateFile, const std::string& keyFile) {
-  const auto certificates = std::make_shared<Certificates>(loop, certificateFile, keyFile);
-  if (const std::string problem = certificates->load(); !problem.empty())
-    return Error{"cannot serve HTTPS: " + problem};
-  certificates->follow();
+  const Files files{.certificate = certificateFile, .key = keyFile};
+  const std::string seen = fingerprint(files);
+  const Expected<Context> context = load(files);
+  if (!context) return Error{"cannot serve HTTPS: " + context.error()};
+  const auto certificates = std::make_shared<Certificates>(loop, files, seen, *context);
   return TransportFactory(
       [certificates](int socket) { return std::make_unique<TlsTransport>(certificates->context(), socket); });
 }

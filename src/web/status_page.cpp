@@ -18,7 +18,7 @@ void drawDetails(IndentedJson& json, const khstate::Snapshot& snapshot, bool job
     const run::Result& result = row.state->result;
     json.key(key).open('{');
     json.key("OK").boolean(row.ok);
-    json.key("Errors").texts(row.errors);
+    drawErrors(json.key("Errors"), row);
     json.key("RunDuration").text(result.runDuration);
     json.key("Namespace").text(row.workload->meta.key.ns);
     json.key("Node").text(result.node);
@@ -40,26 +40,34 @@ void sortAndTellApart(KeyedRows& rows) {
   }
 }
 
+void drawErrors(IndentedJson& json, const khstate::Row& row) {
+  json.open('[');
+  json.bulkyTexts([&row] { return row.errors(); });
+  json.close(']');
+}
+
 void drawErrors(IndentedJson& json, const khstate::Snapshot& snapshot) {
   json.open('[');
   for (const std::string& problem : snapshot.problems) json.text(problem);
   for (const khstate::Row& row : snapshot.rows) {
-    for (const std::string& error : row.errors) {
-      if (!isBlank(error)) json.text(error);
-    }
+    json.bulkyTexts([&row] {
+      std::vector<std::string_view> errors = row.errors();
+      std::erase_if(errors, isBlank);
+      return errors;
+    });
   }
   json.close(']');
 }
 
-std::string drawStatusPage(const khstate::Snapshot& snapshot) {
-  IndentedJson json;
+LazyText drawStatusPage(const khstate::Snapshot& snapshot) {
+  IndentedJson json(2 * snapshot.errorBytes());
   json.open('{');
   json.key("OK").boolean(snapshot.ok());
   drawErrors(json.key("Errors"), snapshot);
   drawDetails(json.key("CheckDetails"), snapshot, false);
   drawDetails(json.key("JobDetails"), snapshot, true);
   json.key("CurrentMaster").text(snapshot.master);
-  json.key("Metadata").textMap(*snapshot.metadata);
+  json.key("Metadata").textMap(snapshot.metadata);
   json.close('}');
   return json.finish();
 }

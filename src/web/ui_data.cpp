@@ -22,23 +22,31 @@ std::string drawRuns(const run::History& history) {
   return text + "]";
 }
 
-/// Newest first.
-std::vector<std::string> podNames(const khstate::Row& row) {
-  std::vector<const run::Pod*> pods = row.pods->of(row.workload->meta.key);
-  std::ranges::sort(pods, std::greater(), [](const run::Pod* pod) { return pod->meta.created; });
-  std::vector<std::string> names;
-  names.reserve(pods.size());
-  for (const run::Pod* pod : pods) names.push_back(pod->meta.key.name);
-  return names;
+constexpr std::size_t kListedBytesOfError = 512;
+constexpr std::size_t kListedBytesOfCheck = 2048;
+
+void addErrors(JsonObject& check, const khstate::Row& row, ErrorLength length) {
+  std::string json = "[";
+  bool cut = false;
+  for (const std::string_view error : row.errors()) {
+    if (length == ErrorLength::Start && json.size() >= kListedBytesOfCheck - kListedBytesOfError) {
+      cut = true;
+      break;
+    }
+    const std::string_view shown = length == ErrorLength::Start ? cutUtf8(error, kListedBytesOfError) : error;
+    cut = cut || shown.size() < error.size();
+    appendJsonString(json += json.size() > 1 ? "," : "", shown);
+  }
+  check.raw("errors", json + "]").boolean("errorsCut", cut);
 }
 
 std::optional<WallTime> failingSince(const khstate::Row& row) {
   if (row.ok) return std::nullopt;
   const std::optional<WallTime> first = row.state->tally().failingSince;
-  return first || !row.stale ? first : run::quietSince(*row.workload, row.state);
+  return first || !row.stale ? first : row.quietSince;
 }
 
-std::string drawCheck(const khstate::Row& row, WallTime now) {
+std::string drawCheck(const khstate::Row& row, WallTime now, ErrorLength length) {
   const run::Workload& workload = *row.workload;
   const run::State& state = *row.state;
   const run::History history = state.history();
@@ -48,15 +56,16 @@ std::string drawCheck(const khstate::Row& row, WallTime now) {
       .text("namespace", workload.meta.key.ns)
       .text("name", workload.meta.key.name)
       .text("state", row.visible ? verdict : "pending")
-      .texts("errors", row.errors)
+
       .boolean("executionError", state.result.executionError)
       .boolean("stale", row.stale)
       .boolean("suspended", workload.options.suspended)
       .boolean("running", run::awaitsResult(workload, &state))
       .integer("timeoutMs", std::chrono::ceil<std::chrono::milliseconds>(workload.timeout).count())
-      .texts("pods", podNames(row))
+      .texts("pods", row.podNames)
       .text("node", state.result.node)
       .raw("runs", drawRuns(history));
+  addErrors(check, row, length);
   if (workload.mayRepeat() && !workload.options.schedule) {
     check.integer("intervalMs", std::chrono::ceil<std::chrono::milliseconds>(workload.interval).count());
   }
@@ -68,7 +77,7 @@ std::string drawCheck(const khstate::Row& row, WallTime now) {
 
 }  // namespace
 
-std::string drawUiData(const khstate::Snapshot& snapshot, config::ApiAccess access) {
+LazyText drawUiData(const khstate::Snapshot& snapshot, config::ApiAccess access, ErrorLength length) {
   constexpr std::array<std::string_view, 3> kAccessNames = {"token", "open", "off"};
   JsonObject head;
   addTime(head, "now", snapshot.time);
@@ -77,14 +86,15 @@ std::string drawUiData(const khstate::Snapshot& snapshot, config::ApiAccess acce
       .text("master", snapshot.master)
       .text("apiAccess", kAccessNames.at(static_cast<std::size_t>(access)));
   // The list is appended in place: with many checks, each copy of it is megabytes.
-  std::string page = head.str();
-  page.pop_back();
-  page += R"(,"checks":[)";
+  LazyText page(snapshot.errorBytes());
+  page.held() = head.str();
+  page.held().pop_back();
+  page.held() += R"(,"checks":[)";
   for (const khstate::Row& row : snapshot.rows) {
-    if (page.back() != '[') page += ',';
-    page += drawCheck(row, snapshot.time);
+    if (&row != snapshot.rows.data()) page.held() += ',';
+    page.appendBulky([&row, now = snapshot.time, length] { return drawCheck(row, now, length); });
   }
-  page += "]}";
+  page.held() += "]}";
   return page;
 }
 

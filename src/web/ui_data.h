@@ -2,12 +2,15 @@
 
 #include <string>
 
+#include "base/lazy_text.h"
 #include "config/settings.h"
 #include "khstate/snapshot.h"
 
 namespace kh::web {
 
+enum class ErrorLength : std::uint8_t { Start, Whole };
+
 /// `/ui/checks`: all that the web page shows. assets/types.js describes it.
-std::string drawUiData(const khstate::Snapshot& snapshot, config::ApiAccess access);
+LazyText drawUiData(const khstate::Snapshot& snapshot, config::ApiAccess access, ErrorLength length);
 
 }  // namespace kh::web

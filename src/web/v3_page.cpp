@@ -37,7 +37,7 @@ void drawDetail(IndentedJson& json, const khstate::Row& row, WallTime now) {
   const run::Tally tally = state.tally();
   json.open('{');
   json.key("ok").boolean(row.ok && row.visible);
-  json.key("errors").texts(row.errors);
+  drawErrors(json.key("errors"), row);
   json.key("consecutiveFailures").integer(tally.failuresInARow);
   json.key("runDuration").integer(state.result.duration().count());
   json.key("namespace").text(workload.meta.key.ns);
@@ -58,8 +58,8 @@ void drawDetail(IndentedJson& json, const khstate::Row& row, WallTime now) {
 
 }  // namespace
 
-std::string drawV3Page(const khstate::Snapshot& snapshot) {
-  IndentedJson json;
+LazyText drawV3Page(const khstate::Snapshot& snapshot) {
+  IndentedJson json(2 * snapshot.errorBytes());
   json.open('{');
   json.key("OK").boolean(snapshot.ok() && std::ranges::none_of(snapshot.rows, awaitsFirstResult));
   drawErrors(json.key("Errors"), snapshot);
@@ -67,7 +67,7 @@ std::string drawV3Page(const khstate::Snapshot& snapshot) {
   for (const auto& [key, row] : keyByName(snapshot)) drawDetail(json.key(key), *row, snapshot.time);
   json.close('}');
   json.key("CurrentMaster").text(snapshot.master);
-  json.key("Metadata").textMap(*snapshot.metadata);
+  json.key("Metadata").textMap(snapshot.metadata);
   json.close('}');
   return json.finish();
 }

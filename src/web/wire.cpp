@@ -43,6 +43,7 @@ class BeastReader final : public RequestReader, private http::basic_parser<true>
     return textResponse(400, "the request is not valid HTTP/1.1: " + error.message());
   }
 
+  [[nodiscard]] bool hasHead() const override { return is_header_done(); }
   [[nodiscard]] bool done() const override { return is_done(); }
   bool takeExpectation() override { return std::exchange(expectsContinue_, false); }
 

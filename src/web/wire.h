@@ -25,6 +25,7 @@ class RequestReader : public Pinned {
  public:
   /// Removes from the input what it has used. Returns the refusal, if the request is malformed or too large.
   virtual std::optional<Response> read(std::string& input) = 0;
+  [[nodiscard]] virtual bool hasHead() const = 0;
   [[nodiscard]] virtual bool done() const = 0;
   /// True once, when the peer is waiting for `100 Continue`.
   virtual bool takeExpectation() = 0;

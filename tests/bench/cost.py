@@ -1,27 +1,29 @@
 """Prints what one replica costs while it runs many checks, or while it has nothing to do."""
 
 import argparse
+import contextlib
 import re
 import statistics
 import subprocess
 import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from harness.checker_pod import CheckerPod
 from harness.installs import project_install
 from harness.lab import Lab
 from harness.replica import Replica
+from harness.throttle import throttling
 from harness.waiting import until
 
-from bench import process_figure, scratch_plane
+from bench import scratch_plane
 
 SETTINGS = {"logLevel": "error", "maxCompletedPodCount": 1, "maxCheckPodAge": "72h"}
 # The operator keeps a page that it has drawn for half a second.
 PAGE_KEPT_SECONDS = 0.6
 
-
-def show(name: str, value: float, unit: str = "") -> None:
-    print(f"{name:<44}{value:>10.3f} {unit}", flush=True)
+Measurements = Iterator[tuple[str, float]]
 
 
 def cpu_seconds(replica: Replica) -> float:
@@ -43,7 +45,7 @@ def page_milliseconds(replica: Replica, path: str, pause: float) -> float:
     return statistics.median(times) * 1000
 
 
-def measure_runs(lab: Lab, replica: Replica, checks: int, interval: int, rounds: int) -> None:
+def measure_runs(lab: Lab, replica: Replica, checks: int, interval: int, rounds: int) -> Measurements:
     until("a first run", lambda: lab.node.pods, 600)
     # So that the measurement begins and ends between two rounds, and between two sweeps of the reaper.
     time.sleep(interval * 1.75)
@@ -51,27 +53,27 @@ def measure_runs(lab: Lab, replica: Replica, checks: int, interval: int, rounds:
     time.sleep(interval * rounds)
     cpu, asked = cpu_seconds(replica) - cpu, count_requests(lab) - asked
     done = sum((pod.accepted_at or 0) > began for pod in lab.node.pods)
-    show("Due runs done", 100 * done / (checks * rounds), "%")
-    show("API requests a run", asked / done)
-    show("CPU a run", 1000 * cpu / done, "ms")
-    show("Peak memory, start-up included", process_figure(replica, "VmHWM") / 1024, "MiB")
+    yield "Due runs done (%)", 100 * done / (checks * rounds)
+    yield "API requests a run", asked / done
+    yield "CPU a run (ms)", 1000 * cpu / done
+    yield "Peak memory, start-up included (MiB)", replica.kernel_status("VmHWM") / 1024
 
 
-def measure_new_check(lab: Lab) -> None:
+def measure_new_check(lab: Lab) -> Measurements:
     began = time.time()
     lab.add_check("newcomer")
-    pod: CheckerPod = lab.await_pod("newcomer")
-    show("New check to result", until("its report", lambda: pod.accepted_at) - began, "s")
+    pod: CheckerPod = lab.await_pod("newcomer", seconds=600)
+    yield "New check to result (s)", until("its report", lambda: pod.accepted_at, 60) - began
 
 
-def measure_pages(replica: Replica) -> None:
+def measure_pages(replica: Replica) -> Measurements:
     for path in ("/", "/json", "/ui/checks", "/metrics"):
-        show(f"{path}, drawn afresh", page_milliseconds(replica, path, PAGE_KEPT_SECONDS), "ms")
-        show(f"{path}, asked for again", page_milliseconds(replica, path, 0), "ms")
-    show("Peak memory, with those pages", process_figure(replica, "VmHWM") / 1024, "MiB")
+        yield f"{path}, drawn afresh (ms)", page_milliseconds(replica, path, PAGE_KEPT_SECONDS)
+        yield f"{path}, asked for again (ms)", page_milliseconds(replica, path, 0)
+    yield "Peak memory, with those pages (MiB)", replica.kernel_status("VmHWM") / 1024
 
 
-def measure_flood(lab: Lab, replica: Replica, seconds: int = 15) -> None:
+def measure_flood(lab: Lab, replica: Replica, seconds: int = 15) -> Measurements:
     """How long after its due time each run of a one-second check is claimed, while 64 readers ask without pause."""
     lab.add_check("punctual", runInterval="1s")
     lab.await_result("punctual")
@@ -89,15 +91,40 @@ def measure_flood(lab: Lab, replica: Replica, seconds: int = 15) -> None:
         lateness.append(claim["start"] - claim["due"])
         time.sleep(0.4)
     rates = [re.findall(r"Requests/sec:\s+([\d.]+)", flood.communicate()[0]) for flood in floods]
-    show("Pages a second in a flood", sum(float(rate[0]) for rate in rates))
-    show("Latest run in that flood", max(lateness), "ms")
+    yield "Pages a second in a flood", sum(float(rate[0]) for rate in rates)
+    yield "Latest run in that flood (ms)", max(lateness)
 
 
-def measure_idle(replica: Replica, checks: int, seconds: int = 60) -> None:
+def measure_idle(replica: Replica, checks: int, seconds: int = 60) -> Measurements:
     time.sleep(5)
     cpu = cpu_seconds(replica)
     time.sleep(seconds)
-    show(f"Idle with {checks} checks", 100 * (cpu_seconds(replica) - cpu) / seconds, "% of a core")
+    yield f"Idle with {checks} checks (% of a core)", 100 * (cpu_seconds(replica) - cpu) / seconds
+
+
+def start(lab: Lab, options: argparse.Namespace, stack: contextlib.ExitStack) -> Replica:
+    add = lab.add_healthcheck if options.healthchecks else lab.add_check
+    for number in range(options.checks):
+        add(f"check-{number}", runInterval="24h" if options.idle else f"{options.interval}s")
+    if not options.latency:
+        return lab.start(settings=SETTINGS)
+    throttle = stack.enter_context(throttling(lab))
+    throttle.write_delay = options.latency / 1000
+    replica = lab.start(settings=SETTINGS, kubeconfig=throttle.kubeconfig)
+    stack.callback(replica.stop)
+    return replica
+
+
+def measure_background(lab: Lab, replica: Replica, options: argparse.Namespace) -> Measurements:
+    if not options.idle:
+        return measure_runs(lab, replica, options.checks, options.interval, options.rounds)
+    until("all have run", lambda: sum(bool(pod.exited_at) for pod in lab.node.pods) == options.checks, 1200)
+    return measure_idle(replica, options.checks, options.interval)
+
+
+def show(columns: list[dict[str, float]]) -> None:
+    for name in columns[0]:
+        print(f"{name:<48}" + "".join(f"{column[name]:>12.3f}" for column in columns), flush=True)
 
 
 def main() -> None:
@@ -107,22 +134,19 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=2, help="intervals to measure, after a warm-up")
     parser.add_argument("--idle", action="store_true", help="measure between runs: rest, pages and a flood")
     parser.add_argument("--healthchecks", action="store_true", help="use v3's resource")
+    parser.add_argument("--latency", type=int, default=0, help="milliseconds to add to each write")
+    parser.add_argument("--baseline", type=Path, help="another binary, which runs beside it, for a second column")
     options = parser.parse_args()
-    with scratch_plane() as plane, Lab(plane, project_install(), plane.folder) as lab:
-        add = lab.add_healthcheck if options.healthchecks else lab.add_check
-        for number in range(options.checks):
-            add(f"check-{number}", runInterval="24h" if options.idle else f"{options.interval}s")
-        replica = lab.start(settings=SETTINGS)
-        if options.idle:
-            until("all have run", lambda: sum(bool(pod.exited_at) for pod in lab.node.pods) == options.checks, 600)
-            # First, as the flood leaves pods for the reaper.
-            measure_idle(replica, options.checks, options.interval)
-            measure_pages(replica)
-            measure_flood(lab, replica)
-            return
-        measure_runs(lab, replica, options.checks, options.interval, options.rounds)
-        measure_new_check(lab)
-        measure_pages(replica)
+    with scratch_plane() as plane, contextlib.ExitStack() as stack, ThreadPoolExecutor() as pool:
+        labs = [stack.enter_context(Lab(plane, project_install(), plane.folder))]
+        if options.baseline:
+            labs.append(stack.enter_context(Lab(plane, project_install(), plane.folder)))
+            labs[1].binary = str(options.baseline.resolve())
+        replicas = list(pool.map(lambda lab: start(lab, options, stack), labs))
+        show(list(pool.map(lambda lab, replica: dict(measure_background(lab, replica, options)), labs, replicas)))
+        show([dict(measure_pages(replica)) for replica in replicas])
+        pairs = zip(labs, replicas, strict=True)
+        show([dict(measure_flood(lab, replica) if options.idle else measure_new_check(lab)) for lab, replica in pairs])
 
 
 if __name__ == "__main__":

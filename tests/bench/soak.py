@@ -15,7 +15,7 @@ from harness.lab import Lab
 from harness.replica import Replica
 from harness.scripts import Script
 
-from bench import process_figure, scratch_plane
+from bench import scratch_plane
 
 CHECKS = 50
 ROWS = 20
@@ -67,7 +67,7 @@ def soak(lab: Lab, runs: int, edits: int, most_pods: int) -> None:
             lab.edit_check(f"check-{edited % CHECKS}", extraLabels={"edit": str(edited)})
         if started >= rows * runs / ROWS:
             rows += 1
-            held = (process_figure(replica, "VmRSS"), process_figure(replica, "Threads"), open_sockets(replica))
+            held = (replica.kernel_status("VmRSS"), replica.kernel_status("Threads"), open_sockets(replica))
             print_row(round(time.monotonic() - began), started, edited, pods, *held, open_watches(lab.api))
         replica.process.require_alive()
         replica.get("/metrics")

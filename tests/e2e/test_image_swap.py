@@ -7,6 +7,7 @@ import uuid
 import pytest
 from e2e.checks import check, report
 from e2e.cluster import NAMESPACE, WAIT_SECONDS, Operator, running_cluster
+from harness import v2
 from harness.chart import IMAGE
 from harness.checker_pod import CHECK_NAME
 from harness.installs import resource, v2_install
@@ -90,6 +91,11 @@ def leave_open_run(cluster, manifest):
     labels = {"app": "kuberhealthy-check", "kuberhealthy-check-name": name, "kuberhealthy-run-id": run}
     metadata = {"name": f"{name}-by-v2", "labels": labels, "annotations": {CHECK_NAME: name}}
     cluster.apply({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec})
+    cluster.kubectl("wait", "pod", metadata["name"], "--for=condition=Ready", f"--timeout={WAIT_SECONDS}s")
+    # The master then gets SIGTERM.
+    cluster.kubectl("replace", "--filename=-", stdin=json.dumps(v2.stamped(cluster.get("khstates", name), 40)))
+    if manifest["kind"] == "KuberhealthyJob":
+        cluster.kubectl("patch", "khjobs", name, "--type=merge", '--patch={"spec": {"phase": "Completed"}}')
 
 
 def test_results_schedules_and_open_runs_go_on(v2_cluster):
@@ -107,6 +113,11 @@ def test_results_schedules_and_open_runs_go_on(v2_cluster):
     overdue = leave(cluster, check("overdue", report()), 3700)
     waits = f"until nslookup -type=a go-on.{NAMESPACE}.svc.cluster.local; do sleep 1; done"
     leave_open_run(cluster, check("open", f"{waits}; {report('reported to the new image')}"))
+    leave_open_run(cluster, check("killed", "sleep 3600"))
+    job = check("crashes", f"{waits}; exit 1") | {"kind": "KuberhealthyJob"}
+    del job["spec"]["runInterval"]
+    job["spec"]["phase"] = "Running"
+    leave_open_run(cluster, job)
 
     cluster.kubectl("set", "image", "deployment/kuberhealthy", f"kuberhealthy={IMAGE}")
     cluster.kubectl("rollout", "status", "deployment/kuberhealthy", f"--timeout={WAIT_SECONDS}s")
@@ -116,8 +127,14 @@ def test_results_schedules_and_open_runs_go_on(v2_cluster):
     due = until("the overdue check runs", lambda: claim("overdue"), WAIT_SECONDS)["due"]
     assert due / 1000 == unix_seconds(overdue["LastRun"]) + 3600
     assert until("the open run is adopted", lambda: claim("open"), WAIT_SECONDS)["pod"] == "open-by-v2"
+    assert not operator.details("open") and not operator.page()["JobDetails"]
+    cluster.kubectl("delete", "pod", "killed-by-v2", "--grace-period=1")
+    until("the check whose pod was deleted runs again", lambda: set(pods("killed")) - {"killed-by-v2"}, WAIT_SECONDS)
+    assert not operator.details("killed")
     cluster.kubectl("create", "service", "clusterip", "go-on", "--tcp=80")
     until("it reports", lambda: state("open")["spec"]["Errors"] == ["reported to the new image"], WAIT_SECONDS)
+    [error] = until("the job fails", lambda: state("crashes")["spec"]["Errors"], WAIT_SECONDS)
+    assert "exit code 1" in error
     assert (pods("open"), pods("recent")) == (["open-by-v2"], [])
     # v2 can take these back: each field has the type and the format that it reads.
     stored = state("open")["spec"]

@@ -14,7 +14,7 @@
 #include "run/decide.h"
 #include "run/pod_template.h"
 #include "run/report.h"
-#include "run/schedule.h"
+#include "run/staleness.h"
 #include "support/virtual_loop.h"
 
 namespace kh {
@@ -92,12 +92,14 @@ std::optional<run::State> readAsEverything(JsonView object, WallTime now) {
   run::State state = khstate::readState(object);
   require(JsonDocument(khstate::writeState(state)).root().isObject());
   const run::Workload check = run::readWorkload(object, run::Kind::Check, nullptr, {}, now);
-  if (check.podSpecProblem.empty()) require(JsonDocument(run::renderPod(check, {}, "url")).root().isObject());
+  if (check.podSpecProblem.empty())
+    require(JsonDocument(run::renderPod(check, {}, {"url", "host", {"::1"}})).root().isObject());
   const std::optional<run::Pod> pod = run::readPod(object, nullptr, now);
   run::Facts facts{.workload = check, .state = &state, .now = now, .self = "self"};
   if (pod) facts.pods.push_back(&*pod);
   require(!run::decide(facts).valueless_by_exception());
-  require(run::staleAt(check, &state, 3).has_value() != check.options.suspended);
+  require(run::stalenessOf(check, &state, 3, now).staleAt.has_value() !=
+          (check.options.suspended || check.meta.deleting));
   return state;
 }
 

@@ -18,6 +18,7 @@ _GROUPS = {
     "kuberhealthy.github.io/v2": ("healthchecks",),
     "coordination.k8s.io/v1": ("leases",),
     "apiextensions.k8s.io/v1": ("customresourcedefinitions",),
+    "admissionregistration.k8s.io/v1": ("validatingadmissionpolicies", "validatingadmissionpolicybindings"),
     "authorization.k8s.io/v1": ("subjectaccessreviews",),
     "rbac.authorization.k8s.io/v1": ("clusterroles", "clusterrolebindings", "roles", "rolebindings"),
 }
@@ -51,6 +52,9 @@ class Api:
         self._tls = ssl.create_default_context(cafile=authority)
         self._authorization = {"Authorization": f"Bearer {token}"}
         self._idle: queue.LifoQueue[http.client.HTTPSConnection] = queue.LifoQueue()
+
+    def trust(self, authority: Path) -> None:
+        self._tls.load_verify_locations(authority)
 
     def _connect(self, timeout: float | None) -> http.client.HTTPSConnection:
         return http.client.HTTPSConnection("127.0.0.1", self._port, context=self._tls, timeout=timeout)

@@ -57,6 +57,7 @@ class ControlPlane:
         self.port = reserve_port()
         self.authority = Authority(folder / "authority")
         self._serving = self.authority.issue(folder / "server", "/CN=kube-apiserver")
+        self._signing = self._serving
         self.admin_token = secrets.token_hex(16)
         self.api = Api(self.port, self.authority.certificate, self.admin_token)
         self.etcd_url = f"http://127.0.0.1:{reserve_port()}"
@@ -105,8 +106,8 @@ class ControlPlane:
             "token-auth-file": "tokens.csv",
             "authorization-mode": "RBAC",
             "service-account-issuer": "https://kubernetes.default.svc",
-            "service-account-key-file": self._serving.certificate,
-            "service-account-signing-key-file": self._serving.key,
+            "service-account-key-file": self._signing.certificate,
+            "service-account-signing-key-file": self._signing.key,
             "audit-policy-file": "audit-policy.json",
             "audit-log-path": "audit.log",
             "audit-log-maxsize": 10000,
@@ -122,6 +123,23 @@ class ControlPlane:
 
     def kill_api_server(self) -> None:
         self._processes.pop("kube-apiserver").kill()
+
+    @contextlib.contextmanager
+    def stopped(self) -> Iterator[Path]:
+        """Gives etcd's data folder, while neither server runs."""
+        self.kill_api_server()
+        self._processes.pop("etcd").kill()
+        yield self.folder / "etcd"
+        self._start_etcd()
+        self.start_api_server()
+
+    def replace_authority(self) -> None:
+        """In the same file, as the kubelet does in a pod."""
+        self.kill_api_server()
+        self.authority = Authority(self.folder / "authority")
+        self._serving = self.authority.issue(self.folder / "new-server", "/CN=kube-apiserver")
+        self.api.trust(self.authority.certificate)
+        self.start_api_server()
 
     @contextlib.contextmanager
     def garbage_collector(self) -> Iterator[None]:

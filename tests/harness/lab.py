@@ -21,6 +21,7 @@ from harness.processes import reserve_port
 from harness.relay import Relay
 from harness.replica import Replica
 from harness.scripts import Script, passes, silent
+from harness.tools import operator_binary
 from harness.waiting import until
 
 SETTINGS_FILE = "kuberhealthy.yaml"
@@ -49,6 +50,7 @@ class Lab:
         self.api = plane.api
         self.install = install
         self.folder = folder
+        self.binary = operator_binary()
         self.replicas: list[Replica] = []
         self._prefix = f"lab-{secrets.token_hex(3)}-"
         self._turns = itertools.count()
@@ -127,9 +129,9 @@ class Lab:
 
     # Replicas
 
-    def add_operator_pod(self, name: str, phase: str = "Running", ready: bool = True) -> None:
+    def add_operator_pod(self, name: str, phase: str = "Running", ready: bool = True, **spec: object) -> None:
         metadata = {"name": name, "namespace": self.home, "labels": {"app": "kuberhealthy"}}
-        self.api.create("pods", {"metadata": metadata, "spec": pod_spec()})
+        self.api.create("pods", {"metadata": metadata, "spec": pod_spec(**spec)})
         self.mark_operator_pod(name, phase, ready)
 
     def mark_operator_pod(self, name: str, phase: str = "Running", ready: bool = True) -> None:
@@ -155,7 +157,7 @@ class Lab:
         if not variables["TARGET_NAMESPACE"]:
             self.identity.grant()
         config = () if "--config" in args else ("--config", str(folder / SETTINGS_FILE))
-        replica = Replica(name, folder, port, [*config, *args], variables)
+        replica = Replica(name, folder, port, [self.binary, *config, *args], variables)
         self.replicas.append(replica)
         self._cleanup.callback(replica.close)
         return replica

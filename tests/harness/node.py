@@ -42,6 +42,11 @@ class Node:
         self._stopped.set()
         for pod in self.pods:
             pod.deleted.set()
+        self.watch_anew()
+
+    def watch_anew(self) -> None:
+        """From every pod there is, as versions mean nothing after a restore."""
+        self._version = ""
         if self._stream:
             with contextlib.suppress(OSError):
                 self._stream.shutdown(socket.SHUT_RDWR)

@@ -11,7 +11,6 @@ from harness import web
 from harness.api import Json
 from harness.processes import Process
 from harness.prometheus import parse_exposition, value_of
-from harness.tools import operator_binary
 from harness.waiting import until
 
 _INHERITED = re.compile(r"PATH|LD_LIBRARY_PATH|[A-Z]+SAN_(OPTIONS|SYMBOLIZER_PATH)|GCOV_.*|LLVM_PROFILE_FILE")
@@ -27,13 +26,13 @@ def inherited() -> dict[str, str]:
 class Replica:
     """`folder` is its home and working directory, and holds its settings file and log."""
 
-    def __init__(self, name: str, folder: Path, port: int, args: Sequence[str], env: Mapping[str, str]) -> None:
+    def __init__(self, name: str, folder: Path, port: int, command: Sequence[str], env: Mapping[str, str]) -> None:
         self.name = name
         self.folder = folder
         self.port = port
         self.in_service = False
         self._ended_on_purpose = False
-        self.process = Process([operator_binary(), *args], folder / "log", {**inherited(), "HOME": str(folder), **env})
+        self.process = Process(command, folder / "log", {**inherited(), "HOME": str(folder), **env})
 
     def get(self, path: str) -> web.Reply:
         self.process.require_alive()
@@ -50,6 +49,11 @@ class Replica:
     def metric(self, name: str, **labels: str) -> float | None:
         """The value of the one series of `kuberhealthy_<name>` that has these labels, if there is one."""
         return value_of(parse_exposition(self.get("/metrics").text), name, **labels)
+
+    def kernel_status(self, name: str) -> int:
+        """A number of /proc/PID/status, where memory is in KiB."""
+        lines = Path(f"/proc/{self.process.pid}/status").read_text().splitlines()
+        return next(int(line.split()[1]) for line in lines if line.startswith(f"{name}:"))
 
     def await_metric(self, name: str, value: float, seconds: float = 15, **labels: str) -> None:
         until(f"{name}{labels} is {value}", lambda: self.metric(name, **labels) == value, seconds)

@@ -1,4 +1,4 @@
-"""An HTTP proxy on loopback, in front of the API server, that can answer 429."""
+"""An HTTP proxy on loopback, in front of the API server, that can be slow or answer 429."""
 
 import contextlib
 import socket
@@ -22,25 +22,32 @@ class Throttle:
     retry_after: int = 0
     # To refuse only a write whose path ends so.
     path_end: str = ""
-    # When each write came, on the monotonic clock.
-    writes: list[float] = field(default_factory=list)
+    # To refuse every write whose path has this text.
+    always: str = ""
+    write_delay: float = 0
+    # While this is clear, lists get no answer.
+    lists_pass: threading.Event = field(default_factory=threading.Event)
 
 
 @contextlib.contextmanager
 def throttling(lab: Lab) -> Iterator[Throttle]:
     throttle = Throttle()
+    throttle.lists_pass.set()
     tls = ssl.create_default_context(cafile=lab.plane.authority.certificate)
 
     class Handler(BaseHTTPRequestHandler):
         def serve(self) -> None:
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
             if self.command != "GET" and "/leases" not in self.path:
-                throttle.writes.append(time.monotonic())
-                if self.path.endswith(throttle.path_end) and (seconds := throttle.retry_after):
+                time.sleep(throttle.write_delay)
+                once = throttle.retry_after if self.path.endswith(throttle.path_end) else 0
+                if seconds := 30 if throttle.always and throttle.always in self.path else once:
                     throttle.retry_after = 0
                     refusal = f"HTTP/1.1 429 Too Many Requests\r\nRetry-After: {seconds}\r\n"
                     self.wfile.write(f"{refusal}Content-Length: 0\r\nConnection: close\r\n\r\n".encode())
                     return
+            if "limit=" in self.path:
+                throttle.lists_pass.wait()
             with contextlib.suppress(OSError):
                 self.forward(body)
 
@@ -55,6 +62,9 @@ def throttling(lab: Lab) -> Iterator[Throttle]:
                 while data := upstream.recv(65536):
                     self.wfile.write(data)
 
+        def log_message(self, *_: object) -> None:
+            pass
+
         do_GET = do_POST = do_PATCH = do_DELETE = serve
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
@@ -64,4 +74,5 @@ def throttling(lab: Lab) -> Iterator[Throttle]:
         try:
             yield throttle
         finally:
+            throttle.lists_pass.set()
             server.shutdown()

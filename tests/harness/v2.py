@@ -38,10 +38,26 @@ def start_run(lab: Lab, check: str, seconds_left: float) -> CheckerPod:
     return lab.await_running(check)
 
 
+def replaced(state: Json, **fields: object) -> Json:
+    """The khstate as v2 writes it: whole, which erases its annotations, and with the time of writing."""
+    metadata = state["metadata"]
+    spec = state["spec"] | {"LastRun": timestamp(), "AuthoritativePod": REPLICA} | fields
+    version = {"resourceVersion": metadata["resourceVersion"]}
+    return resource("khstates", metadata["namespace"], metadata["name"], spec, version)
+
+
+def stamped(state: Json, run_seconds: float) -> Json:
+    """What a master that gets SIGTERM makes of an open run's: the result before, no node, and the time so far,
+    to the nanosecond, less 10 s."""
+    return replaced(state, OK=not state["spec"]["Errors"], Node="", RunDuration=f"{run_seconds - 9.999999877:.9f}s")
+
+
 def take_report(lab: Lab, check: str, *errors: str) -> None:
-    """Store a report as v2 does: by replacing the khstate, which erases its annotations."""
-    current = lab.state(check)
-    spec = current["spec"] | {"OK": not errors, "Errors": errors, "LastRun": timestamp(), "AuthoritativePod": REPLICA}
-    version = {"resourceVersion": current["metadata"]["resourceVersion"]}
-    replacement = resource("khstates", lab.namespace, check, spec, version)
+    replacement = replaced(lab.state(check), OK=not errors, Errors=errors, Node="")
     lab.api.call("PUT", path_of("khstates", lab.namespace, check), replacement)
+
+
+def stop(lab: Lab, name: str, run_seconds: float) -> None:
+    """Leave an open run as a master does on SIGTERM."""
+    lab.api.call("PUT", path_of("khstates", lab.namespace, name), stamped(lab.state(name), run_seconds))
+    lab.api.attempt("PATCH", path_of("khjobs", lab.namespace, name), {"spec": {"phase": "Completed"}})

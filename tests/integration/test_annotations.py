@@ -69,6 +69,10 @@ def test_a_failure_is_shown_only_at_the_threshold(lab):
         replica.await_metric("check_consecutive_failures", in_a_row)
         return replica.status()["Errors"], lab.shown(replica, "flaky")["OK"], replica.metric("check")
 
+    assert not lab.shown(replica, "flaky") and replica.metric("check") is None, "it has never passed"
+    lab.run_again("flaky")
+    assert shown_after(0) == ([], True, 1)
+    lab.run_again("flaky", scripts.reports("down"))
     assert shown_after(1) == ([], True, 1)
     assert lab.run_again("flaky", scripts.reports("down"))["Errors"] == ["down"], "the khstate has the true result"
     assert shown_after(2) == ([], True, 1)

@@ -67,7 +67,7 @@ def test_a_watch_that_cannot_resume_catches_up_on_what_it_missed(lab):
 
     runs = {"kept": 1, "edited": 2, "deleted": 1, "recreated": 2, "new": 1}
     until("it catches up", lambda: {check: len(lab.pods(check)) for check in runs} == runs, RECOVERY_SECONDS)
-    assert replica.lines("khchecks", "too old resource version")
+    assert [(each.verb, each.resource) for each in lab.requests()].count(("list", "khchecks")) >= 2
     require_no_failure(lab, replica, "kept", "edited", "recreated", "new")
     assert not lab.shown(replica, "deleted")
     assert {check: len(lab.pods(check)) for check in runs} == runs

@@ -45,7 +45,7 @@ def fail_over(lab, heir, end_the_master):
     await_role(heir)
 
     assert began - 1 <= heir.metric("master_last_change_timestamp_seconds") <= time.time() + 1
-    assert heir.lines("the master changes") and heir.lines(f"{heir.name} is master now: ")
+    until("it logs why", lambda: heir.lines("the master changes") and heir.lines(f"{heir.name} is master now: "))
     lab.add_check("new")
     assert lab.await_result("new")["AuthoritativePod"] == heir.name
     pod.report()

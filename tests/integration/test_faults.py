@@ -188,9 +188,10 @@ def test_a_master_that_can_start_no_run_is_shown_by_every_replica(lab):
     lab.api.patch("clusterroles", "", lab.home, {"rules": list(without_patch_on_khstates(lab.install.rules))})
 
     for replica in replicas:
-        await_stoppage(replica, "has started no run", 85)
+        replica.await_metric("running", 0, 85)
+        await_stoppage(replica, "has started no run", 1)
         assert time.monotonic() - before_due >= 60
-        assert lab.shown(replica, "dns")["OK"]
+        assert "cannot patch" in lab.shown(replica, "dns")["Errors"][0]
     assert len(lab.pods("dns")) == 1
 
     lab.api.patch("clusterroles", "", lab.home, {"rules": lab.install.rules})
@@ -219,13 +220,14 @@ def test_a_429_is_waited_out_and_costs_no_check_and_no_lease(lab):
     with throttling(lab) as throttle:
         replica = lab.start(env=LEASE_ELECTION, kubeconfig=throttle.kubeconfig)
         pod = lab.open_run("under-way")
-        held, refused = lease(lab), len(throttle.writes)
-        throttle.retry_after = pause
+        held = lease(lab)
+        throttle.retry_after, refused_at = pause, time.time()
         lab.add_check("new")
         replica.await_metric("api_requests_total", 1, code="429")
         pod.report()
 
-        assert throttle.writes[refused + 1] - throttle.writes[refused] >= pause
+        assert not lab.pods("new"), "the report did not wait for another check's 429"
+        assert lab.await_pod("new", seconds=30).created_at >= refused_at + pause
         require_no_failure(lab, replica, "under-way", "new")
         assert len(lab.pods("under-way")) == len(lab.pods("new")) == 1
         assert not replica.lines("could not renew") and replica.metric("controller_leader") == 1

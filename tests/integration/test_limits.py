@@ -136,7 +136,8 @@ def test_1000_connections_keep_no_report_out_and_cost_the_api_server_nothing(lab
         send(opening)
     assert_a_report_gets_in(lab, pod)
     assert replica.get("/readyz").status == 200
-    assert len(lab.requests()) - before <= REQUESTS_FOR_A_FAILURE
+    # Lists come by the clock: of finished pods, and of resources that may yet be installed.
+    assert len([each for each in lab.requests()[before:] if each.verb != "list"]) <= REQUESTS_FOR_A_FAILURE
 
 
 def test_past_1024_connections_the_slowest_makes_room(lab, send, pod):

@@ -1,5 +1,7 @@
 """Changes to the settings file of a running operator."""
 
+import os
+
 import yaml
 from harness import scripts
 from harness.lab import SETTINGS_FILE
@@ -56,3 +58,14 @@ def test_a_broken_file_keeps_the_last_good_settings_and_a_variable_still_wins(la
     lab.reconfigure(replica, {"listenAddress": "127.0.0.1:1", "promMetricsConfig": {"errorLabelMaxLength": 2}})
     assert replica.complaints("listenAddress", "next start")
     assert replica.metric("check", error="down") == 0
+
+
+def test_a_settings_file_that_hangs_holds_up_no_run(lab):
+    replica = lab.start()
+    file = replica.folder / SETTINGS_FILE
+    file.unlink()
+    os.mkfifo(file)
+    lab.add_check("dns", runInterval="1s")
+
+    assert lab.await_pod("dns", 8, 30)
+    assert lab.shown(replica, "dns")["OK"]

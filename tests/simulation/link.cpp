@@ -80,6 +80,12 @@ void Link::arrive(const HttpRequest& request, const Weak& weak) {
     if (const auto exchange = weak.lock()) beginWatch(Address(request.target), exchange);
     return;
   }
+  const auto& obstacle = api_.obstacle;
+  if (obstacle && request.method != "GET" && isHostile(request.target) &&
+      request.target.find(obstacle->resource) != std::string::npos) {
+    world_.loop.later(obstacle->delay, [this, weak, refusal = obstacle->answer] { answer(weak, refusal); });
+    return;
+  }
   world_.actor = owner_;
   HttpResponse response = api_.handle(request);
   // The HTTP library silently repeats a request whose reply is lost.
@@ -104,7 +110,8 @@ void Link::answer(const Weak& weak, HttpResponse response) {
 }
 
 void Link::beginWatch(const Address& address, const std::shared_ptr<Exchange>& exchange) {
-  const auto missed = api_.changesSince(parseInteger(address.query.at("resourceVersion")).value());
+  const std::uint64_t from = parseInteger(address.query.at("resourceVersion")).value();
+  const auto missed = api_.changesSince(from);
   if (!missed && world_.chance(50)) {
     answer(exchange, statusResponse(410, "Expired"));
     return;
@@ -112,23 +119,26 @@ void Link::beginWatch(const Address& address, const std::shared_ptr<Exchange>& e
   deliver(*exchange, latency(), [](Exchange& own) { own.body.onOpen(); });
   const auto close = [this, &watch = *exchange, headers = dated(world_.now())](const std::string& lastLine) {
     watch.changes = {};
-    sendLine(watch, lastLine);
+    if (!lastLine.empty()) sendLine(watch, lastLine);
     deliver(watch, latency(), [headers](Exchange& own) { own.finish({.status = 200, .headers = headers}); });
   };
   if (!missed) {
     close(R"({"type":"ERROR","object":)" + statusResponse(410, "Expired").body + "}\n");
     return;
   }
-  const auto pass = [this, address, &watch = *exchange](const Change& change) {
-    if (address.selects(*change.object)) sendLine(watch, change.line());
+  const auto pass = [this, address, from, &watch = *exchange](const Change& change) {
+    if (change.object->version > from && address.selects(*change.object)) sendLine(watch, change.line());
   };
   for (const Change& change : *missed) pass(change);
   exchange->changes = api_.changed.listen(pass);
-  exchange->watchEnd =
-      world_.loop.after(std::chrono::seconds(parseInteger(address.query.at("timeoutSeconds")).value()), [this, close] {
-        close(R"({"type":"BOOKMARK","object":{"metadata":{"resourceVersion":")" + std::to_string(api_.version()) +
-              "\"}}}\n");
-      });
+  const std::chrono::seconds length(parseInteger(address.query.at("timeoutSeconds")).value());
+  exchange->watchEnd = world_.loop.after(length, [this, close, from] {
+    const std::string version = std::to_string(api_.version());
+    // A watch from the future gets nothing at all.
+    close(api_.version() < from
+              ? ""
+              : R"({"type":"BOOKMARK","object":{"metadata":{"resourceVersion":")" + version + "\"}}}\n");
+  });
 }
 
 void Link::sendLine(Exchange& exchange, const std::string& line) {

@@ -49,7 +49,13 @@ bool Address::selects(const Object& object) const {
 
 HttpResponse ModelApi::handle(const HttpRequest& request) {
   const Address address(request.target);
+  if (address.plural == "readyz") return {.status = 200, .body = "ok"};
   if (address.plural == "events") return {.status = 201, .body = "{}"};
+  if (request.method != "GET" && (address.plural == "khstates" || address.plural == "healthchecks")) {
+    const std::string name = JsonDocument(request.body).root()["metadata"]["name"].text();
+    if (unwritable.contains(name.empty() ? address.name : name)) return statusResponse(403, "DeniedByPolicy");
+  }
+  if (address.query.contains("dryRun")) return {.status = 200, .body = request.body};
   if (request.method == "POST") return create(address.plural, request.body);
   if (request.method == "PATCH") return patch(address.plural, address.name, request.body);
   if (request.method == "DELETE") return remove(address.plural, address.name, false, request.body);
@@ -94,8 +100,8 @@ HttpResponse ModelApi::create(const std::string& plural, const std::string& body
   json tree = json::parse(body);
   json& metadata = tree["metadata"];
   if (find(plural, metadata["name"]) != nullptr) return statusResponse(409, "AlreadyExists");
-  metadata["namespace"] = kNamespace;
-  metadata["uid"] = "uid-" + std::to_string(version_);
+  metadata["namespace"] = isHostile(metadata["name"].get<std::string>()) ? kHostileNamespace : kNamespace;
+  metadata["uid"] = "uid-" + std::to_string(++lastUid_);
   metadata["creationTimestamp"] = formatTime(world_.now());
   const std::string owner = metadata.contains("ownerReferences") ? metadata["ownerReferences"][0]["uid"] : "";
   if (!owner.empty()) world_.loop.later(2s, [this, owner] { collectPodsOf(owner); });
@@ -165,6 +171,37 @@ std::optional<std::vector<Change>> ModelApi::changesSince(std::uint64_t version)
   if (version < compacted_) return std::nullopt;
   const auto versionOf = [](const Change& change) { return change.object->version; };
   return std::vector(std::ranges::upper_bound(history_, version, {}, versionOf), history_.end());
+}
+
+void ModelApi::backUp() {
+  backup_ = objects_;
+  backupVersion_ = std::exchange(version_, version_ + 100000);
+}
+
+void ModelApi::restore() {
+  version_ = backupVersion_;
+  backup_.erase("pods");
+  for (const auto& [name, pod] : objects_["pods"]) {
+    json tree = json::parse(pod->text);
+    tree["metadata"]["resourceVersion"] = std::to_string(++version_);
+    backup_["pods"][name] =
+        std::make_shared<Object>(Object{.plural = "pods", .name = name, .version = version_, .text = tree.dump()});
+  }
+  objects_ = std::move(backup_);
+  for (const Object* pod : all("pods")) {
+    for (const JsonView owner : pod->view()["metadata"]["ownerReferences"].items()) {
+      world_.loop.later(2s, [this, uid = owner["uid"].text()] { collectPodsOf(uid); });
+    }
+  }
+  compact();
+}
+
+std::vector<const Object*> ModelApi::all(const std::string& plural) const {
+  std::vector<const Object*> found;
+  if (const auto kind = objects_.find(plural); kind != objects_.end()) {
+    for (const auto& [name, object] : kind->second) found.push_back(object.get());
+  }
+  return found;
 }
 
 void ModelApi::compact() {

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <nlohmann/json_fwd.hpp>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -33,7 +34,7 @@ struct Change {
   [[nodiscard]] std::string line() const { return R"({"type":")" + type + R"(","object":)" + object->text + "}\n"; }
 };
 
-/// What a request is about. The model has one namespace.
+/// What a request is about. Names are unique across namespaces.
 struct Address {
   explicit Address(const std::string& target);
   [[nodiscard]] bool selects(const Object& object) const;
@@ -44,7 +45,8 @@ struct Address {
 };
 
 /// The rules of the API server that the operator leans on: versions, preconditions, paged lists, a watch history
-/// that can be compacted, graceful deletion of pods, and the garbage collection of their owners' pods.
+/// that can be compacted, backups, admission, graceful deletion of pods, and the garbage collection of their owners'
+/// pods.
 class ModelApi : public Pinned {
  public:
   explicit ModelApi(World& world) : world_(world) {}
@@ -54,6 +56,11 @@ class ModelApi : public Pinned {
   /// Nothing if that version has been compacted away.
   [[nodiscard]] std::optional<std::vector<Change>> changesSince(std::uint64_t version) const;
   void compact();
+  /// Then moves the version on by a day's writes.
+  void backUp();
+  /// Versions and objects go back to the backup's. Pods stay, as once the kubelets have caught up.
+  void restore();
+  [[nodiscard]] std::vector<const Object*> all(const std::string& plural) const;
   [[nodiscard]] std::uint64_t version() const { return version_; }
 
   [[nodiscard]] const Object* find(const std::string& plural, const std::string& name) const;
@@ -65,6 +72,15 @@ class ModelApi : public Pinned {
   Signal<const Change&> changed;
   /// HealthChecks have v3's CRD, which drops the status fields that it does not know.
   bool hasV3Crd = false;
+  /// The checks whose state an admission policy does not let the operator write.
+  std::multiset<std::string> unwritable;
+  /// What writes in the hostile namespace get, if their path has that text.
+  struct Obstacle {
+    std::string resource;
+    Duration delay{};
+    HttpResponse answer;
+  };
+  std::optional<Obstacle> obstacle;
 
  private:
   HttpResponse list(const Address& address);
@@ -72,7 +88,11 @@ class ModelApi : public Pinned {
   void collectPodsOf(const std::string& uid);
 
   World& world_;
-  std::map<std::string, std::map<std::string, std::shared_ptr<const Object>>> objects_;
+  using Objects = std::map<std::string, std::map<std::string, std::shared_ptr<const Object>>>;
+  Objects objects_;
+  Objects backup_;
+  std::uint64_t backupVersion_ = 0;
+  std::uint64_t lastUid_ = 0;
   std::deque<Change> history_;
   /// The items that paged lists have yet to give, by their token.
   std::map<std::string, std::pair<std::uint64_t, std::deque<std::string>>> pages_;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/termination_message.h"
+
 namespace kh::simulation {
 namespace {
 
@@ -29,17 +31,25 @@ const Played* Node::ofRun(const std::string& uuid) const {
   return found == byRun_.end() ? nullptr : found->second;
 }
 
+std::size_t Node::troubledReplicasSince(WallTime time) const {
+  return std::ranges::count_if(replicas_, [&](const Replica& replica) { return replica.troubledSince(time); });
+}
+
 void Node::see(const Change& change) {
   const JsonView metadata = change.object->view()["metadata"];
   const run::Marks& marks = metadata["labels"][run::kV3Marks.runLabel] ? run::kV3Marks : run::kV2Marks;
-  if (!metadata["labels"][marks.runLabel]) return;
+  if (!metadata["labels"][marks.runLabel] || isHostile(change.object->name)) return;
   if (change.type == "ADDED") {
-    Played& pod =
-        played_.emplace_back(Played{.pod = change.object->name,
-                                    .workload = metadata["labels"][marks.nameLabel].text(),
-                                    .uuid = metadata["labels"][marks.runLabel].text(),
-                                    .script = change.object->view()["spec"]["containers"].items().at(0)["image"].text(),
-                                    .created = world_.now()});
+    const std::string& name = metadata["labels"][marks.nameLabel].text();
+    const std::vector<JsonView> owners = metadata["ownerReferences"].items();
+    const Object* namesake = api_.find(name.starts_with("job") ? "khjobs" : pluralOf(name), name);
+    Played& pod = played_.emplace_back(
+        Played{.pod = change.object->name,
+               .workload = name,
+               .ownerUid = (owners.empty() ? namesake->view()["metadata"] : owners[0])["uid"].text(),
+               .uuid = metadata["labels"][marks.runLabel].text(),
+               .script = change.object->view()["spec"]["containers"].items().at(0)["image"].text(),
+               .created = world_.now()});
     byUid_[metadata["uid"].text()] = byRun_[pod.uuid] = &pod;
     world_.loop.later(world_.between(50ms, 1s), [this, &pod] { run(pod); });
   }
@@ -54,6 +64,11 @@ void Node::see(const Change& change) {
 
 void Node::run(Played& pod) {
   if (!pod.live()) return;
+  if (rejecting.erase(pod.workload) > 0) {
+    pod.ended = pod.deleting = true;
+    api_.patch("pods", pod.pod, R"({"spec":{"nodeName":"node"},"status":{"phase":"Failed","reason":"OutOfcpu"}})");
+    return;
+  }
   // The lowest free address, so that addresses are reused as early as can be.
   for (int host = 1; pod.address.empty(); ++host) {
     const std::string address = "10.0.0." + std::to_string(host);
@@ -63,13 +78,16 @@ void Node::run(Played& pod) {
     if (std::ranges::none_of(played_, hasIt)) pod.address = address;
   }
   api_.patch("pods", pod.pod, statusPatch("Running", pod.address, R"({"running":{}})"));
-  world_.loop.later(world_.between(1ms, 3s), [this, &pod] { work(pod); });
+  world_.loop.later(world_.between(1ms, 3s) + (slow.contains(pod.workload) ? 8s : 0s), [this, &pod] { work(pod); });
 }
 
 void Node::work(Played& pod) {
   if (!pod.live() || pod.script == "hang") return;
-  if (pod.script == "crash") {
-    exit(pod, 3);
+  pod.passed = pod.healthy();
+  if (pod.script == "crash" || pod.script == "no-dns" || pod.script.starts_with("exit")) {
+    const std::string error = "1 " + pod.uuid;
+    const std::string undelivered = std::string(kUndeliveredReport) + resultOf(error).str();
+    exit(pod, pod.passed ? 0 : 3, pod.script == "no-dns" ? undelivered : error);
     return;
   }
   const auto leave = [this, &pod](bool stored) {
@@ -92,10 +110,11 @@ void Node::terminate(Played& pod) {
   });
 }
 
-void Node::exit(Played& pod, int code) {
+void Node::exit(Played& pod, int code, const std::string& message) {
   if (!pod.live()) return;
   pod.ended = true;
-  const JsonObject ending = JsonObject().integer("exitCode", code).text("finishedAt", formatTime(world_.now()));
+  const JsonObject ending =
+      JsonObject().integer("exitCode", code).text("message", message).text("finishedAt", formatTime(world_.now()));
   api_.patch(
       "pods", pod.pod,
       statusPatch(code == 0 ? "Succeeded" : "Failed", pod.address, JsonObject().object("terminated", ending).str()));
@@ -135,10 +154,9 @@ void Node::report(Played& pod, const std::string& error, WallTime giveUp, const 
 int Node::reportToV2(const Played& pod, const std::string& error) {
   const Object* state = api_.find("khstates", pod.workload);
   if (state == nullptr || state->view()["spec"]["uuid"].text() != pod.uuid) return 400;
-  const JsonObject spec = resultOf(error)
-                              .text("AuthoritativePod", "v2")
-                              .text("RunDuration", "1s")
-                              .text("LastRun", formatTime(world_.now()));
+  reportedToV2_.insert(pod.workload);
+  const JsonObject spec =
+      resultOf(error).text("AuthoritativePod", "v2").text("Node", "").text("LastRun", formatTime(world_.now()));
   api_.patch("khstates", pod.workload,
              JsonObject().raw("metadata", R"({"annotations":null})").object("spec", spec).str());
   return 200;

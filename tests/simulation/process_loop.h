@@ -37,6 +37,7 @@ class ProcessLoop final : public Loop {
     const std::string outer = std::exchange(world_.actor, name_);
     task();
     world_.actor = outer;
+    if (outer.empty() && afterStep) afterStep();
   }
 
   [[nodiscard]] bool frozen() const { return frozen_; }
@@ -46,6 +47,7 @@ class ProcessLoop final : public Loop {
   }
 
   std::chrono::milliseconds skew{};
+  std::function<void()> afterStep;
 
  private:
   struct Timer {

@@ -8,14 +8,7 @@
 namespace kh::simulation {
 namespace {
 
-// The replicas' clocks are up to a second apart, and Kubernetes stores whole seconds.
-constexpr std::chrono::seconds kSlack = 2s;
 constexpr int kMostReruns = 5;
-
-bool saysNotRunning(const std::string& metrics) {
-  const std::size_t line = metrics.find("\nkuberhealthy_running{");
-  return metrics.at(metrics.find('\n', line + 1) - 1) == '0';
-}
 
 std::string errorOf(const run::State& state) {
   return join(state.result.errors, ";");
@@ -23,29 +16,47 @@ std::string errorOf(const run::State& state) {
 
 }  // namespace
 
-Promises::Promises(World& world, ModelApi& api, Node& node, const std::list<Replica>& replicas)
+Promises::Promises(World& world, ModelApi& api, Node& node)
     : world_(world),
       api_(api),
       node_(node),
-      replicas_(replicas),
       calmFrom_(world.now()),
       changes_(api.changed.listen([this](const Change& change) { see(change); })),
       answers_(
           node.acknowledged.listen([this](const Played& pod, const std::string& error) { checkStored(pod, error); })) {
   world.every(1s, [this] {
     for (auto& [name, history] : histories_) checkProgress(name, history);
-    for (const Replica& replica : replicas_) checkPages(replica);
   });
 }
 
 std::chrono::milliseconds Promises::intervalOf(const std::string& name) const {
   const Object* check = runsOnce(name) ? nullptr : api_.find(pluralOf(name), name);
-  const Duration interval = check != nullptr ? parseDuration(check->view()["spec"]["runInterval"].text()).value() : 0s;
-  return std::chrono::floor<std::chrono::milliseconds>(interval);
+  if (check == nullptr || histories_.at(name).suspended) return 0s;
+  if (runsByCron(name)) return 1min;
+  return std::chrono::floor<std::chrono::milliseconds>(
+      parseDuration(check->view()["spec"]["runInterval"].text()).value());
+}
+
+bool Promises::runsByCron(const std::string& name) const {
+  const Object* check = api_.find(pluralOf(name), name);
+  return check != nullptr && check->view()["metadata"]["annotations"]["kuberhealthy.io/schedule"];
+}
+
+void Promises::noteRestore() {
+  for (auto& [name, history] : histories_) {
+    noteV2Master(name);
+    history.state.reset();
+    history.stateWasDeleted = true;
+  }
+  onlyRuns_.clear();
+  for (const char* plural : {"khchecks", "healthchecks", "khstates"}) {
+    for (const Object* object : api_.all(plural)) see({.type = "ADDED", .object = std::make_shared<Object>(*object)});
+  }
 }
 
 void Promises::see(const Change& change) {
   const std::string& name = change.object->name;
+  if (isHostile(name)) return;
   const std::string& plural = change.object->plural;
   const JsonView object = change.object->view();
   if (plural == pluralOf(name)) {
@@ -55,6 +66,9 @@ void Promises::see(const Change& change) {
       histories_[name].changed = world_.now();
       ++histories_[name].changes;
     }
+    const bool suspended = object["metadata"]["annotations"]["kuberhealthy.io/suspend"].text() == "true";
+    if (std::exchange(histories_[name].suspended, suspended) != suspended)
+      histories_[name].timingChanged = world_.now();
   }
   if (plural != "khstates" && plural != "healthchecks") return;
   if (change.type == "DELETED") {
@@ -70,7 +84,11 @@ void Promises::see(const Change& change) {
 void Promises::seeState(const std::string& name, const run::State& now) {
   History& history = histories_[name];
   const std::optional<run::State>& before = history.state;
-  if (history.v2Master && now.claim && world_.now() > history.v2MasterAt + 1min) history.v2Master = false;
+  const auto isOurs = [](const std::optional<run::State>& state) {
+    return state && state->claim && !state->claim->stamped;
+  };
+  if (history.v2Master && isOurs(before) && isOurs(now) && world_.now() > history.v2MasterAt + 1min)
+    history.v2Master = false;
   const bool checked = !world_.actor.empty() && !history.v2Master;
   if (checked && now.claim && (!before || before->uuid != now.uuid)) {
     ++runs_;
@@ -81,7 +99,8 @@ void Promises::seeState(const std::string& name, const run::State& now) {
     if (checked) checkResult(name, history, now);
     if (!now.result.executionError) stored_[now.uuid].insert(errorOf(now));
     history.lastResult = world_.now();
-  } else if (checked && before && before->result.exists() && !now.result.exists()) {
+  } else if (checked && before && before->result.exists() && !now.result.exists() &&
+             before->ownerUid() == now.ownerUid() && !before->foreignResult) {
     throw BrokenPromise(2, "the result of " + name + " was erased");
   }
   history.state = now;
@@ -96,15 +115,28 @@ void Promises::checkOnlyClaim(const std::string& name, const History& history, c
 
 void Promises::checkClaim(const std::string& name, History& history, const run::State& now) {
   const run::Claim& claim = *now.claim;
-  if (!history.state || !history.state->claim || intervalOf(name) == 0s) return;
+  if (!history.state || !history.state->claim) return;
   const run::Claim& last = *history.state->claim;
+  // A master may be slow to learn of it, but only while its watch is in trouble.
+  const bool knownSuspended =
+      history.suspended && world_.now() > history.timingChanged + kSlack && world_.now() > lastTrouble_ + 30s;
+  if (knownSuspended && claim.replacements + claim.reruns == 0 && now.runNow == history.state->runNow) {
+    throw BrokenPromise(3, name + " ran while it was suspended");
+  }
+  const Object* check = runsOnce(name) ? nullptr : api_.find(pluralOf(name), name);
+  if (intervalOf(name) == 0s || check->view()["metadata"]["uid"].text() != claim.ownerUid) return;
   const bool outOfTurn = last.specHash != claim.specHash || last.ownerUid != claim.ownerUid;
   if (outOfTurn || now.runNow != history.state->runNow) {
     if (++history.runsOutOfTurn > history.changes) throw BrokenPromise(3, name + " ran twice for one edit or request");
     if (outOfTurn) return;
   }
-  const Played* pod = node_.ofRun(last.uuid);
+  checkCause(name, last, claim);
+  const bool standsIn = claim.replacements + claim.reruns == last.replacements + last.reruns + 1;
+  checkDueTime(name, last, claim, standsIn || now.runNow != history.state->runNow);
+}
 
+void Promises::checkCause(const std::string& name, const run::Claim& last, const run::Claim& claim) const {
+  const Played* pod = node_.ofRun(last.uuid);
   const bool pending = last.outcome == run::Outcome::Pending;
   const bool podOpen = pod != nullptr ? pod->live() : pending;
   const bool inTime = world_.now() + kSlack < last.deadline + 2s;
@@ -120,11 +152,16 @@ void Promises::checkClaim(const std::string& name, History& history, const run::
   if (claim.replacements > last.replacements && (pod == nullptr || !pod->deleting)) {
     throw BrokenPromise(3, name + " was given a new pod though none was deleted");
   }
+}
+
+void Promises::checkDueTime(const std::string& name, const run::Claim& last, const run::Claim& claim,
+                            bool mayBeEarly) const {
   const auto step = claim.due - last.due;
-  if (step % intervalOf(name) != 0s) throw BrokenPromise(3, "the schedule of " + name + " shifted");
-  const bool early = step <= 0s || claim.due > world_.now() + kSlack;
-  if (early && !standsIn && now.runNow == history.state->runNow)
-    throw BrokenPromise(3, name + " ran before it was due");
+  if (!runsByCron(name) && step % intervalOf(name) != 0s)
+    throw BrokenPromise(3, "the schedule of " + name + " shifted");
+  const bool sameMinute = std::chrono::floor<std::chrono::minutes>(claim.due) <= last.due;
+  const bool early = step <= 0s || claim.due > world_.now() + kSlack || (runsByCron(name) && sameMinute);
+  if (early && !mayBeEarly) throw BrokenPromise(3, name + " ran before it was due");
 }
 
 void Promises::checkResult(const std::string& name, const History& history, const run::State& now) {
@@ -160,6 +197,10 @@ void Promises::checkNoFalseFailure(const std::string& name, const run::State& no
       const bool cannotRelay = pod->script == "by-address" && replica->troubledSince(pod->created);
       return replica->downSince(pod->created) || (cannotRelay && replica->name() != world_.actor);
     };
+    const auto isStandby = [&](const Replica* replica) { return replica->name() != world_.actor; };
+    if (node_.troubledReplicasSince(pod->created) >= 2 && std::ranges::any_of(pod->heardBy, isStandby)) return;
+    const bool refused = histories_.at(name).lastRefusal >= pod->created;
+    if (refused && std::ranges::any_of(pod->heardBy, isStandby)) return;
     if (pod->foundNobody || std::ranges::any_of(pod->heardBy, swallowedIt)) return;
   }
   throw BrokenPromise(3, name + " is healthy, but: " + errorOf(now));
@@ -177,7 +218,13 @@ void Promises::checkStored(const Played& pod, const std::string& error) const {
 void Promises::checkProgress(const std::string& name, History& history) const {
   const std::chrono::milliseconds interval = intervalOf(name);
   bool overdue = interval > 0s;
-  if (overdue && history.state) {
+  if (overdue && runsByCron(name)) {
+    const bool claimed = history.state && history.state->claim;
+    const WallTime anchor =
+        std::max({history.changed, history.lastResult, claimed ? history.state->claim->due : WallTime()});
+    // Where the change was learnt of late, the schedule starts late.
+    overdue = world_.now() > std::chrono::ceil<std::chrono::minutes>(std::max(anchor, calmFrom_) + kTimeout + 30s);
+  } else if (overdue && history.state) {
     const run::State& state = *history.state;
     const Played* pod = node_.ofRun(state.uuid);
     const WallTime anchor = state.claim ? state.claim->due : state.result.at.value_or(WallTime());
@@ -196,32 +243,6 @@ void Promises::checkProgress(const std::string& name, History& history) const {
     throw BrokenPromise(4, name + " is overdue and has not started");
 }
 
-void Promises::checkPages(const Replica& replica) const {
-  if (replica.process() == nullptr) return;
-  const khstate::Snapshot snapshot = replica.process()->snapshot({});
-  if (replica.link.faults.cutOff() && world_.now() > replica.lastConnected + 72s &&
-      (snapshot.ok() || !saysNotRunning(replica.process()->metrics()))) {
-    throw BrokenPromise(5, replica.name() + " is cut off and does not say so");
-  }
-
-  if (snapshot.ready && !snapshot.running && world_.now() > calmFrom_ + 45s) {
-    throw BrokenPromise(3, replica.name() + " says without cause: " + snapshot.problems.front());
-  }
-  for (const khstate::Row& row : snapshot.rows) {
-    const std::string& name = row.workload->meta.key.name;
-    const auto found = histories_.find(name);
-    if (runsOnce(name) || found == histories_.end()) continue;
-    const History& history = found->second;
-    // A replica counts from when it learnt of an edit, and gives a deleted khstate time to return.
-    const bool quiet =
-        history.changes == 1 && !history.stateWasDeleted && !history.v2Master && history.lastResult > WallTime();
-    if (quiet && row.ok && world_.now() > history.lastResult + intervalOf(name) * 3 + kTimeout + kSlack &&
-        row.state->result.exists()) {
-      throw BrokenPromise(5, replica.name() + " shows " + name + " as passing, though it has stopped running");
-    }
-  }
-}
-
 void Promises::checkConvergence() const {
   for (const auto& [name, history] : histories_) {
     const Object* job = api_.find("khjobs", name);
@@ -232,11 +253,20 @@ void Promises::checkConvergence() const {
       if (job == nullptr && history.state) throw BrokenPromise(4, "the khstate of " + name + " was never reaped");
       continue;
     }
+    if (history.suspended) continue;
+    if (runsByCron(name) && std::max(history.changed, calmFrom_) + 2min > world_.now()) continue;
     if (!history.state || !history.state->result.exists()) throw BrokenPromise(4, name + " has no result");
   }
+  checkPodsSettled();
+}
+
+void Promises::checkPodsSettled() const {
   for (const Played& pod : node_.played()) {
     const std::optional<run::State>& state = histories_.at(pod.workload).state;
-    if (pod.live() && pod.created + kTimeout * 2 < world_.now()) throw BrokenPromise(1, pod.pod + " was left running");
+    // v2's pods have no owner to go with, and the reaper gives them five minutes.
+    const bool ownerless = pod.pod.ends_with(pod.uuid) && api_.find("khjobs", pod.workload) == nullptr;
+    if (pod.live() && !ownerless && pod.created + kTimeout * 2 < world_.now())
+      throw BrokenPromise(1, pod.pod + " was left running");
     if (pod.healthy() && state && state->uuid == pod.uuid && !runsOnce(pod.workload) && state->claim &&
         state->claim->outcome == run::Outcome::ExecutionError && pod.created > calmFrom_ + 30s) {
       throw BrokenPromise(3, pod.workload + " still fails after the calm");

@@ -9,8 +9,8 @@ namespace {
 /// The way from a replica to the Service, for the reports that it passes on.
 class ServiceClient final : public HttpClient {
  public:
-  ServiceClient(World& world, ProcessLoop& loop, std::list<Replica>& replicas)
-      : world_(world), loop_(loop), replicas_(replicas) {}
+  ServiceClient(World& world, ProcessLoop& loop, std::list<Replica>& replicas, std::string source)
+      : world_(world), loop_(loop), replicas_(replicas), source_(std::move(source)) {}
 
   Handle send(HttpRequest request, OnResponse done) override {
     const auto waiting = std::make_shared<OnResponse>(std::move(done));
@@ -21,8 +21,11 @@ class ServiceClient final : public HttpClient {
     };
     Replica* replica = chooseEndpoint(world_, replicas_);
     world_.loop.later(replica != nullptr ? request.timeout : 0s, [answer] { answer(0); });
-    const web::Request sent{
-        .method = "POST", .target = "/externalCheckStatus", .headers = request.headers, .body = request.body};
+    const web::Request sent{.method = "POST",
+                            .target = "/externalCheckStatus",
+                            .headers = request.headers,
+                            .body = request.body,
+                            .source = source_};
     if (replica != nullptr) world_.loop.later(1ms, [replica, sent, answer] { replica->post(sent, answer); });
     return Handle([waiting] { *waiting = nullptr; });
   }
@@ -33,6 +36,7 @@ class ServiceClient final : public HttpClient {
   World& world_;
   ProcessLoop& loop_;
   std::list<Replica>& replicas_;
+  std::string source_;
 };
 
 }  // namespace
@@ -52,12 +56,14 @@ Replica::Replica(World& world, ModelApi& api, std::list<Replica>& peers, config:
       world_(world),
       api_(api),
       peers_(peers),
-      settings_(std::move(settings)) {
+      settings_(std::move(settings)),
+      address_("10.1.0." + std::to_string(peers.size())) {
   loop.skew = world.between(0ms, 1s) - 500ms;
   if (world.chance(10)) loop.skew += world.between(5s, 1h) * (world.chance(50) ? 1 : -1);
   api.create("pods", R"({"metadata":{"name":")" + name() +
                          R"(","labels":{"app":"kuberhealthy"}},"spec":{"nodeName":"node"},)" +
-                         R"("status":{"phase":"Running","conditions":[{"type":"Ready","status":"False"}]}})");
+                         R"("status":{"phase":"Running","podIPs":[{"ip":")" + address_ +
+                         R"("}],"conditions":[{"type":"Ready","status":"False"}]}})");
   world.every(2s, [this] { probe(); });
   start();
 }
@@ -66,7 +72,7 @@ void Replica::start() {
   if (process_ || retired_) return;
   lastConnected = world_.now();
   link.dropIdleConnections();
-  process_.emplace(loop, link, std::make_unique<ServiceClient>(world_, loop, peers_), nullptr, settings_);
+  process_.emplace(loop, link, std::make_unique<ServiceClient>(world_, loop, peers_, address_), nullptr, settings_);
 }
 
 void Replica::kill() {

@@ -33,6 +33,10 @@ class Replica : public Pinned {
   [[nodiscard]] bool inService() const { return ready_ && !retired_; }
   /// Null unless it runs and can answer.
   [[nodiscard]] const control::Operator* process() const { return process_ && !loop.frozen() ? &*process_ : nullptr; }
+  /// What it would show of the namespace that is promised anything. It must have a process.
+  [[nodiscard]] khstate::Snapshot snapshot() const {
+    return process()->beginSnapshot({.namespaces = {kNamespace}})(SIZE_MAX).value();
+  }
   /// Whether it has been killed or frozen, and whether its link has failed.
   [[nodiscard]] bool downSince(WallTime time) const { return lastDown_ >= time; }
   [[nodiscard]] bool troubledSince(WallTime time) const;
@@ -50,6 +54,7 @@ class Replica : public Pinned {
   ModelApi& api_;
   std::list<Replica>& peers_;
   config::Settings settings_;
+  std::string address_;
   std::optional<control::Operator> process_;
   std::optional<control::Shutdown> shutdown_;
   std::list<std::shared_ptr<std::function<void(int)>>> callers_;

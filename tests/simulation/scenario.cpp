@@ -3,15 +3,17 @@
 #include <array>
 
 #include "base/log.h"
-#include "run/claims.h"
-#include "simulation/promises.h"
+#include "simulation/hostile_team.h"
+#include "simulation/page_promises.h"
+#include "simulation/v2_master.h"
 
 namespace kh::simulation {
 namespace {
 
 using std::chrono::milliseconds;
 
-constexpr std::array kScripts = {"pass", "once", "by-address", "linger", "fail", "twice", "hang", "crash"};
+constexpr std::array kScripts = {"pass", "once",  "by-address", "linger", "fail",  "twice",
+                                 "hang", "crash", "exit-0",     "exit-1", "no-dns"};
 
 class Scenario : public Pinned {
  public:
@@ -21,6 +23,12 @@ class Scenario : public Pinned {
     settings_.masterSettlePeriod = kSettlePeriod;
     settings_.lease.enabled = seed % 2 == 1;
     settings_.maxConcurrentRuns = world_.chance(20) ? 8 : 0;
+    if (world_.chance(8)) {
+      hostile_.emplace(world_, api_, replicas_);
+      // Slots are shared by design, and a slow pace makes a flood of few.
+      settings_.maxConcurrentRuns = 0;
+      settings_.maxRunStartsPerSecond = 5;
+    }
     api_.hasV3Crd = world_.chance(50);
     log::setLevel(options.verbose ? log::Level::Debug : log::Level::Fatal);
     log::redirect([this](log::Level, std::string_view line) {
@@ -37,15 +45,19 @@ class Scenario : public Pinned {
     const Handle tracing = api_.changed.listen([this](const Change& change) { trace(change); });
     for (int count = 0; count < 3; ++count) addReplica();
     addCheck("pass", "pass");
-    for (const char* name : {"one", third_}) addCheck(name, kScripts.at(world_.below(kScripts.size())));
+    for (const char* name : {"one", third_}) addCheck(name, anyScript());
+    if (world_.chance(30)) world_.every(world_.between(200ms, 2s), [this] { forgeReports(); });
     node_.v2Share = world_.chance(20) ? 20 : 0;
-    for (std::size_t count = 2 + world_.below(12); count > 0; --count) {
+    const bool onlyHostile = hostile_ && world_.chance(60);
+    if (onlyHostile) hostile_->guard("pass", 12s);
+    for (std::size_t count = onlyHostile ? 0 : 2 + world_.below(12); count > 0; --count) {
       world_.loop.later(world_.between(5s, 100s), [this] { disturb(); });
     }
     world_.loop.advance(100s);
     node_.v2Share = 0;
     while (world_.now() < lastFaultEnd_ + 75s) world_.loop.advance(1s);
     promises_.checkConvergence();
+    pages_.checkConvergence();
     return promises_.runs();
   }
 
@@ -64,18 +76,29 @@ class Scenario : public Pinned {
     // A laptop's forced master, beside the elected one.
     settings.forceMaster = replicas_.size() == 2 && world_.chance(25);
     replicas_.emplace_back(world_, api_, replicas_, settings, options_.withoutPrecondition);
+    pages_.follow(replicas_.back());
   }
 
-  static std::string manifest(const std::string& name, const std::string& script, JsonObject spec) {
+  std::string anyScript() { return kScripts.at(world_.below(kScripts.size())); }
+
+  static std::string manifest(const std::string& name, const std::string& script, JsonObject spec,
+                              JsonObject annotations = {}) {
+    if (script.starts_with("exit")) annotations.text("kuberhealthy.io/result-from", "exit-code");
     const std::string podSpec = R"({"containers":[{"name":"main","image":")" + script + "\"}]}";
     spec.text("timeout", formatDuration(kTimeout))
         .raw("podSpec", isHealthCheck(name) ? JsonObject().raw("spec", podSpec).str() : podSpec);
-    return JsonObject().object("metadata", JsonObject().text("name", name)).object("spec", spec).str();
+    return JsonObject()
+        .object("metadata", JsonObject().text("name", name).object("annotations", annotations))
+        .object("spec", spec)
+        .str();
   }
 
   void addCheck(const std::string& name, const std::string& script) {
-    api_.create(pluralOf(name),
-                manifest(name, script, JsonObject().text("runInterval", name == "one" ? "25s" : "12s")));
+    JsonObject annotations;
+    if (world_.chance(25)) annotations.text("kuberhealthy.io/failure-threshold", "3");
+    if (name == "one" && world_.chance(25)) annotations.text("kuberhealthy.io/schedule", "* * * * *");
+    const JsonObject spec = JsonObject().text("runInterval", name == "one" ? "25s" : "12s");
+    api_.create(pluralOf(name), manifest(name, script, spec, annotations));
   }
 
   Replica& anyReplica() {
@@ -85,8 +108,7 @@ class Scenario : public Pinned {
     }
     // The master is where faults matter most.
     for (Replica* replica : current) {
-      if (replica->process() != nullptr && replica->process()->snapshot({"none"}).master == replica->name() &&
-          world_.chance(50)) {
+      if (replica->process() != nullptr && replica->snapshot().master == replica->name() && world_.chance(50)) {
         return *replica;
       }
     }
@@ -104,14 +126,17 @@ class Scenario : public Pinned {
 
   void disturb() {
     lastFaultEnd_ = std::max(lastFaultEnd_, world_.now());
-    const std::size_t kind = world_.below(10);
+    const std::size_t kind = world_.below(13);
     if (kind < 3) {
       disturbProcess(anyReplica());
     } else if (kind < 7) {
       disturbNetwork();
-    } else {
+    } else if (kind < 10) {
       disturbObjects(anyCheck());
+    } else {
+      disturbCluster(anyCheck());
     }
+    if (kind < 7) promises_.noteBlindUntil(lastFaultEnd_);
   }
 
   void disturbProcess(Replica& replica) {
@@ -170,24 +195,104 @@ class Scenario : public Pinned {
     const std::string token = std::to_string(api_.version());
     const std::size_t kind = world_.below(8);
     world_.trace("CHANGE " + std::to_string(kind) + " to " + name);
-    if (kind == 0) api_.patch(pluralOf(name), name, R"({"spec":{"extraLabels":{"edit":")" + token + "\"}}}");
-    if (kind == 1)
-      api_.patch(pluralOf(name), name, R"({"metadata":{"annotations":{"kuberhealthy.io/run-now":")" + token + "\"}}}");
+    if (kind == 0) edit(name);
+    if (kind == 1) annotate(name, "run-now", token);
     if (kind == 2) api_.remove("khstates", name, true);
     if (kind == 3) {
       api_.remove(pluralOf(name), name, true);
-      if (world_.chance(70)) world_.loop.later(world_.between(0s, 3s), [this, name] { addCheck(name, "pass"); });
+      if (world_.chance(70)) world_.loop.later(world_.between(0s, 3s), [this, name] { addCheck(name, anyScript()); });
     }
     if (kind == 4 || kind == 5) addSingleRun((world_.chance(30) ? "hc-once" : "job") + token);
     if (kind == 6) evict(name);
-    if (kind == 7 && !isHealthCheck(name) && world_.chance(30)) actAsV2Master(name);
+    if (kind == 7) node_.rejecting.insert(name);
+  }
+
+  void disturbCluster(const std::string& name) {
+    switch (world_.below(6)) {
+      case 0:
+        annotate(name, "suspend", "true");
+        lasting("suspend " + name, world_.between(1s, 70s), [this, name] { annotate(name, "suspend", "false"); });
+        break;
+      case 1:
+        api_.unwritable.insert(name);
+        promises_.noteRefusal(name);
+        lasting("refuse the state of " + name, world_.between(1s, 110s), [this, name] {
+          api_.unwritable.erase(api_.unwritable.find(name));
+          promises_.noteRefusal(name);
+        });
+        break;
+      case 2:
+        if (world_.chance(40)) keepEditing(name);
+        break;
+      case 3:
+        if (world_.chance(40) && !std::exchange(backedUp_, true)) backUpAndRestore();
+        break;
+      default:
+        if (!isHealthCheck(name))
+          actAsV2Master(world_.chance(50) ? name : "job" + std::to_string(world_.loop.random()));
+    }
+  }
+
+  void edit(const std::string& name) {
+    api_.patch(pluralOf(name), name, R"({"spec":{"extraLabels":{"edit":")" + std::to_string(api_.version()) + "\"}}}");
+  }
+
+  void annotate(const std::string& name, const std::string& key, const std::string& value) {
+    const JsonObject annotations = JsonObject().text("kuberhealthy.io/" + key, value);
+    api_.patch(pluralOf(name), name,
+               JsonObject().object("metadata", JsonObject().object("annotations", annotations)).str());
+  }
+
+  /// So often that no run gets to its end.
+  void keepEditing(const std::string& name) {
+    node_.slow.insert(name);
+    for (std::chrono::seconds delay = 0s; delay < 70s; delay += 6s)
+      world_.loop.later(delay, [this, name] { edit(name); });
+    lasting("keep editing " + name, 70s, [this, name] { node_.slow.erase(node_.slow.find(name)); });
+  }
+
+  void backUpAndRestore() {
+    api_.backUp();
+    lasting("lose all since this backup", world_.between(1s, 40s), [this] {
+      api_.restore();
+      promises_.noteRestore();
+      promises_.noteBlindUntil(world_.now() + 5s);
+      for (Replica& replica : replicas_) replica.link.resetConnections();
+      lasting("restore", 5s, [] {});
+      world_.loop.later(1s, [this] { addSingleRun("job-after-restore"); });
+    });
+  }
+
+  /// A reader of one replica's page tells another that each run has passed, and dates that back.
+  void forgeReports() {
+    const Replica* reader = chooseEndpoint(world_, replicas_);
+    Replica* receiver = chooseEndpoint(world_, replicas_);
+    if (reader == nullptr || reader->process() == nullptr) return;
+    for (const khstate::Row& row : reader->snapshot().rows) {
+      if (row.uuid.empty() || row.state->result.ok || !row.state->result.at) continue;
+      // The exceptions of docs/security.md: a run that v2 has just begun, and one that a restore opens again.
+      const Played* pod = node_.ofRun(std::string(row.uuid));
+      if (backedUp_ || (pod != nullptr && pod->live() && pod->pod.ends_with(pod->uuid))) continue;
+      const std::string time = std::to_string((*row.state->result.at + 100ms).time_since_epoch().count());
+      const web::Request forged{.method = "POST",
+                                .target = "/externalCheckStatus",
+                                .headers = {{"kh-run-uuid", std::string(row.uuid)}, {"kh-relayed", time}},
+                                .body = R"({"OK":true})",
+                                .source = "10.2.0.1"};
+      world_.loop.later(1ms, [receiver, forged] { receiver->post(forged, [](int) {}); });
+    }
   }
 
   void addSingleRun(const std::string& name) {
     JsonObject spec;
     if (isHealthCheck(name)) spec.boolean("singleRunOnly", true).text("runInterval", "12s");
-    api_.create(isHealthCheck(name) ? "healthchecks" : "khjobs",
-                manifest(name, kScripts.at(world_.below(kScripts.size())), spec));
+    api_.create(isHealthCheck(name) ? "healthchecks" : "khjobs", manifest(name, anyScript(), spec));
+    if (!isHealthCheck(name) && world_.chance(25)) {
+      lasting("make " + name + " again", world_.between(1s, 15s), [this, name] {
+        api_.remove("khjobs", name, true);
+        api_.create("khjobs", manifest(name, anyScript(), {}));
+      });
+    }
     if (!world_.chance(30)) return;
     world_.loop.later(world_.between(0s, 4s), [this, name] {
       if (world_.chance(50)) api_.remove("khstates", name, true);
@@ -202,19 +307,18 @@ class Scenario : public Pinned {
   }
 
   void actAsV2Master(const std::string& name) {
-    const std::string uuid = run::formatUuid(world_.loop.random(), 0);
+    if (runsOnce(name)) api_.create("khjobs", manifest(name, "pass", JsonObject().text("phase", "Running")));
+    if (!runsOnce(name) && api_.find("khchecks", name) == nullptr) return;
     promises_.noteV2Master(name);
-    api_.patch("khstates", name, R"({"spec":{"uuid":")" + uuid + "\"}}");
     evict(name);
-    if (api_.find("khchecks", name) == nullptr) return;
-    const JsonObject labels = JsonObject()
-                                  .text("app", "kuberhealthy-check")
-                                  .text("kuberhealthy-check-name", name)
-                                  .text("kuberhealthy-run-id", uuid);
-    api_.create("pods", JsonObject()
-                            .object("metadata", JsonObject().text("name", name + "-" + uuid).object("labels", labels))
-                            .raw("spec", R"({"containers":[{"name":"main","image":"pass"}]})")
-                            .str());
+    const std::string uuid = v2_.startRun(name, std::array{"pass", "fail", "hang", "crash"}.at(world_.below(4)));
+    if (world_.chance(30)) return;
+    const milliseconds runTime = world_.between(100ms, 14s);
+    lasting("a v2 master runs " + name + ", and leaves", runTime, [this, name, uuid, runTime] {
+      const Object* state = api_.find("khstates", name);
+      if (state != nullptr && state->view()["spec"]["uuid"].text() == uuid) v2_.leave(name, runTime);
+      if (world_.chance(50)) evict(name);
+    });
   }
 
   World world_;
@@ -223,10 +327,14 @@ class Scenario : public Pinned {
   ModelApi api_{world_};
   std::list<Replica> replicas_;
   Node node_{world_, api_, replicas_};
-  Promises promises_{world_, api_, node_, replicas_};
+  Promises promises_{world_, api_, node_};
+  PagePromises pages_{world_, api_, node_, promises_, replicas_};
+  V2Master v2_{world_, api_};
+  std::optional<HostileTeam> hostile_;
   /// In half of the seeds, a HealthCheck.
   const char* third_ = world_.chance(50) ? "hc" : "two";
   WallTime lastFaultEnd_;
+  bool backedUp_ = false;
 };
 
 }  // namespace

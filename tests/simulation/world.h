@@ -9,6 +9,12 @@
 namespace kh::simulation {
 
 inline const std::string kNamespace = "ns";
+/// Also a part of the name of all that is in it. Nothing is promised to this namespace.
+inline const std::string kHostileNamespace = "hostile";
+
+inline bool isHostile(std::string_view nameOrPath) {
+  return nameOrPath.find(kHostileNamespace) != std::string_view::npos;
+}
 
 /// A workload's kind shows in its name.
 inline bool isHealthCheck(const std::string& name) {

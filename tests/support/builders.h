@@ -74,6 +74,15 @@ inline run::Pod runningPod(const run::Claim& claim) {
           .phase = run::PodPhase::Running};
 }
 
+template <typename T>
+std::shared_ptr<const T> shared(const T& value) {
+  return std::make_shared<const T>(value);
+}
+
+inline std::vector<std::string_view> views(const Texts& texts) {
+  return {texts.begin(), texts.end()};
+}
+
 /// Keeps the log's lines for as long as it lives.
 class LogLines : public Pinned {
  public:
@@ -107,14 +116,17 @@ class ScriptedHttp final : public HttpClient {
 
   Handle send(HttpRequest request, OnResponse done) override { return stream(std::move(request), {}, std::move(done)); }
   Handle stream(HttpRequest request, BodyStream body, OnResponse done) override {
-    sent.push_back({.request = std::move(request), .body = std::move(body), .done = std::move(done)});
-    return Handle([exchange = &sent.back()] { exchange->open = false; });
+    auto& kind = request.target == "/readyz" ? probes : sent;
+    kind.push_back({.request = std::move(request), .body = std::move(body), .done = std::move(done)});
+    return Handle([exchange = &kind.back()] { exchange->open = false; });
   }
   void dropIdleConnections() override { ++drops; }
 
   Exchange& last() { return sent.back(); }
 
   std::deque<Exchange> sent;
+  /// Questions after the API server's health, which come between the others.
+  std::deque<Exchange> probes;
   int drops = 0;
 };
 

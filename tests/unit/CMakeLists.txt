@@ -2,8 +2,7 @@ find_package(Catch2 REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(unit_tests ${sources})
-target_include_directories(unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(unit_tests PRIVATE kh_operator OpenSSL::SSL nlohmann_json::nlohmann_json)
+target_link_libraries(unit_tests PRIVATE model_api OpenSSL::SSL)
 # Optimising the tests themselves would triple their build time and show nothing more.
 target_compile_options(unit_tests PRIVATE -O0)
 set_target_properties(unit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

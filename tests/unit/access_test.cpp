@@ -26,6 +26,7 @@ struct Wire {
   std::vector<Endpoint> endpoints;
   std::vector<HttpRequest> requests;
   std::string rejected = "Bearer revoked";
+  int rejection = 401;
   Duration latency = 0s;
 };
 
@@ -37,7 +38,7 @@ class EchoClient final : public HttpClient {
   Handle stream(HttpRequest request, BodyStream body, OnResponse done) override {
     wire_.requests.push_back(request);
     return loop_.after(wire_.latency, [this, header = request.headers["authorization"], body, done] {
-      const HttpResponse response{.status = header == wire_.rejected ? 401 : 200, .body = header};
+      const HttpResponse response{.status = header == wire_.rejected ? wire_.rejection : 200, .body = header};
       if (response.ok() && body.onData) body.onData(header);
       done(response);
     });
@@ -148,11 +149,13 @@ TEST_CASE_METHOD(Rig<VirtualLoop>, "in a pod the token is read again every minut
   loop.advance(59s);
   CHECK(get(loop, *access.client).body == "Bearer one");
   loop.advance(1s);
+  // It does not wait for the file.
+  CHECK(get(loop, *access.client).body == "Bearer one");
   CHECK(get(loop, *access.client).body == "Bearer two");
 
   wire.rejected = "Bearer two";
   CHECK(get(loop, *access.client).status == 401);
-  CHECK(wire.requests.size() == 4);
+  CHECK(wire.requests.size() == 5);
   folder.write("account/token", "three");
   CHECK(get(loop, *access.client).body == "Bearer three");
 
@@ -160,6 +163,20 @@ TEST_CASE_METHOD(Rig<VirtualLoop>, "in a pod the token is read again every minut
   loop.advance(1min);
   CHECK(get(loop, *access.client).body == "Bearer three");
   CHECK(wire.endpoints.size() == 1);
+}
+
+TEST_CASE_METHOD(Rig<VirtualLoop>, "a rotated authority is read when a connection fails, and a certificate on a 401") {
+  for (const char* file : {"kube/ca", "kube/cert", "kube/key"}) folder.write(file, pem);
+  const Access access = valueOf(find(
+      kubeconfig("client-certificate: cert, client-key: key", "server: 'https://api', certificate-authority: ca")));
+  CHECK(get(loop, *access.client).ok());
+  const std::string rotated = std::string(pem) + "-----END X-----\n";
+  for (const char* file : {"kube/ca", "kube/cert"}) folder.write(file, rotated);
+  wire.rejected = "";
+  wire.rejection = GENERATE(0, 401);
+  CHECK_FALSE(get(loop, *access.client).ok());
+  REQUIRE(wire.endpoints.size() == 2);
+  CHECK((wire.rejection == 0 ? wire.endpoints[1].caPem : wire.endpoints[1].clientCertificatePem) == rotated);
 }
 
 TEST_CASE_METHOD(Rig<VirtualLoop>, "each source of a kubeconfig overrules those after it") {

@@ -1,10 +1,9 @@
 #include "run/decide.h"
 
 #include <list>
-#include <numeric>
 
 #include "run/schedule.h"
-#include "run/start_gate.h"
+#include "run/staleness.h"
 #include "support/builders.h"
 #include "support/virtual_loop.h"
 #include "unit/catch.h"
@@ -27,7 +26,8 @@ struct Describe {
   std::string operator()(action::CreatePod /*create*/) const { return "create pod"; }
   std::string operator()(const action::DeletePod& removal) const { return "delete " + removal.pod.key.name; }
   std::string operator()(action::SetPhase set) const { return set.phase == Phase::Running ? "Running" : "Completed"; }
-  std::string operator()(action::ReadPod /*read*/) const { return "read pod"; }
+  std::string operator()(const action::ReadPod& /*read*/) const { return "read pod"; }
+  std::string operator()(action::ReadNamespace /*read*/) const { return "read namespace"; }
   std::string operator()(action::ReadWorkload /*read*/) const { return "read workload"; }
   std::string operator()(const action::ReadState& /*read*/) const { return "read state"; }
 };
@@ -37,7 +37,7 @@ struct World {
   Workload workload = makeCheck();
   std::optional<State> state;
   std::list<Pod> pods;
-  Memory memory{.podConfirmed = true, .workloadConfirmed = true};
+  Memory memory{.podConfirmed = true, .workloadConfirmed = true, .namespaceTerminating = false};
   std::optional<WallTime> lastOutage;
   WallTime masterSince = kNoon - 48h;
   char runs = '0';
@@ -362,13 +362,13 @@ TEST_CASE_METHOD(World, "a suspended check finishes its run, rests, and resumes 
   report(5s);
   pods.clear();
   CHECK(step(1h) == "wait");
-  CHECK_FALSE(staleAt(workload, &*state, 3));
+  CHECK_FALSE(stalenessOf(workload, &*state, 3, kNoon + 1h).staleAt);
   edit(makeSpec(), "{}", 2h);
-  CHECK(staleAt(workload, &*state, 3) == kNoon + 2h + 8min);
+  CHECK(stalenessOf(workload, &*state, 3, kNoon + 2h).staleAt == kNoon + 2h + 8min);
   CHECK(step(2h) == "store");
   CHECK(step(2h) == "start, due 2h0m0s");
   const Workload afterRestart = makeWorkload(Kind::Check, makeSpec(), "{}", nullptr, kNoon + 9h);
-  CHECK(staleAt(afterRestart, &*state, 3) == kNoon + 2h + 8min);
+  CHECK(stalenessOf(afterRestart, &*state, 3, kNoon + 9h).staleAt == kNoon + 2h + 8min);
 }
 
 TEST_CASE_METHOD(World, "each new run-now value starts one run, and leaves the schedule alone") {
@@ -384,15 +384,74 @@ TEST_CASE_METHOD(World, "each new run-now value starts one run, and leaves the s
   CHECK_THAT(step(9s), mentions("start"));
 }
 
-TEST_CASE("a check is stale after it has missed its due times, and then its timeout") {
-  const Workload check = makeCheck();
-  const State state = reported(claimed(check), kNoon + 5s);
-  CHECK(staleAt(check, &state, 3) == kNoon + 5s + 8min);
-  CHECK(staleAt(check, nullptr, 1) == check.meta.created + 6min);
-  CHECK(staleAt(makeWorkload(Kind::Check, makeSpec("2m"), "{}", &check, kNoon + 1h), &state, 3) == kNoon + 71min);
-  CHECK(staleAt(makeCheck(annotation("schedule", "0 1 * * *")), &state, 3) == kNoon + 61h + 5min);
-  CHECK_FALSE(staleAt(check, &state, 0));
-  CHECK_FALSE(staleAt(makeJob(), &state, 3));
+TEST_CASE_METHOD(World, "a run that a v2 master stamped is open, and its OK is no result") {
+  const bool job = GENERATE(false, true);
+  if (job) workload = makeJob();
+  if (job) workload.phase = Phase::Completed;
+  state = leftByV2(kNoon);
+  state->foreignResult = true;
+  Pod& pod =
+      pods.emplace_back(runningPod({.uuid = state->uuid, .pod = "dns-9", .start = kNoon - 9s, .deadline = kNoon + 1h}));
+  memory.podConfirmed = false;
+  CHECK(step(1s) == "read pod");
+  memory.podConfirmed = true;
+  CHECK(step(1s) == "store");
+  CHECK_FALSE(state->result.exists());
+  if (job) CHECK(step(1s) == "Running");
+  if (job) workload.phase = Phase::Running;
+  SECTION("it crashes") {
+    endPod(pod, 2s, false);
+  }
+  SECTION("it is deleted") {
+    pods.clear();
+  }
+  CHECK_THAT(step(10s), mentions(job ? "Job execution error" : "start"));
+}
+
+TEST_CASE_METHOD(World, "a pod that goes with its job or its namespace is no failure") {
+  workload = makeJob();
+  beginAtNoon().meta.deleting = true;
+  workload.phase = Phase::Running;
+  memory = {};
+  CHECK(step(1s) == "read workload");
+  memory.workloadConfirmed = true;
+  CHECK(step(1s) == "read namespace");
+  memory.namespaceTerminating = true;
+  CHECK(step(1s) == "wait");
+}
+
+TEST_CASE_METHOD(World, "a report that was left as the termination message is the result") {
+  const bool passes = GENERATE(false, true);
+  endPod(beginAtNoon(), 10s, false,
+         passes ? R"(kuberhealthy-report: {"OK":true})" : R"(kuberhealthy-report: {"Errors":["a","b"]})");
+  CHECK(step(10s) == (passes ? "store" : "a|b"));
+  CHECK(state->result.exists());
+  CHECK_FALSE(state->result.executionError);
+}
+
+TEST_CASE_METHOD(World, "the time with no master is no part of a result") {
+  workload = makeCheck(annotation("result-from", "exit-code"));
+  Pod& pod = beginAtNoon();
+  masterSince = kNoon + 3h;
+  endPod(pod, 3h, true);
+  SECTION("it had passed") {
+    pod.ending->finishedAt = kNoon + 7s;
+    CHECK(step(3h) == "store");
+    CHECK(state->result.runDuration == "7s");
+    CHECK(state->result.at == kNoon + 7s);
+  }
+  SECTION("it would have timed out") {
+    pod.ending->finishedAt = kNoon + 1h;
+    CHECK(step(3h) == "start, due 0s");
+    CHECK_FALSE(state->result.exists());
+  }
+  SECTION("a job's time-out took no longer than its timeout") {
+    workload = makeJob();
+    workload.phase = Phase::Running;
+    pod = runningPod(*state->claim);
+    CHECK_THAT(step(3h), mentions("timed out"));
+    CHECK(state->result.runDuration == "5m2s");
+  }
 }
 
 TEST_CASE("cron schedules are read as a CronJob reads them") {
@@ -429,82 +488,4 @@ TEST_CASE("run ids are version 4 UUIDs, and pod names fit") {
   Workload check = makeCheck();
   check.meta.key.name.assign(253, 'a');
   CHECK(claimed(check).claim->pod.size() <= 253);
-}
-
-namespace {
-
-struct Gate {
-  VirtualLoop loop;
-  config::Settings settings;
-  StartGate gate{loop, settings};
-  std::vector<int> started;
-  std::map<int, Handle> turns;
-  std::map<int, Handle> slots;
-  bool claimsAreWritten = true;
-
-  void ask(int id, bool holdsSlot = false) {
-    turns[id] = gate.wait(holdsSlot, [this, id, holdsSlot] {
-      started.push_back(id);
-      if (!holdsSlot) slots[id] = gate.occupySlot();
-      if (claimsAreWritten) turns.erase(id);
-    });
-  }
-};
-
-}  // namespace
-
-TEST_CASE_METHOD(Gate, "runs start in the order of asking, at the set pace") {
-  std::vector<int> ids(200);
-  std::iota(ids.begin(), ids.end(), 0);
-  for (const int id : ids) ask(id);
-  CHECK(started.empty());
-  SECTION("50 a second") {
-    loop.advance(1900ms);
-    CHECK(started.size() == 100);
-    loop.advance(2s);
-  }
-  SECTION("no limit") {
-    settings.maxRunStartsPerSecond = 0;
-    loop.advance(0s);
-  }
-  CHECK(started == ids);
-}
-
-TEST_CASE_METHOD(Gate, "maxConcurrentRuns holds, and no check starves") {
-  settings.maxConcurrentRuns = 1;
-  for (const int id : {1, 2, 3, 4}) ask(id);
-  loop.advance(1min);
-  CHECK(started == std::vector{1});
-  SECTION("one that asks again goes to the back, and one that left is passed over") {
-    turns.erase(3);
-    ask(1);
-    for (const int id : {1, 2, 4}) {
-      slots.erase(id);
-      loop.advance(1s);
-    }
-    CHECK(started == std::vector{1, 2, 4, 1});
-  }
-  SECTION("a replacement needs no second slot") {
-    ask(1, true);
-    loop.advance(1s);
-    CHECK(started == std::vector{1, 1});
-  }
-  SECTION("a raised limit takes effect at once") {
-    settings.maxConcurrentRuns = 3;
-    gate.reconsider();
-    loop.advance(1s);
-    CHECK(started == std::vector{1, 2, 3});
-    CHECK(gate.waiting() == 1);
-  }
-}
-
-TEST_CASE_METHOD(Gate, "runs wait at the gate while the API server is slow to take claims") {
-  claimsAreWritten = false;
-  for (int id = 0; id < 100; ++id) ask(id);
-  loop.advance(1min);
-  const std::size_t claiming = started.size();
-  CHECK(claiming <= 10);
-  turns.erase(0);
-  loop.advance(1min);
-  CHECK(started.size() == claiming + 1);
 }

@@ -39,6 +39,10 @@ struct Server {
     calls.push_back(api.call({.path = path, .priority = priority}, note));
   }
   std::string target() { return http.last().request.target; }
+  void answerProbe(int status) {
+    REQUIRE(!http.probes.empty());
+    http.probes.back().end({.status = status});
+  }
   /// Lets time pass until another request is sent, and says how long that took.
   Duration awaitRequest() {
     const MonoTime began = loop.mono();
@@ -85,6 +89,11 @@ struct Listing : Server {
     page.begin();
     page.feed(JsonObject().object("metadata", metadata).raw("items", "[" + join(items, ",") + "]").str());
     page.end({.status = 200});
+  }
+  static void answerVersion(ScriptedHttp::Exchange& question, int version) {
+    question.begin();
+    question.feed(R"({"items":[],"metadata":{"resourceVersion":")" + std::to_string(version) + "\"}}");
+    question.end({.status = 200});
   }
   void expectWatchFrom(int version) {
     awaitRequest();
@@ -143,25 +152,6 @@ TEST_CASE("a piece that never ends is refused") {
   CHECK_FALSE(ItemSplitter().feed(endless, unexpected));
 }
 
-TEST_CASE_METHOD(Server, "requests in flight are bounded, urgent ones go first, and clean-up does not starve") {
-  for (int count = 0; count < 50; ++count) get("/start", Priority::Start);
-  CHECK(http.sent.size() < 20);
-  for (int count = 0; count < 50; ++count) get("/report/" + std::to_string(count), Priority::Report);
-  CHECK_THAT(target(), mentions("/report"));
-  get("/lease", Priority::Election);
-  CHECK(target() == "/lease");
-  for (int count = 0; count < 3; ++count) get("/first-cleanup", Priority::Cleanup);
-  CHECK(target() == "/first-cleanup");
-  const std::size_t inFlight = http.sent.size();
-  get("/cleanup", Priority::Cleanup);
-  CHECK(http.sent.size() == inFlight);
-  for (std::size_t index = 0; index < 105; ++index) http.sent.at(index).end({.status = 200});
-  CHECK_THAT(http.sent[inFlight].request.target, mentions("/report"));
-  CHECK(target() == "/start");
-  CHECK(statuses.size() == 105);
-  CHECK(api.counts().at({"get", 200}) == 105);
-}
-
 TEST_CASE_METHOD(Server, "a dropped call is cancelled or never sent, and gives up its place") {
   for (int count = 0; count < 50; ++count) get("/dropped");
   get("/kept");
@@ -172,28 +162,18 @@ TEST_CASE_METHOD(Server, "a dropped call is cancelled or never sent, and gives u
   CHECK(statuses.empty());
 }
 
-TEST_CASE_METHOD(Server, "429 is waited out for as long as Retry-After says") {
-  get("/first");
-  http.last().end({.status = 429, .headers = {{"retry-after", "7"}}});
-  get("/second");
-  CHECK(awaitRequest() == 7s);
-  CHECK(http.sent.at(1).request.target == "/first");
-  http.sent[1].end({.status = 429, .headers = {{"retry-after", "soon"}}});
-  http.last().end({.status = 200});
-  CHECK(awaitRequest() >= 1s);
-  http.last().end({.status = 201});
-  CHECK(statuses == std::vector{200, 201});
-}
-
-TEST_CASE_METHOD(Server, "a call that a 429 has held up beyond its patience is not sent, whoever got the 429") {
-  const Handle refused = api.call({.path = "/refused", .patience = 5s}, note);
-  http.last().end({.status = 429, .headers = {{"retry-after", "7"}}});
+TEST_CASE_METHOD(Server, "a call that 429s have held up beyond its patience is not sent") {
+  for (const char* path : {"/first", "/second"}) {
+    get(path);
+    http.last().end({.status = 429, .headers = {{"retry-after", "7"}}});
+  }
   const Handle queued = api.call({.path = "/queued", .patience = 5s}, note);
   const Handle patient = api.call({.path = "/patient", .patience = 8s}, note);
   CHECK(awaitRequest() == 7s);
-  CHECK(statuses == std::vector{429, 429});
-  CHECK(http.sent.size() == 2);
+  CHECK(statuses == std::vector{429, 429, 429});
+  CHECK(http.sent.size() == 3);
   CHECK(target() == "/patient");
+  CHECK_FALSE(api.health().lastOutage());
 }
 
 TEST_CASE_METHOD(Server, "a patient list asks for a later page again, unless it has had part of it") {
@@ -223,25 +203,35 @@ TEST_CASE_METHOD(Server, "a request on a stale connection is sent once more") {
   const int status = GENERATE(0, 200);
   http.last().end({.status = status, .failure = "reset"});
   CHECK(statuses == std::vector{status});
-  CHECK(api.lastOutage().has_value() == (status == 0));
+  CHECK(api.health().lastOutage().has_value() == (status == 0));
 }
 
 TEST_CASE_METHOD(Server, "an outage is logged once, and remembered after it ends") {
   for (const int status : {503, 500, 401, 504}) {
     get("/a");
     http.last().end(failure(status, "etcd is down"));
+    loop.advance(0s);
+    if (status != 401) answerProbe(500);
     loop.advance(1min);
-    CHECK(api.lastOutage() == loop.wall());
+    CHECK(api.health().lastOutage() == loop.wall());
   }
-  CHECK_THAT(api.outage(), mentions("etcd is down"));
-  CHECK(api.sinceContact() == 4min);
+  CHECK_THAT(api.health().outage(), mentions("etcd is down"));
+  CHECK(api.health().sinceContact() == 4min);
   CHECK(log.lines.size() == 1);
   get("/a");
   http.last().end(failure(404));
   loop.advance(1s);
-  CHECK(api.outage().empty());
-  CHECK(api.lastOutage() == kNoon + 4min);
+  CHECK(api.health().outage().empty());
+  CHECK(api.health().lastOutage() == kNoon + 4min);
   CHECK(log.lines.size() == 2);
+}
+
+TEST_CASE_METHOD(Server, "a request that fails or hangs is no outage while the server says that it is ready") {
+  get("/a");
+  http.last().end(GENERATE(failure(500), failure(503), HttpResponse{.failure = "timed out", .timedOut = true}));
+  loop.advance(0s);
+  answerProbe(GENERATE(200, 403));
+  CHECK_FALSE(api.health().lastOutage());
 }
 
 TEST_CASE("a verdict on one object is no outage") {
@@ -273,24 +263,51 @@ TEST_CASE_METHOD(Listing, "a cache lists by pages, then watches from the list's 
   CHECK_THAT(target(), mentions("allowWatchBookmarks=true") && mentions("timeoutSeconds="));
 }
 
-TEST_CASE_METHOD(Listing, "a list that is silent, stalls or is no list is tried again") {
+TEST_CASE_METHOD(Listing, "a list that takes a minute is waited for, beside one copy on a new connection") {
+  auto& first = http.last();
+  for (int seconds = 0; seconds < 60; ++seconds) {
+    loop.advance(1s);
+    for (auto& probe : http.probes) probe.end({.status = 200});
+  }
+  REQUIRE(http.sent.size() == 4);
+  CHECK(std::ranges::count(http.sent, true, &ScriptedHttp::Exchange::open) == 2);
+  const int winner = GENERATE(0, 3, -1);
+  if (winner < 0) http.last().end(failure(429));
+  auto& answered = http.sent.at(std::max(winner, 0));
+  answered.begin();
+  CHECK(first.open != http.last().open);
+  answered.feed(R"({"metadata":{"resourceVersion":"5"},"items":[]})");
+  answered.end({.status = 200});
+  CHECK(cache.filled());
+  CHECK_FALSE(api.health().lastOutage());
+}
+
+TEST_CASE_METHOD(Listing, "a list is tried again if the server is silent, or the answer is no list") {
   auto& list = http.last();
-  SECTION("no answer") {}
-  SECTION("it stalls") {
-    list.begin();
-    list.feed(R"({"items":[)");
+  SECTION("the server is silent") {
+    loop.advance(5s);
+    loop.advance(1s);
+    http.probes.back().end({.failure = "timed out", .timedOut = true});
+    loop.advance(4s);
   }
   SECTION("a web page") {
     list.begin();
     list.feed("<html></html>");
     list.end({.status = 200});
+    loop.advance(0s);
   }
-  loop.advance(20s);
   CHECK_FALSE(list.open);
   CHECK_FALSE(cache.filled());
   CHECK_THAT(cache.problem(), mentions("pods"));
   answerList({thing("a", 1)}, 10);
   CHECK(cache.filled());
+}
+
+TEST_CASE_METHOD(Listing, "a page that is too large is asked for in smaller ones") {
+  http.last().end({.failure = "too large", .tooLarge = true});
+  awaitRequest();
+  CHECK_THAT(target(), mentions("limit=125"));
+  CHECK_FALSE(api.health().lastOutage());
 }
 
 TEST_CASE_METHOD(Listing, "a missing or forbidden resource is named once, and retried") {
@@ -302,7 +319,7 @@ TEST_CASE_METHOD(Listing, "a missing or forbidden resource is named once, and re
   CHECK(cache.access() == (status == 403 ? Reflector::Access::Forbidden : Reflector::Access::NoSuchResource));
   CHECK(cache.settled());
   CHECK_FALSE(cache.filled());
-  CHECK(api.outage().empty());
+  CHECK(api.health().outage().empty());
   REQUIRE(log.lines.size() == 1);
   CHECK_THAT(log.lines[0], mentions("pods"));
   answerList({}, 10);
@@ -361,6 +378,28 @@ TEST_CASE_METHOD(Watching, "a store that was restored from a backup is believed"
   SECTION("the watch says so") {
     watch->feed(event("ERROR", failure(504, "Too large resource version: 11").body));
   }
+  SECTION("the watch is cut, and the next one waits in silence") {
+    watch->end({.status = 200});
+    http.last().begin();
+    auto& question = http.sent.at(http.sent.size() - 2);
+    CHECK(question.request.target == "/api/v1/namespaces/team/pods?limit=1");
+    answerVersion(question, 3);
+    CHECK_THAT(join(log.lines, ""), mentions("restore of etcd"));
+  }
+  SECTION("a whole watch brings nothing, not even a bookmark") {
+    loop.advance(17s);
+    const std::size_t before = http.sent.size();
+    watch->end({.status = 200});
+    CHECK(http.sent.size() == before + 1);
+    http.last().begin();
+    loop.advance(22s);
+    http.last().end({.status = 200});
+    answerVersion(http.sent.at(before + 1), 3);
+  }
+  SECTION("the server was away, and may have passed our version since") {
+    watch->end({.failure = "reset"});
+    http.last().end({.failure = "refused"});
+  }
   SECTION("a read shows it") {
     const Handle read = cache.reread(a, Priority::Run, note);
     http.last().end({.status = 200, .body = thing("a", 1)});
@@ -372,12 +411,14 @@ TEST_CASE_METHOD(Watching, "a store that was restored from a backup is believed"
 
 TEST_CASE_METHOD(Watching, "through an outage a cache keeps its objects and backs off") {
   watch->end({.failure = "reset"});
+  answerVersion(http.sent.at(http.sent.size() - 2), 10);
   const bool closesAtOnce = GENERATE(false, true);
   std::vector<Duration> waits;
   for (int attempt = 0; attempt < 12; ++attempt) {
     if (closesAtOnce) http.last().begin();
     http.last().end({.status = closesAtOnce ? 200 : 0, .failure = "refused"});
     waits.push_back(awaitRequest());
+    if (closesAtOnce) answerVersion(http.sent.at(http.sent.size() - 2), 10);
   }
   CHECK(waits.front() < 1s);
   CHECK(waits.back() > 1s);
@@ -386,6 +427,7 @@ TEST_CASE_METHOD(Watching, "through an outage a cache keeps its objects and back
   CHECK(held() == "a1 b2");
   http.last().end({.status = 429, .headers = {{"retry-after", "15"}}});
   CHECK(awaitRequest() >= 15s);
+  if (!closesAtOnce) answerList({thing("a", 1), thing("b", 2)}, 10);
   expectWatchFrom(10);
 }
 
@@ -418,7 +460,7 @@ TEST_CASE_METHOD(Watching, "a cache shows our own writes at once, and never goes
 }
 
 TEST_CASE_METHOD(Watching, "a deletion names the object's UID, and may find it gone") {
-  const Handle deletion = cache.destroy(cache.find(a)->meta, Priority::Cleanup, note);
+  const Handle deletion = cache.destroy(cache.find(a)->meta, Priority::Background, note);
   CHECK(http.last().request.method == "DELETE");
   CHECK(http.last().request.body == R"({"preconditions":{"uid":"u"}})");
   const int status = GENERATE(200, 404, 409);

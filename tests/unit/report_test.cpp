@@ -67,7 +67,8 @@ Pod podWith(const std::string& status, const Pod* held = nullptr, WallTime now =
 }
 
 JsonDocument render(const Workload& workload) {
-  return JsonDocument(renderPod(workload, *claimed(workload).claim, "http://kh/externalCheckStatus"));
+  return JsonDocument(
+      renderPod(workload, *claimed(workload).claim, {"http://kh/externalCheckStatus", "kh.kh.svc", {"10.96.0.7"}}));
 }
 
 Texts variablesOf(JsonView container) {
@@ -310,6 +311,25 @@ TEST_CASE("the checker pod is the user's podSpec with our marks and variables") 
   CHECK(variablesOf(init) == variables);
   variables.emplace_back("A=b");
   CHECK(variablesOf(container) == variables);
+}
+
+TEST_CASE("the Service's address is added to the user's aliases, unless the pod names that host itself") {
+  const auto aliasesWith = [](const std::string& more) {
+    const std::string podSpec = R"({"containers":[{"name":"main"}],)" + more + "}";
+    return render(makeWorkload(Kind::Check, makeSpec("1m", podSpec))).root()["spec"]["hostAliases"].dump();
+  };
+  CHECK(aliasesWith(R"("hostAliases":[{"ip":"::1"}])") ==
+        R"([{"ip":"::1"},{"hostnames":["kh.kh.svc"],"ip":"10.96.0.7"}])");
+  CHECK(aliasesWith(R"("hostAliases":"wrong")") == R"("wrong")");
+  CHECK(aliasesWith(R"("initContainers":[{"args":["nslookup","kh.kh.svc"]}])") == "null");
+}
+
+TEST_CASE("a pod that the cluster ended is disrupted, and one that ended itself is not") {
+  CHECK(podWith(R"({"phase":"Failed","reason":"NodeAffinity"})").disrupted);
+  CHECK(podWith(R"({"containerStatuses":[{"state":{"terminated":{"reason":"ContainerStatusUnknown"}}}]})").disrupted);
+  CHECK_FALSE(podWith(R"({"phase":"Failed","reason":"DeadlineExceeded"})").disrupted);
+  CHECK_FALSE(
+      podWith(R"({"phase":"Failed","containerStatuses":[{"state":{"terminated":{"reason":"OOMKilled"}}}]})").disrupted);
 }
 
 TEST_CASE("a long name is shortened in the label, and the pod still leads to its owner") {

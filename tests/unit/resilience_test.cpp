@@ -130,6 +130,9 @@ struct Following {
   ScriptedHttp::Exchange& openNext() {
     const MonoTime deadline = loop.mono() + 1min;
     while (!http.last().open && loop.mono() < deadline) loop.advance(10ms);
+    for (auto& earlier : http.sent) {
+      if (earlier.request.target.ends_with("limit=1") && &earlier != &http.last()) earlier.end({.status = 403});
+    }
     REQUIRE(http.last().open);
     http.last().begin();
     return http.last();

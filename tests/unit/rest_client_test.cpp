@@ -292,6 +292,20 @@ TEST_CASE("a failed request names its cause") {
     wire.answer(reply(std::string((16U << 20U) + 1, 'x')));
     CHECK_THAT(wire.result().failure, mentions("limit of 16 MiB"));
   }
+  SECTION("one chunk that never ends") {
+    if (GENERATE(false, true)) {
+      wire.stream();
+    } else {
+      wire.send({.target = "/", .timeout = 1h});
+    }
+    wire.answer(std::string(streamHead) + "7fffffff\r\n" + std::string(32U << 20U, 'x'));
+    CHECK_THAT(wire.result().failure, mentions("limit of 16 MiB"));
+  }
+  SECTION("a head that never ends") {
+    wire.send({.target = "/", .timeout = 1h});
+    wire.answer("HTTP/1.1 200 OK\r\nx: " + std::string(2U << 20U, 'x'));
+    CHECK_THAT(wire.result().failure, mentions("limit of 1 MiB"));
+  }
   SECTION("not HTTP") {
     wire.send();
     wire.answer("SSH-2.0\r\n\r\n");

@@ -62,12 +62,13 @@ struct Scrape {
   bool visible = true;
 
   [[nodiscard]] std::string page() const {
-    const khstate::Row row{.workload = &workload,
-                           .state = &state,
+    const khstate::Row row{.workload = shared(workload),
+                           .state = shared(state),
                            .visible = visible,
                            .ok = state.result.ok,
-                           .errors = state.result.errors};
-    return metrics::draw({.time = kNoon + 90s, .ready = true, .master = "kh-0", .rows = {row}}, figures, settings);
+                           .showsStoredErrors = true};
+    return metrics::draw({.time = kNoon + 90s, .ready = true, .master = "kh-0", .rows = {row}}, figures, settings)
+        .held();
   }
   /// As a number, since versions of prometheus-cpp write them differently.
   [[nodiscard]] double value(const std::string& series) const {
@@ -225,10 +226,10 @@ TEST_CASE("the error label is cut between characters, at every length") {
   CHECK(metrics::errorLabel({"say \"no\"", "b"}, 0) == "say 'no'|b");
   for (std::uint64_t seed = 0; seed < 200; ++seed) {
     const Texts errors = {awkwardText(seed), awkwardText(~seed)};
-    const std::string whole = metrics::errorLabel(errors, 0);
+    const std::string whole = metrics::errorLabel(views(errors), 0);
     for (std::size_t length = 1; length <= whole.size() + 1; ++length) {
       CAPTURE(seed, length);
-      const std::string label = metrics::errorLabel(errors, length);
+      const std::string label = metrics::errorLabel(views(errors), length);
       REQUIRE((label.size() <= length && label.size() + 4 > length));
       REQUIRE((whole.starts_with(label) && validUtf8(label) == label));
     }
@@ -239,12 +240,12 @@ TEST_CASE_METHOD(Scrape, "Prometheus reads back any error label, at every length
   const std::string start = R"(kuberhealthy_check{check="team/dns",namespace="team",status="0",error=")";
   for (std::uint64_t seed = 0; seed < 60; ++seed) {
     state = reported(state, kNoon, {awkwardText(seed)});
-    for (std::size_t length = 0; length <= metrics::errorLabel(state.result.errors, 0).size(); ++length) {
+    for (std::size_t length = 0; length <= metrics::errorLabel(views(state.result.errors), 0).size(); ++length) {
       CAPTURE(seed, length);
       settings.errorLabelMaxLength = length;
       const std::string text = page();
       const auto [label, rest] = readLabelValue(text.substr(text.find(start) + start.size()));
-      REQUIRE(label == metrics::errorLabel(state.result.errors, length));
+      REQUIRE(label == metrics::errorLabel(views(state.result.errors), length));
       REQUIRE(rest.starts_with("\"} 0"));
     }
   }
@@ -480,7 +481,7 @@ TEST_CASE("a job expires once it is Completed and old enough, unless it is to be
   CHECK(!khjob::hasExpired(job, {}, kNoon));
 }
 
-TEST_CASE("chores run three at a time, and a new list replaces those not begun") {
+TEST_CASE("chores run 16 of a namespace at a time, and a new list replaces those not begun") {
   VirtualLoop loop;
   std::string begun;
   const auto named = [&](std::string_view names) {
@@ -490,19 +491,18 @@ TEST_CASE("chores run three at a time, and a new list replaces those not begun")
         begun += name;
         return loop.after(1s, std::move(done));
       };
-      list.push_back({.id = {name}, .begin = begin});
+      list.push_back({.ns = name == '1' ? "other" : "team", .id = {name}, .begin = begin});
     }
     return list;
   };
   std::optional<Chores> chores(std::in_place);
-  chores->assign(named("abcde"));
-  chores->assign(named("bwcxyz"));
-  CHECK(begun == "abc");
-  loop.advance(1s);
-  CHECK(begun == "abcwxy");
-  chores.reset();
+  chores->assign(named("abcdefghijklmnopqr"));
+  chores->assign(named("bwcx1"));
+  CHECK(begun == "abcdefghijklmnop1");
+  const bool dropped = GENERATE(false, true);
+  if (dropped) chores.reset();
   loop.advance(1min);
-  CHECK(begun == "abcwxy");
+  CHECK(begun.substr(17) == (dropped ? "" : "wx"));
 }
 
 TEST_CASE("a recent member is forgotten some time after it was last added") {

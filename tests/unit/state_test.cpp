@@ -1,10 +1,10 @@
 #include "khstate/codec.h"
 #include "khstate/snapshot.h"
 #include "masterCalculation/replicas.h"
+#include "run/record.h"
 #include "support/builders.h"
 #include "support/virtual_loop.h"
 #include "unit/catch.h"
-#include "web/pages.h"
 #include "web/status_page.h"
 #include "web/target.h"
 
@@ -42,31 +42,21 @@ struct Page {
   Pods pods{api, ""};
   Workload check = makeCheck();
   State state = claimed(check);
-  StringMap metadata;
-  khstate::Snapshot snapshot{.ready = true, .master = "kh-0", .metadata = &metadata};
+
+  khstate::Snapshot snapshot{.ready = true, .master = "kh-0"};
 
   Page() { check.meta.created = kNoon; }
 
-  khstate::Row rowAt(Duration time) const { return khstate::rowOf(check, &state, pods, 3, after(kNoon, time)); }
-  std::string uuidAt(Duration time) const { return std::string(rowAt(time).uuid); }
-  void show(const Workload& workload) {
-    snapshot.rows.push_back(khstate::rowOf(workload, &state, pods, 0, kNoon + 1h));
+  khstate::Row rowAt(Duration time) const {
+    return khstate::rowOf(shared(check), shared(state), pods, 3, after(kNoon, time));
   }
-};
-
-struct Readers {
-  VirtualLoop loop;
-  std::uint64_t revision = 1;
-  web::Pages pages{loop, [this] { return revision; }};
-  int drawings = 0;
-  Texts answers;
-
-  void ask(const std::string& name) {
-    const auto draw = [this, name] {
-      ++drawings;
-      return web::textResponse(200, name + std::to_string(revision));
-    };
-    pages.serve(name, draw, [this](const web::Response& response) { answers.emplace_back(trim(*response.body)); });
+  std::string uuidAt(Duration time) const {
+    return std::string(khstate::harmlessUuid(state, pods, after(kNoon, time)));
+  }
+  void show(const Workload& workload) {
+    snapshot.rows.push_back(khstate::rowOf(shared(workload), shared(state), pods, 0, kNoon + 1h));
+    khstate::Row& row = snapshot.rows.back();
+    row.uuid = khstate::harmlessUuid(*row.state, pods, kNoon + 1h);
   }
 };
 
@@ -130,8 +120,9 @@ TEST_CASE("a khstate is written as v2's CRD demands, under a precondition") {
   state.meta.version = 41;
   const JsonDocument patch(khstate::writeState(state));
   CHECK(patch.root()["metadata"]["resourceVersion"].text() == "41");
-  CHECK(patch.root()["spec"].dump() == R"({"AuthoritativePod":"","Errors":[],"Namespace":"team","Node":"","OK":true,)"
-                                       R"("RunDuration":"","uuid":"11111111-0000-4000-8000-000000000000"})");
+  CHECK(patch.root()["spec"].dump() ==
+        R"({"AuthoritativePod":"","Errors":[],"LastRun":null,"Namespace":"team","Node":"","OK":true,)"
+        R"("RunDuration":"","uuid":"11111111-0000-4000-8000-000000000000"})");
   state.meta.version = 0;
   const JsonDocument created(khstate::writeState(state));
   CHECK(created.root()["kind"].text() == "KuberhealthyState");
@@ -166,11 +157,37 @@ TEST_CASE("what v2 writes beside us is understood") {
 
 TEST_CASE_METHOD(Page, "a check is hidden until it has a result or something to say") {
   CHECK_FALSE(rowAt(1s).visible);
-  CHECK_FALSE(khstate::rowOf(check, nullptr, pods, 3, kNoon).visible);
+  CHECK_FALSE(khstate::rowOf(shared(check), nullptr, pods, 3, kNoon).visible);
   CHECK(rowAt(9min).visible);
   check.options = makeCheck(annotation("schedule", "nightly")).options;
   CHECK(rowAt(1s).visible);
-  CHECK_THAT(join(rowAt(1s).errors, ""), mentions("kuberhealthy.io/schedule"));
+  CHECK_THAT(std::string(rowAt(1s).errors().at(0)), mentions("kuberhealthy.io/schedule"));
+}
+
+TEST_CASE_METHOD(Page, "the result of an earlier check or job of the same name is not shown") {
+  state = reported(state, kNoon + 5s);
+  REQUIRE(rowAt(6s).visible);
+  SECTION("the claim is another's") {
+    check.meta.uid = "owner-2";
+  }
+  SECTION("the record names another owner") {
+    state.claim.reset();
+    state.owner = "owner-0";
+    readRecord(JsonDocument(writeRecord(state).str()).root(), state);
+  }
+  SECTION("v2 stored it before the job was made") {
+    check.kind = Kind::Job;
+    state = leftByV2(kNoon - 1s);
+  }
+  SECTION("a replica that inherits results has claimed the job's only run") {
+    check.kind = Kind::Job;
+    state.claim->outcome = Outcome::Pending;
+  }
+  CHECK_FALSE(rowAt(6s).visible);
+}
+
+TEST_CASE("the OK that v2 stores before a first run is no result") {
+  CHECK_FALSE(read(R"({"spec":{"OK":true,"AuthoritativePod":"v2-0","RunDuration":"0s"}})").result.exists());
 }
 
 TEST_CASE_METHOD(Page, "a stale check is shown as failed, and says since when") {
@@ -179,7 +196,7 @@ TEST_CASE_METHOD(Page, "a stale check is shown as failed, and says since when") 
   const khstate::Row row = rowAt(8min + 6s);
   CHECK(row.stale);
   CHECK_FALSE(row.ok);
-  CHECK_THAT(join(row.errors, ""), mentions("2026-01-05T12:00:05Z"));
+  CHECK_THAT(std::string(row.errors().at(0)), mentions("2026-01-05T12:00:05Z"));
 }
 
 TEST_CASE_METHOD(Page, "a failure is shown only after the threshold's number in a row") {
@@ -187,10 +204,11 @@ TEST_CASE_METHOD(Page, "a failure is shown only after the threshold's number in 
   std::string shown;
   for (const char outcome : std::string("--+----+-")) {
     state = reported(claimed(check, &state), kNoon, outcome == '+' ? Texts{} : Texts{"broken"});
-    CHECK(rowAt(1s).errors.empty() == rowAt(1s).ok);
-    shown += rowAt(1s).ok ? '+' : '-';
+    CHECK(rowAt(1s).errors().empty() == rowAt(1s).ok);
+    const char verdict = rowAt(1s).ok ? '+' : '-';
+    shown += rowAt(1s).visible ? verdict : '?';
   }
-  CHECK(shown == "+++++--++");
+  CHECK(shown == "??+++--++");
 }
 
 TEST_CASE_METHOD(Page, "the uuid that is shown is never that of a run that can still report") {
@@ -200,8 +218,8 @@ TEST_CASE_METHOD(Page, "the uuid that is shown is never that of a run that can s
                          .root());
   CHECK(uuidAt(1s).empty());
   state = reported(state, kNoon + 2s);
-  CHECK(uuidAt(302s).empty());
-  CHECK(uuidAt(303s) == runId('1'));
+  CHECK(uuidAt(304s).empty());
+  CHECK(uuidAt(305s) == runId('1'));
   SECTION("the next run's pod is yet to be seen") {
     state = claimed(check, &state, '2', kNoon + 6min);
     CHECK(uuidAt(6min) == runId('1'));
@@ -216,9 +234,9 @@ TEST_CASE_METHOD(Page, "the uuid that is shown is never that of a run that can s
 
 TEST_CASE_METHOD(Page, "the status page has v2's keys, order and indentation") {
   state = reported(state, kNoon + 2500ms, {"no \"such\"\nhost"});
-  metadata["cluster"] = "east";
+  snapshot.metadata["cluster"] = "east";
   show(check);
-  CHECK(std::string(trim(web::drawStatusPage(snapshot))) == R"({
+  CHECK(std::string(trim(web::drawStatusPage(snapshot).held())) == R"({
   "OK": false,
   "Errors": [
     "no \"such\"\nhost"
@@ -248,11 +266,10 @@ TEST_CASE_METHOD(Page, "the status page has v2's keys, order and indentation") {
 TEST_CASE_METHOD(Page, "the page is OK once the caches are filled, unless an error says anything") {
   const Workload job = makeJob();
   show(check);
-  const State waiting = state;
-  snapshot.rows.back().state = &waiting;
+
   state = reported(state, kNoon, {" "});
   show(job);
-  const JsonDocument page(web::drawStatusPage(snapshot));
+  const JsonDocument page(web::drawStatusPage(snapshot).held());
   CHECK(page.root()["OK"].isTrue());
   CHECK(page.root()["Errors"].dump() == "[]");
   CHECK(page.root()["CheckDetails"].dump() == "{}");
@@ -274,30 +291,8 @@ TEST_CASE_METHOD(Page, "details are sorted by their whole key, as v2 sorts them"
   show(check);
   show(other);
   std::ranges::sort(snapshot.rows, {}, [](const khstate::Row& row) { return row.workload->meta.key; });
-  const std::string page = web::drawStatusPage(snapshot);
+  const std::string page = web::drawStatusPage(snapshot).held();
   CHECK(page.find("team-a/dns") < page.find("team/dns"));
-}
-
-TEST_CASE_METHOD(Readers, "one drawing serves many readers, but never outlives a change") {
-  ask("a");
-  ask("a");
-  ++revision;
-  ask("a");
-  ask("b");
-  ask("a");
-  loop.advance(0s);
-  CHECK(answers == Texts{"a1", "a1", "a2", "a2", "b2"});
-  CHECK(drawings == 3);
-  loop.advance(1s);
-  ask("a");
-  CHECK(drawings == 4);
-}
-
-TEST_CASE_METHOD(Readers, "readers beyond the limit are refused at once, and the rest are answered") {
-  for (int page = 0; page < 600; ++page) ask(std::to_string(page));
-  CHECK_THAT(answers.back(), mentions("limit of 512"));
-  loop.advance(1s);
-  CHECK(answers.size() == 600);
 }
 
 TEST_CASE("a request's target is cut into path and query") {

@@ -13,6 +13,9 @@
 namespace kh::commands {
 namespace {
 
+constexpr std::size_t kLargestPageMiB = 1024;
+constexpr std::size_t kLongestErrorsInTable = 2048;
+
 using Line = std::array<std::string, 6>;
 
 std::string readCluster(Sequence& steps, const StatusOptions& options) {
@@ -22,7 +25,35 @@ std::string readCluster(Sequence& steps, const StatusOptions& options) {
     throw Failure(visit.cluster.checks.cache().problem());
   for (const std::string& problem : visit.blindSpots())
     printLine(stderr, "kuberhealthy: not shown: " + printable(problem));
-  return web::drawStatusPage(control::takeVisitorsSnapshot(visit.cluster, visit.settings, options.namespaces));
+  const khstate::Snapshot snapshot =
+      control::SnapshotBuilder(visit.cluster, visit.settings, nullptr, {.namespaces = options.namespaces})
+          .finishAsCommand();
+  LazyText::Position start;
+  return web::drawStatusPage(snapshot).read(start, SIZE_MAX / 2);
+}
+
+/// As a stream, as a page with long errors is larger than any other answer may be.
+HttpResponse download(Sequence& steps, HttpClient& client, const Link& link) {
+  HttpResponse page;
+  std::string body;
+  steps.await("asking " + link.shown, [&](const std::function<void()>& done) {
+    const auto receive = [&, done](std::string_view data) {
+      if (body.size() <= kLargestPageMiB << 20U) {
+        body += data;
+        return;
+      }
+      page.failure =
+          "the page is larger than the limit of " + std::to_string(kLargestPageMiB) + " MiB; give --namespace";
+      done();
+    };
+    return client.stream({.target = link.target, .timeout = 1min}, {.onData = receive},
+                         [&, done](const HttpResponse& response) {
+                           if (page.failure.empty()) page = response;
+                           done();
+                         });
+  });
+  if (page.ok()) page.body = std::move(body);
+  return page;
 }
 
 std::string readPage(Sequence& steps, const StatusOptions& options) {
@@ -37,14 +68,14 @@ std::string readPage(Sequence& steps, const StatusOptions& options) {
   const Expected<std::string> proxy = kube::chooseProxy(link->server, "", processEnvironment());
   if (!proxy) throw Failure(proxy.error());
   const auto client = makeRestClient(steps.loop(), {.url = link->origin, .proxyUrl = *proxy});
-  const HttpResponse response = steps.send("asking " + link->shown, *client, {.target = link->target, .timeout = 1min});
+  HttpResponse response = download(steps, *client, *link);
   if (response.status == 0) throw Failure("cannot read " + link->shown + ": " + response.failure);
   const JsonDocument page(response.body);
   if (!page.root()["OK"] || !page.root()["JobDetails"].isObject()) {
     throw Failure(link->shown + " is not Kuberhealthy's status page at /; it answered with status " +
                   std::to_string(response.status));
   }
-  return response.body;
+  return std::move(response.body);
 }
 
 std::string describeAge(std::optional<WallTime> time, WallTime now) {
@@ -73,16 +104,17 @@ void printAligned(const std::vector<Line>& lines) {
 
 void printTable(JsonView page, WallTime now) {
   std::vector<Line> lines;
-  std::set<std::string> explained;
+  std::set<std::string_view> explained;
   for (const auto& [section, kind] : {std::pair{"CheckDetails", "check"}, {"JobDetails", "job"}}) {
-    for (const std::string& key : page[section].keys()) {
-      const JsonView details = page[section][key];
-      const std::vector<std::string> errors = details["Errors"].texts();
-      explained.insert(errors.begin(), errors.end());
+    for (const auto& [key, details] : page[section].members()) {
+      for (const JsonView error : details["Errors"].items()) explained.insert(error.text());
+      std::string errors = join(details["Errors"].texts(), "; ");
+      if (errors.size() > kLongestErrorsInTable)
+        errors = std::string(cutUtf8(errors, kLongestErrorsInTable)) + "... (-o json has it all)";
       const auto took = parseDuration(details["RunDuration"].text());
-      lines.push_back(
-          {details["OK"].isTrue() ? "ok" : "FAILING", key, kind, describeAge(details["LastRun"].time(), now),
-           took ? formatDuration(std::chrono::round<std::chrono::milliseconds>(*took)) : "-", join(errors, "; ")});
+      lines.push_back({details["OK"].isTrue() ? "ok" : "FAILING", std::string(key), kind,
+                       describeAge(details["LastRun"].time(), now),
+                       took ? formatDuration(std::chrono::round<std::chrono::milliseconds>(*took)) : "-", errors});
     }
   }
   std::ranges::sort(lines);
@@ -95,8 +127,8 @@ void printTable(JsonView page, WallTime now) {
     printAligned(lines);
     printLine(stdout, "");
   }
-  for (const std::string& error : page["Errors"].texts()) {
-    if (!explained.contains(error)) printLine(stdout, printable(error));
+  for (const JsonView error : page["Errors"].items()) {
+    if (!explained.contains(error.text())) printLine(stdout, printable(error.text()));
   }
   printLine(stdout, (page["OK"].isTrue() ? "Healthy: " : "Unhealthy: ") + count);
 }

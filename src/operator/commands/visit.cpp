@@ -9,11 +9,11 @@ constexpr Duration kLongestOutage = 3s;
 }  // namespace
 
 Visit::Visit(Sequence& steps, kube::Session& session, const std::string& ns)
-    : settings{.targetNamespace = ns}, cluster(steps.loop(), session.client(), settings) {
+    : settings{.targetNamespace = ns, .singleReading = true}, cluster(steps.loop(), session.client(), settings) {
   steps.limit(kLongestReading);
   steps.poll(10ms, [this] {
-    const std::string& outage = cluster.api.outage();
-    if (!outage.empty() && cluster.api.sinceContact() > kLongestOutage)
+    const std::string& outage = cluster.api.health().outage();
+    if (!outage.empty() && cluster.api.health().sinceContact() > kLongestOutage)
       throw Failure("cannot use the API server: " + outage);
     return cluster.settled() ? "" : "reading the cluster";
   });

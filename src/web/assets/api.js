@@ -1,4 +1,4 @@
-/** @import { Check } from "./types.js" */
+/** @import { Check, Overview } from "./types.js" */
 
 const TOKEN_KEY = "kuberhealthy-token";
 
@@ -23,6 +23,17 @@ export class Refusal extends Error {
 
 /** @param {unknown} error */
 export const reasonOf = (error) => (error instanceof Error ? error.message : String(error));
+
+/**
+ * The list carries only the start of long errors.
+ * @param {Check} check
+ */
+export async function wholeErrorsOf(check) {
+  const response = await fetch(`ui/checks?${new URLSearchParams({ namespace: check.namespace, healthcheck: check.name })}`);
+  /** @type {Overview} */
+  const { checks } = await response.json();
+  return checks.find((each) => each.kind === check.kind)?.errors ?? check.errors;
+}
 
 /**
  * Throws a Refusal unless the answer is a success.

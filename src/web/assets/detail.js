@@ -1,5 +1,5 @@
 /** @import { Check, CheckEvent, Overview } from "./types.js" */
-import { ask, hasToken, reasonOf, Refusal, setToken } from "./api.js";
+import { ask, hasToken, reasonOf, Refusal, setToken, wholeErrorsOf } from "./api.js";
 import { make, part, redraw, setText, typed } from "./dom.js";
 import { followLog, stopLog } from "./log.js";
 import { linkTo, marks, nextRun, strip, uptime, verdict } from "./parts.js";
@@ -14,6 +14,28 @@ let overview;
 let shown;
 // Empty follows the newest pod, whichever that is.
 let chosenPod = "";
+/** @type {{ of: string, errors?: string[] }} */
+let whole = { of: "" };
+
+/**
+ * The check with its errors whole, once they have come.
+ * @param {Check} check
+ */
+function withWholeErrors(check) {
+  if (!check.errorsCut) return check;
+  const of = JSON.stringify([linkTo(check), check.errors, check.runs.at(-1)]);
+  if (whole.of !== of) {
+    const asked = (whole = { of, errors: /** @type {string[] | undefined} */ (undefined) });
+    wholeErrorsOf(check).then(
+      (errors) => {
+        asked.errors = errors;
+        showDetail(overview);
+      },
+      () => (asked.of = ""),
+    );
+  }
+  return { ...check, errors: whole.errors ?? [...check.errors, "…"] };
+}
 
 /** @param {Check} check */
 function facts(check) {
@@ -94,7 +116,8 @@ export function showDetail(latest) {
   part("detail").hidden = !open;
   document.body.classList.toggle("has-detail", open);
   setText(part("title"), check?.name ?? "There is no such check");
-  redraw(part("facts"), check ?? null, () => (check ? facts(check) : []));
+  const detailed = check && withWholeErrors(check);
+  redraw(part("facts"), detailed ?? null, () => (detailed ? facts(detailed) : []));
 
   const access = check && latest ? latest.apiAccess : "off";
   const allowed = access === "open" || (access === "token" && hasToken());

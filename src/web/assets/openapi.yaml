@@ -152,7 +152,12 @@ paths:
     get:
       operationId: getPageData
       summary: What the web page shows. /static/types.js describes it
-      parameters: [$ref: "#/components/parameters/Namespaces"]
+      parameters:
+        - $ref: "#/components/parameters/Namespaces"
+        - name: healthcheck
+          in: query
+          description: Only checks of this name, with their errors whole. Without it, long errors are cut
+          schema: {type: string}
       responses:
         "200":
           description: Every check, with its history

@@ -11,6 +11,7 @@
  * @property {string} name
  * @property {"ok" | "failing" | "pending"} state
  * @property {string[]} errors
+ * @property {boolean} errorsCut Only the start of the errors is here.
  * @property {boolean} executionError
  * @property {boolean} stale
  * @property {boolean} suspended

@@ -7,6 +7,7 @@
 {{- if or (ne $name "kuberhealthy") (ne (int .Values.service.externalPort) 80) }}
 {{- $_ := set $env "KH_CHECK_REPORT_URL" (printf "http://%s.%s.svc.cluster.local:%d" $name $namespace (int .Values.service.externalPort)) }}
 {{- end }}
+{{- if ne $name "kuberhealthy" }}{{ $_ := set $env "KH_REPLICA_SELECTOR" (print "app=" $name) }}{{ end }}
 {{- if include "kuberhealthy.usesLease" . }}
 {{- $env = merge $env (dict "KH_LEADER_ELECTION_ENABLED" "true" "KH_LEADER_ELECTION_NAME" (print $name "-controller")) }}
 {{- end }}

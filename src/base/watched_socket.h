@@ -1,0 +1,41 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+
+#include "base/handle.h"
+
+namespace kh {
+
+/// A socket that cpprestsdk owns. The library holds a whole chunk, or a whole head, before it shows us any of it. So we
+/// ask the kernel how much it has read. For the loop's thread only.
+class WatchedSocket : public Pinned {
+ public:
+  /// Also sets the keep-alives that find a dead peer in 30 s.
+  void attach(int descriptor);
+  /// The library closes it without telling us, and its number may then be another's.
+  [[nodiscard]] bool isOpen() const;
+
+  /// Until the handle is dropped, calls `exceeded` if more is read than was allowed.
+  Handle watch(std::function<void()> exceeded);
+  /// From now on, in place of what was allowed before.
+  void allow(std::uint64_t bytes);
+
+  /// Call it between the library's steps, each of which reads at most 64 KiB.
+  static void checkAll();
+
+ private:
+  [[nodiscard]] std::optional<std::uint64_t> bytesRead() const;
+  [[nodiscard]] bool hasExceeded();
+
+  int descriptor_ = -1;
+  ino_t inode_ = 0;
+  std::uint64_t allowance_ = 0;
+  /// Found by the next check, which saves system calls for each piece of a body.
+  std::optional<std::uint64_t> readBefore_;
+};
+
+}  // namespace kh

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/http.h"
+#include "base/loop.h"
+#include "base/signal.h"
+#include "kube/reply.h"
+
+namespace kh::kube {
+
+/// Whether the API server itself can be used. A request that hangs or fails may have met one namespace's webhook, so
+/// the server is asked for its readiness before that counts as an outage.
+class ServerHealth : public Pinned {
+ public:
+  ServerHealth(Loop& loop, HttpClient& http) : loop_(loop), http_(http), lastContact_(loop.mono()) {}
+
+  void noteReply(const Reply& reply, MonoTime sentAt);
+  void noteContact();
+  /// Bytes of an answer that began earlier, which do not end an outage.
+  void noteData() { lastContact_ = loop_.mono(); }
+  /// Asks the server whether it is ready. If not, `why` describes the outage.
+  void suspect(const std::string& why, bool connectionsInDoubt);
+  void noteFailure(const std::string& why, bool silent);
+  /// For a time of outage that no request shows, as when this process was frozen.
+  void noteOutage() { lastOutage_ = loop_.mono(); }
+
+  /// When one connection goes silent the others probably have too, and long-lived ones should start afresh.
+  Handle onSilence(std::function<void()> listener) { return silence_.listen(std::move(listener)); }
+  [[nodiscard]] Duration sinceContact() const { return loop_.mono() - lastContact_; }
+  /// Why the server cannot be used now; empty if it can.
+  [[nodiscard]] const std::string& outage() const { return outage_; }
+  /// The latest time at which this replica could not use the server, and so could not have stored a report.
+  [[nodiscard]] std::optional<WallTime> lastOutage() const;
+  [[nodiscard]] bool failedAfter(MonoTime time) const { return lastFailure_ > time; }
+
+ private:
+  void probe(const std::string& why);
+  void announceSilence();
+
+  Loop& loop_;
+  HttpClient& http_;
+  Signal<> silence_;
+  Handle silenceNotice_;
+  Handle probe_;
+  MonoTime nextProbe_;
+  bool connectionsInDoubt_ = false;
+  MonoTime lastContact_;
+  std::optional<MonoTime> lastOutage_;
+  std::optional<MonoTime> lastFailure_;
+  std::optional<MonoTime> lastComplaint_;
+  std::string outage_;
+  bool outageLogged_ = false;
+};
+
+}  // namespace kh::kube

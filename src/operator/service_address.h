@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "base/files.h"
+#include "base/http.h"
+#include "base/loop.h"
+#include "base/url.h"
+#include "config/settings.h"
+
+namespace kh::control {
+
+/// Keeps the address of the Service that the reporting URL names, so that checker pods can report while DNS is down.
+/// DNS has the last word. While it gives none, the last address stays for as long as something answers there.
+class ServiceAddress : public Pinned {
+ public:
+  using Addresses = std::vector<std::string>;
+  struct Parts {
+    Loop& loop;
+    const config::Settings& settings;
+    /// Has the variable in which the kubelet gave the address when this pod started.
+    Environment environment;
+    /// It may block.
+    std::function<Addresses(const std::string& host)> lookUp;
+    HttpClientFactory makeClient;
+  };
+
+  /// `changed` gets no addresses when there is none to trust. It is never called if the URL names no Service.
+  ServiceAddress(Parts parts, std::function<void(const std::string& host, const Addresses&)> changed);
+
+ private:
+  void refresh();
+  void probe();
+  void publish(const Addresses& addresses);
+
+  Parts parts_;
+  std::function<void(const std::string&, const Addresses&)> changed_;
+  Url server_;
+  std::string alias_;
+  Addresses lastKnown_;
+  Addresses published_;
+  int failedProbes_ = 0;
+  std::unique_ptr<HttpClient> client_;
+  Handle step_;
+};
+
+}  // namespace kh::control

@@ -1,0 +1,59 @@
+"""Shows that the simulation catches real faults: takes each safeguard out of a copy of the source, and plays seeds.
+
+    mutate.py [WORD...]    only the faults whose description has one of the words
+"""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+SEEDS = 2000
+BATCH = 25
+
+# The fault, the safeguard's text, which stands once in src/, and what replaces it.
+MUTATIONS = [
+    ("anyone may date a report back", "relayed && isReplica_(request.source)", "relayed"),
+    ("v2's stamp is a report", "if (!state.foreignResult || !result.exists()) return false;", "return false;"),
+    ("a successor inherits the result", "return state.ownerUid() == workload.meta.uid;", "return true;"),
+    ("a check that never passed is OK", "confirmed || tally.lastSuccess", "true"),
+    ("a refused write is not shown", 'refused ? reply.message : ""', '""'),
+    ("a restore goes unnoticed", "if (current == 0 || current >= watched) return;", "return;"),
+    ("an edit quiets staleness", "if (next.stale || changed || lost) next.missedFrom = silence.since;", ""),
+    ("one namespace starts all its runs first", "first = firstAfter(turn_);", "first = waiting_.begin();"),
+    ("a rejected pod fails its check", '(!reason.empty() && status["phase"].text() == "Failed")', "false"),
+]
+
+
+def first_broken_promise(tree: Path) -> str:
+    subprocess.run(["cmake", "--build", "build", "--target", "simulate"], cwd=tree, check=True, stdout=subprocess.PIPE)
+    for first in range(1, SEEDS, BATCH):
+        played = subprocess.run([tree / "build/simulate", str(first), str(first + BATCH - 1)], capture_output=True)
+        if played.returncode:
+            return played.stdout.decode().partition(" (replay")[0] or "a crash"
+    return ""
+
+
+def main(words: list[str]) -> int:
+    missed = 0
+    with tempfile.TemporaryDirectory() as folder:
+        tree = Path(folder) / "tree"
+        shutil.copytree(ROOT, tree, ignore=shutil.ignore_patterns("build", "build-*", "node_modules", ".git"))
+        subprocess.run(["cmake", "-B", "build", "-G", "Ninja", "--log-level=ERROR"], cwd=tree, check=True)
+        for fault, safeguard, replacement in MUTATIONS:
+            if words and not any(word in fault for word in words):
+                continue
+            [file] = [each for each in (tree / "src").rglob("*.cpp") if safeguard in each.read_text()]
+            text = file.read_text()
+            file.write_text(text.replace(safeguard, replacement))
+            broken = first_broken_promise(tree)
+            file.write_text(text)
+            print(f"{fault}: {broken or 'NOT CAUGHT'}", flush=True)
+            missed += not broken
+    return 1 if missed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
