@@ -33,7 +33,8 @@ class Chores : public Pinned {
   }
 
  private:
-  static constexpr std::size_t kAtOnce = 16;
+  // Each takes a connection of its own, which is then kept.
+  static constexpr std::size_t kAtOnce = 8;
 
   struct Queue {
     std::deque<Chore> waiting;

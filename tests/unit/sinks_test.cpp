@@ -481,7 +481,7 @@ TEST_CASE("a job expires once it is Completed and old enough, unless it is to be
   CHECK(!khjob::hasExpired(job, {}, kNoon));
 }
 
-TEST_CASE("chores run 16 of a namespace at a time, and a new list replaces those not begun") {
+TEST_CASE("chores run 8 of a namespace at a time, and a new list replaces those not begun") {
   VirtualLoop loop;
   std::string begun;
   const auto named = [&](std::string_view names) {
@@ -496,13 +496,13 @@ TEST_CASE("chores run 16 of a namespace at a time, and a new list replaces those
     return list;
   };
   std::optional<Chores> chores(std::in_place);
-  chores->assign(named("abcdefghijklmnopqr"));
+  chores->assign(named("abcdefghqr"));
   chores->assign(named("bwcx1"));
-  CHECK(begun == "abcdefghijklmnop1");
+  CHECK(begun == "abcdefgh1");
   const bool dropped = GENERATE(false, true);
   if (dropped) chores.reset();
   loop.advance(1min);
-  CHECK(begun.substr(17) == (dropped ? "" : "wx"));
+  CHECK(begun.substr(9) == (dropped ? "" : "wx"));
 }
 
 TEST_CASE("a recent member is forgotten some time after it was last added") {
