@@ -4,11 +4,13 @@
 #include <span>
 
 #include "base/log.h"
-#include "operator/command_line.h"
+#include "cli/command_line.h"
+#include "http/client/tls.h"
 
 int main(int count, char** values) try {
+  kh::hideSystemAuthorities();
   const auto arguments = std::span(values, static_cast<std::size_t>(count)).subspan(count > 0 ? 1 : 0);
-  const int code = kh::control::runCommandLine({arguments.begin(), arguments.end()}, KH_VERSION);
+  const int code = kh::cli::runCommandLine({arguments.begin(), arguments.end()}, KH_VERSION);
   if (!kh::log::flush()) std::_Exit(code);
   return code;
 } catch (const std::exception& error) {

@@ -1,5 +1,7 @@
 #include "base/files.h"
 
+#include <glib.h>
+
 #include <array>
 #include <cerrno>
 #include <cstdio>
@@ -7,7 +9,7 @@
 #include <memory>
 #include <system_error>
 
-#include "base/text.h"
+#include "base/format/text.h"
 
 namespace kh {
 namespace {
@@ -40,6 +42,10 @@ void printLine(std::FILE* stream, std::string_view line) {
   std::fwrite(line.data(), 1, line.size(), stream);
   std::fputc('\n', stream);
   std::fflush(stream);
+}
+
+std::string hostName() {
+  return g_get_host_name();
 }
 
 Environment processEnvironment() {

@@ -20,5 +20,6 @@ void printLine(std::FILE* stream, std::string_view line);
 /// Looks up a variable. An empty one is unset.
 using Environment = std::function<std::optional<std::string>(std::string_view name)>;
 Environment processEnvironment();
+std::string hostName();
 
 }  // namespace kh

@@ -11,8 +11,8 @@
 #include <string>
 #include <utility>
 
+#include "base/format/text.h"
 #include "base/log_writer.h"
-#include "base/text.h"
 
 namespace kh::log {
 namespace {

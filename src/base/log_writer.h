@@ -6,9 +6,9 @@
 #include <mutex>
 #include <string>
 
-#include "base/handle.h"
+#include "base/async/handle.h"
+#include "base/format/time.h"
 #include "base/log.h"
-#include "base/time.h"
 
 namespace kh::log {
 
@@ -20,7 +20,7 @@ struct Line {
 
 /// Writes lines on a thread of its own, as whoever reads standard error may stop doing so. Past 4 MiB of waiting text
 /// it drops lines, and later says how many. It lives as long as the process.
-class Writer : public Pinned {
+class Writer : public Immovable {
  public:
   explicit Writer(std::function<void(const Line&)> write);
 

@@ -3,7 +3,7 @@
 #include <array>
 #include <string_view>
 
-#include "checks/context.h"
+#include "checks/support/context.h"
 
 /// To add a check: write its function in a file of its own, name it here, and describe it in docs/built-in-checks.md.
 namespace kh::checks {
@@ -17,21 +17,21 @@ void checkPodRestarts(Context& context);
 void checkPodStatus(Context& context);
 void checkSslExpiry(Context& context);
 
-struct Check {
+struct BuiltIn {
   std::string_view name;
   std::string_view proves;
   void (*perform)(Context&);
 };
 
 inline constexpr std::array kCatalog = {
-    Check{"daemonset", "A pod starts and stops on every node", checkDaemonSet},
-    Check{"deployment", "A Deployment and a Service come up, answer HTTP, roll and go away", checkDeployment},
-    Check{"dns", "A name resolves, if you like on each DNS pod in turn", checkDns},
-    Check{"http", "A URL gives the expected status and content", checkHttp},
-    Check{"network-connection", "A target can, or cannot, be reached", checkNetworkConnection},
-    Check{"pod-restarts", "No pod is crash-looping", checkPodRestarts},
-    Check{"pod-status", "No pod is stuck Pending, Failed or Unknown", checkPodStatus},
-    Check{"ssl-expiry", "A certificate verifies, and has days left", checkSslExpiry},
+    BuiltIn{"daemonset", "A pod starts and stops on every node", checkDaemonSet},
+    BuiltIn{"deployment", "A Deployment and a Service come up, answer HTTP, roll and go away", checkDeployment},
+    BuiltIn{"dns", "A name resolves, if you like on each DNS pod in turn", checkDns},
+    BuiltIn{"http", "A URL gives the expected status and content", checkHttp},
+    BuiltIn{"network-connection", "A target can, or cannot, be reached", checkNetworkConnection},
+    BuiltIn{"pod-restarts", "No pod is crash-looping", checkPodRestarts},
+    BuiltIn{"pod-status", "No pod is stuck Pending, Failed or Unknown", checkPodStatus},
+    BuiltIn{"ssl-expiry", "A certificate verifies, and has days left", checkSslExpiry},
 };
 
 }  // namespace kh::checks

@@ -3,9 +3,9 @@
 #include <set>
 
 #include "checks/catalog.h"
-#include "checks/pod_trouble.h"
-#include "checks/tolerations.h"
-#include "checks/workloads.h"
+#include "checks/support/pod_trouble.h"
+#include "checks/support/test_objects.h"
+#include "checks/support/tolerations.h"
 
 namespace kh::checks {
 namespace {
@@ -71,10 +71,10 @@ std::string nodeOf(JsonView pod) {
   return pod["spec"]["nodeName"].text();
 }
 
-std::string describeUnready(const Workloads& workloads, const std::set<std::string>& nodes, const std::string& name) {
+std::string describeUnready(const TestObjects& objects, const std::set<std::string>& nodes, const std::string& name) {
   std::map<std::string, std::string> troubles;
   for (const std::string& node : nodes) troubles[node] = "it has no pod: see the DaemonSet's events";
-  workloads.forEachPod([&](JsonView pod) {
+  objects.forEachPod([&](JsonView pod) {
     const auto node = troubles.find(nodeOf(pod));
     if (node == troubles.end()) return;
     const std::string trouble = describeTrouble(pod);
@@ -87,16 +87,16 @@ std::string describeUnready(const Workloads& workloads, const std::set<std::stri
   return unready.empty() ? "" : "waiting for a pod of daemonset " + name + " to start on " + listSome(unready);
 }
 
-JsonObject renderPodSpec(const Context& context, const Workloads& workloads, const Placement& placement,
+JsonObject renderPodSpec(const Context& context, const TestObjects& objects, const Placement& placement,
                          const std::string& image) {
   JsonObject container;
   container.text("name", "pause")
       .text("image", image)
       .text("imagePullPolicy", "IfNotPresent")
-      .object("securityContext", Workloads::restrictedSecurity());
+      .object("securityContext", TestObjects::restrictedSecurity());
   // No requests, so that it fits on a full node. Saying so keeps a LimitRange from adding some.
   container.object("resources", JsonObject().textMap("requests", {{"cpu", "0"}, {"memory", "0"}}));
-  if (workloads.isOwnImage(image)) container.texts("args", {"pause"});
+  if (objects.isOwnImage(image)) container.texts("args", {"pause"});
   JsonObject spec;
   if (!placement.exclusions.empty()) {
     const JsonObject terms =
@@ -107,7 +107,7 @@ JsonObject renderPodSpec(const Context& context, const Workloads& workloads, con
   }
   return spec.objects("containers", {container})
       .objects("tolerations", renderTolerations(placement.tolerations))
-      .objects("imagePullSecrets", workloads.pullSecrets())
+      .objects("imagePullSecrets", objects.pullSecrets())
       .textMap("nodeSelector", placement.nodeSelector)
       .text("priorityClassName", context.variables.text("DAEMONSET_PRIORITY_CLASS_NAME", ""))
       .boolean("automountServiceAccountToken", false)
@@ -126,22 +126,22 @@ void checkDaemonSet(Context& context) {
   if (placement.nodes.empty()) throw Failure("no node matches NODE_SELECTOR, TOLERATIONS and ALLOWED_TAINTS");
 
   const std::string ns = variables.text("POD_NAMESPACE", context.cluster().defaultNamespace());
-  Workloads workloads(context, ns, "daemonset " + stem, {kDaemonSets});
+  TestObjects objects(context, ns, "daemonset " + stem, {kDaemonSets});
   const std::string image =
-      usesOwnImage ? workloads.ownImage("PAUSE_CONTAINER_IMAGE") : variables.text("PAUSE_CONTAINER_IMAGE");
+      usesOwnImage ? objects.ownImage("PAUSE_CONTAINER_IMAGE") : variables.text("PAUSE_CONTAINER_IMAGE");
   const std::string name = stem + "-" + shortHash(std::to_string(context.steps.loop().random())).substr(0, 8);
-  workloads.create(kDaemonSets, name,
-                   JsonObject()
-                       .object("selector", JsonObject().textMap("matchLabels", workloads.labels()))
-                       .object("template", workloads.podTemplate(renderPodSpec(context, workloads, placement, image))));
+  objects.create(kDaemonSets, name,
+                 JsonObject()
+                     .object("selector", JsonObject().textMap("matchLabels", objects.labels()))
+                     .object("template", objects.podTemplate(renderPodSpec(context, objects, placement, image))));
   int polls = 0;
-  context.steps.poll(Workloads::kPollPeriod, [&] {
+  context.steps.poll(TestObjects::kPollPeriod, [&] {
     if (++polls % kPollsBetweenNodeLists == 0) {
       const Placement now = choosePlacement(context, nodeSelector);
       std::erase_if(placement.nodes, [&](const std::string& node) { return !now.nodes.contains(node); });
       if (placement.nodes.empty()) throw Failure("every node that the check was to test has gone");
     }
-    return describeUnready(workloads, placement.nodes, ns + "/" + name);
+    return describeUnready(objects, placement.nodes, ns + "/" + name);
   });
   Context::say("a pod is ready on each of " + std::to_string(placement.nodes.size()) + " nodes");
 }

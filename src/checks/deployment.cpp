@@ -1,9 +1,10 @@
-#include "base/rest_client.h"
 #include "checks/catalog.h"
-#include "checks/network.h"
-#include "checks/pod_trouble.h"
-#include "checks/tolerations.h"
-#include "checks/workloads.h"
+#include "checks/support/network.h"
+#include "checks/support/pod_trouble.h"
+#include "checks/support/test_objects.h"
+#include "checks/support/tolerations.h"
+#include "http/client/blocking.h"
+#include "http/client/rest_client.h"
 
 namespace kh::checks {
 namespace {
@@ -49,7 +50,7 @@ Plan readPlan(const Variables& variables) {
 }
 
 /// `revision` makes the template differ where the image does not.
-JsonObject renderTemplate(const Variables& variables, Plan plan, const Workloads& workloads, const std::string& image,
+JsonObject renderTemplate(const Variables& variables, Plan plan, const TestObjects& objects, const std::string& image,
                           int revision) {
   plan.env["KH_CHECK_REVISION"] = std::to_string(revision);
   std::vector<JsonObject> env;
@@ -66,57 +67,57 @@ JsonObject renderTemplate(const Variables& variables, Plan plan, const Workloads
       .object("resources", plan.resources)
       .object("readinessProbe", probe);
   // Another image may need to be root, or to write files.
-  if (workloads.isOwnImage(image)) {
+  if (objects.isOwnImage(image)) {
     container.texts("args", {"pause", "--port", std::to_string(plan.containerPort)})
-        .object("securityContext", Workloads::restrictedSecurity());
+        .object("securityContext", TestObjects::restrictedSecurity());
     plan.nodeSelector.emplace("kubernetes.io/os", "linux");
   }
-  std::vector<JsonObject> secrets = workloads.pullSecrets();
+  std::vector<JsonObject> secrets = objects.pullSecrets();
   if (variables.has("CHECK_IMAGE_PULL_SECRET"))
     secrets = {JsonObject().text("name", variables.text("CHECK_IMAGE_PULL_SECRET"))};
-  return workloads.podTemplate(JsonObject()
-                                   .objects("containers", {container})
-                                   .objects("tolerations", renderTolerations(plan.tolerations))
-                                   .objects("imagePullSecrets", secrets)
-                                   .textMap("nodeSelector", plan.nodeSelector)
-                                   .text("serviceAccountName", variables.text("CHECK_SERVICE_ACCOUNT", "default"))
-                                   .boolean("automountServiceAccountToken", false)
-                                   .integer("terminationGracePeriodSeconds", 5));
+  return objects.podTemplate(JsonObject()
+                                 .objects("containers", {container})
+                                 .objects("tolerations", renderTolerations(plan.tolerations))
+                                 .objects("imagePullSecrets", secrets)
+                                 .textMap("nodeSelector", plan.nodeSelector)
+                                 .text("serviceAccountName", variables.text("CHECK_SERVICE_ACCOUNT", "default"))
+                                 .boolean("automountServiceAccountToken", false)
+                                 .integer("terminationGracePeriodSeconds", 5));
 }
 
-std::string findObstacle(JsonView status, const Workloads& workloads) {
-  for (const JsonView condition : status["conditions"].items()) {
-    if (condition["type"].text() == "ReplicaFailure") return ": " + condition["message"].text();
-  }
+std::string findObstacle(JsonView status, const TestObjects& objects) {
+  if (const JsonView failure = kube::findBy(status["conditions"], "type", "ReplicaFailure"))
+    return ": " + failure["message"].text();
   std::string obstacle;
-  workloads.forEachPod([&](JsonView pod) {
+  objects.forEachPod([&](JsonView pod) {
     if (isReady(pod) || pod["metadata"]["deletionTimestamp"] || !obstacle.empty()) return;
     obstacle = ": pod " + kube::readKey(pod).name + " is not ready: " + describeTrouble(pod);
   });
   return obstacle;
 }
 
-void awaitRollout(Context& context, const Plan& plan, const Workloads& workloads, const std::string& goal) {
+void awaitRollout(Context& context, const Plan& plan, const TestObjects& objects, const std::string& goal) {
   const std::string what = "deployment " + plan.deployment.str();
-  context.steps.poll(Workloads::kPollPeriod, [&]() -> std::string {
+  context.steps.poll(TestObjects::kPollPeriod, [&]() -> std::string {
     const JsonDocument deployment =
         context.cluster().call("read " + what, {.path = kDeployments.path(plan.deployment)}).body;
     const JsonView status = deployment.root()["status"];
     const auto isFull = [&](std::string_view count) { return status[count].integer() == plan.replicas; };
     const bool seen = status["observedGeneration"].integer() >= deployment.root()["metadata"]["generation"].integer();
     if (seen && isFull("replicas") && isFull("updatedReplicas") && isFull("availableReplicas")) return {};
-    return "waiting for " + what + " to " + goal + findObstacle(status, workloads);
+    return "waiting for " + what + " to " + goal + findObstacle(status, objects);
   });
 }
 
 void awaitAnswer(Context& context, const Plan& plan, const std::string& address) {
-  const std::string url = "http://" + withPort(address, plan.servicePort);
+  const std::string url = "http://" + joinHostPort(address, plan.servicePort);
   const std::string activity =
       "waiting for service " + plan.deployment.ns + "/" + plan.service + " to answer at " + url;
   const auto client = makeRestClient(context.steps.loop(), {.url = url});
-  context.steps.poll(Workloads::kPollPeriod, [&]() -> std::string {
-    const HttpResponse response = context.steps.send(
-        activity, *client, {.target = "/", .headers = {{"connection", "close"}}, .timeout = kRequestTimeout});
+  context.steps.poll(TestObjects::kPollPeriod, [&]() -> std::string {
+    const HttpResponse response =
+        awaitResponse(context.steps, activity, *client,
+                      {.target = "/", .headers = {{"connection", "close"}}, .timeout = kRequestTimeout});
     if (response.status == 200) return {};
     return activity + ": " +
            (response.status == 0 ? response.failure : "the status is " + std::to_string(response.status));
@@ -130,31 +131,31 @@ void checkDeployment(Context& context) {
   const Variables& variables = context.variables;
   Plan plan = readPlan(variables);
   plan.deployment.ns = variables.text("CHECK_NAMESPACE", context.cluster().defaultNamespace());
-  Workloads workloads(context, plan.deployment.ns, "deployment " + plan.deployment.name, {kServices, kDeployments});
+  TestObjects objects(context, plan.deployment.ns, "deployment " + plan.deployment.name, {kServices, kDeployments});
   const std::string image =
-      variables.has("CHECK_IMAGE") ? variables.text("CHECK_IMAGE") : workloads.ownImage("CHECK_IMAGE");
+      variables.has("CHECK_IMAGE") ? variables.text("CHECK_IMAGE") : objects.ownImage("CHECK_IMAGE");
 
-  workloads.create(kDeployments, plan.deployment.name,
-                   JsonObject()
-                       .integer("replicas", plan.replicas)
-                       .object("selector", JsonObject().textMap("matchLabels", workloads.labels()))
-                       .object("template", renderTemplate(variables, plan, workloads, image, 1)));
+  objects.create(kDeployments, plan.deployment.name,
+                 JsonObject()
+                     .integer("replicas", plan.replicas)
+                     .object("selector", JsonObject().textMap("matchLabels", objects.labels()))
+                     .object("template", renderTemplate(variables, plan, objects, image, 1)));
   const JsonObject port =
       JsonObject().text("name", "http").integer("port", plan.servicePort).integer("targetPort", plan.containerPort);
-  const JsonDocument service = workloads.create(
-      kServices, plan.service, JsonObject().textMap("selector", workloads.labels()).objects("ports", {port}));
+  const JsonDocument service = objects.create(
+      kServices, plan.service, JsonObject().textMap("selector", objects.labels()).objects("ports", {port}));
   const std::string address = service.root()["spec"]["clusterIP"].text();
-  awaitRollout(context, plan, workloads, "come up");
+  awaitRollout(context, plan, objects, "come up");
   awaitAnswer(context, plan, address);
   if (!plan.rolls) return;
 
   const std::string nextImage = variables.text("CHECK_IMAGE_ROLL_TO", image);
   Context::say("rolling to " + nextImage);
-  const JsonObject spec = JsonObject().object("template", renderTemplate(variables, plan, workloads, nextImage, 2));
+  const JsonObject spec = JsonObject().object("template", renderTemplate(variables, plan, objects, nextImage, 2));
   context.cluster().call(
       "update deployment " + plan.deployment.str(),
       {.method = "PATCH", .path = kDeployments.path(plan.deployment), .body = JsonObject().object("spec", spec).str()});
-  awaitRollout(context, plan, workloads, "roll to " + nextImage);
+  awaitRollout(context, plan, objects, "roll to " + nextImage);
   awaitAnswer(context, plan, address);
 }
 

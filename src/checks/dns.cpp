@@ -1,9 +1,7 @@
-#include <unistd.h>
-
 #include <map>
 
 #include "checks/catalog.h"
-#include "checks/network.h"
+#include "checks/support/network.h"
 
 namespace kh::checks {
 namespace {
@@ -12,19 +10,16 @@ constexpr kube::Resource kEndpoints{.root = "/api/v1", .plural = "endpoints"};
 
 std::string readName(const Variables& variables) {
   std::string name = variables.text("HOSTNAME");
-  std::array<char, 256> own{};
   // A container gets this variable whether or not its manifest sets it, and its own name always resolves.
-  if (gethostname(own.data(), own.size() - 1) == 0 && name == own.data()) {
+  if (name == hostName()) {
     throw Failure("the variable HOSTNAME is not set to a name to look up: it is this machine's own, " + name);
   }
   return name;
 }
 
 std::int64_t dnsPort(JsonView subset) {
-  for (const JsonView port : subset["ports"].items()) {
-    if (port["protocol"].text() == "UDP") return port["port"].integer();
-  }
-  return 53;
+  const JsonView udp = kube::findBy(subset["ports"], "protocol", "UDP");
+  return udp ? udp["port"].integer() : 53;
 }
 
 /// By `address:port`, what to call each. As in v2, the selector is matched against the labels of Services' Endpoints.
@@ -34,7 +29,7 @@ std::map<std::string, std::string> findServers(Context& context, const std::stri
   context.cluster().forEach({.resource = kEndpoints, .ns = ns, .labelSelector = selector}, [&](JsonView endpoints) {
     for (const JsonView subset : endpoints["subsets"].items()) {
       for (const JsonView address : subset["addresses"].items()) {
-        const std::string server = withPort(address["ip"].text(), dnsPort(subset));
+        const std::string server = joinHostPort(address["ip"].text(), dnsPort(subset));
         const std::string& pod = address["targetRef"]["name"].text();
         servers[server] = pod.empty() ? "the DNS server " + server : join({"the DNS pod", pod, "at", server}, " ");
       }

@@ -1,10 +1,10 @@
 #include <algorithm>
-#include <filesystem>
 
-#include "base/rest_client.h"
-#include "base/url.h"
 #include "checks/catalog.h"
-#include "kube/proxy.h"
+#include "http/client/blocking.h"
+#include "http/client/proxy.h"
+#include "http/client/rest_client.h"
+#include "http/url.h"
 
 namespace kh::checks {
 namespace {
@@ -60,19 +60,6 @@ Plan readPlan(const Variables& variables) {
   return plan;
 }
 
-std::string withoutDotSegments(const std::string& target) {
-  const std::size_t query = std::min(target.find('?'), target.size());
-  return std::filesystem::path(target.substr(0, query)).lexically_normal().string() + target.substr(query);
-}
-
-Expected<Link> redirect(const Link& from, const std::string& location) {
-  if (location.starts_with("//")) return parseLink(from.origin.substr(0, from.origin.find("//")) + location);
-  if (location.starts_with('/')) return parseLink(from.origin + location);
-  if (location.find("://") < location.find_first_of("?#")) return parseLink(location);
-  const std::string path = from.target.substr(0, from.target.find('?'));
-  return parseLink(from.origin + (location.starts_with('?') ? path : path.substr(0, path.rfind('/') + 1)) + location);
-}
-
 class Prober {
  public:
   Prober(Context& context, Plan plan) : context_(context), plan_(std::move(plan)) {}
@@ -92,10 +79,9 @@ class Prober {
         }
         return search.found ? "" : "the body does not contain " + quote(plan_.wantedText);
       }
-      Expected<Link> next = redirect(link, response.headers["location"]);
+      Expected<Link> next = resolveLink(link, response.headers["location"]);
       if (!next) return "it redirects to an unusable URL: " + next.error();
       link = std::move(*next);
-      if (link.target.find("/.") < link.target.find('?')) link.target = withoutDotSegments(link.target);
       if (status < 307 && request.method != "HEAD") {
         request.method = "GET";
         request.body.clear();
@@ -108,22 +94,18 @@ class Prober {
   HttpResponse fetch(const Link& link, HttpRequest request, Search& search) {
     // One client at a time, as each holds the system's authorities.
     if (std::exchange(origin_, link.origin) != link.origin) {
-      const Expected<std::string> proxy = kube::chooseProxy(link.server, "", processEnvironment());
+      const Expected<std::string> proxy = chooseProxy(link.server, "", processEnvironment());
       if (!proxy) throw Failure(proxy.error());
       client_.reset();
       client_ = makeRestClient(context_.steps.loop(), {.url = link.origin, .proxyUrl = *proxy});
     }
     request.target = link.target;
-    HttpResponse answer;
-    context_.steps.await("asking " + link.shown, [&](const std::function<void()>& done) {
-      return client_->stream(request, {.onData = [&search](std::string_view piece) { search.feed(piece); }},
-                             [&, done](const HttpResponse& response) {
-                               search.feed(response.body);
-                               answer = {
-                                   .status = response.status, .headers = response.headers, .failure = response.failure};
-                               done();
-                             });
-    });
+    HttpResponse answer =
+        awaitResponse(context_.steps, "asking " + link.shown, *client_, request, [&search](std::string_view piece) {
+          search.feed(piece);
+          return true;
+        });
+    search.feed(answer.body);
     return answer;
   }
 

@@ -1,6 +1,6 @@
-#include "base/url.h"
 #include "checks/catalog.h"
-#include "checks/network.h"
+#include "checks/support/network.h"
+#include "http/url.h"
 
 namespace kh::checks {
 
@@ -9,10 +9,10 @@ void checkNetworkConnection(Context& context) {
   const bool mustBeUnreachable = context.variables.flag("CONNECTION_TARGET_UNREACHABLE");
   const std::size_t separator = target.find("://");
   std::string scheme = separator == std::string::npos ? "tcp" : lowerCase(target.substr(0, separator));
-  Family family = Family::Any;
-  if (scheme.ends_with('4')) family = Family::Ipv4;
-  if (scheme.ends_with('6')) family = Family::Ipv6;
-  if (family != Family::Any) scheme.pop_back();
+  AddressFamily family = AddressFamily::Any;
+  if (scheme.ends_with('4')) family = AddressFamily::Ipv4;
+  if (scheme.ends_with('6')) family = AddressFamily::Ipv6;
+  if (family != AddressFamily::Any) scheme.pop_back();
   const auto address = parseHostPort(separator == std::string::npos ? target : target.substr(separator + 3));
   if ((scheme != "tcp" && scheme != "udp") || !address || address->host.empty() || address->port.value_or(0) == 0) {
     context.variables.refuse("CONNECTION_TARGET", "tcp://host:port, udp://host:port or host:port");

@@ -1,7 +1,7 @@
 #include <map>
 
 #include "checks/catalog.h"
-#include "checks/pod_trouble.h"
+#include "checks/support/pod_trouble.h"
 
 namespace kh::checks {
 namespace {

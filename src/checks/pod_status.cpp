@@ -1,5 +1,5 @@
 #include "checks/catalog.h"
-#include "checks/pod_trouble.h"
+#include "checks/support/pod_trouble.h"
 
 namespace kh::checks {
 

@@ -5,7 +5,8 @@
 #include <ctime>
 
 #include "checks/catalog.h"
-#include "checks/network.h"
+#include "checks/support/network.h"
+#include "http/client/tls.h"
 
 namespace kh::checks {
 namespace {
@@ -19,7 +20,7 @@ using Connection = std::unique_ptr<SSL, decltype(&SSL_free)>;
 Connection prepare(const std::string& host, bool verify) {
   const std::shared_ptr<SSL_CTX> context(SSL_CTX_new(TLS_client_method()), SSL_CTX_free);
   if (verify) {
-    X509_STORE_set_default_paths(SSL_CTX_get_cert_store(context.get()));
+    addSystemAuthorities(SSL_CTX_get_cert_store(context.get()));
     SSL_CTX_load_verify_file(context.get(), kClusterAuthority);
   }
   Connection connection(SSL_new(context.get()), SSL_free);
@@ -31,7 +32,7 @@ Connection prepare(const std::string& host, bool verify) {
   return connection;
 }
 
-void shakeHands(Sequence& steps, SSL* connection, int socket, const std::string& peer) {
+void shakeHands(BlockingSteps& steps, SSL* connection, int socket, const std::string& peer) {
   SSL_set_fd(connection, socket);
   for (int result = SSL_connect(connection); result != 1; result = SSL_connect(connection)) {
     const int wish = SSL_get_error(connection, result);
@@ -62,7 +63,7 @@ void checkSslExpiry(Context& context) {
   const std::uint16_t port = context.variables.port("PORT");
   const std::chrono::days wanted(context.variables.integer("DAYS", 0, 36500));
   const bool verify = !context.variables.flag("INSECURE");
-  const std::string peer = withPort(host, port);
+  const std::string peer = joinHostPort(host, port);
 
   const Expected<Socket> socket = connectTo(context.steps, host, port, Protocol::Tcp);
   if (!socket) throw Failure(peer + " cannot be reached: " + socket.error());

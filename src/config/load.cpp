@@ -1,15 +1,12 @@
 #include "config/load.h"
 
-#include <unistd.h>
-
-#include <array>
 #include <filesystem>
 #include <utility>
 
-#include "base/url.h"
 #include "config/names.h"
 #include "config/settings_file.h"
 #include "config/table.h"
+#include "http/url.h"
 
 namespace kh::config {
 namespace {
@@ -79,7 +76,7 @@ std::optional<Error> completeLease(LeaseSettings& lease, const std::string& podN
 
 /// Moves `user:password@` out of the URL, which can then be logged.
 void adoptUrl(InfluxSettings& influx, const Url& url) {
-  influx.url = (url.tls ? "https://" : "http://") + url.authority + url.path;
+  influx.url = url.withoutAccount();
   if (!influx.username.empty()) return;
   influx.username = url.user;
   if (influx.password.empty()) influx.password = url.password;
@@ -117,9 +114,7 @@ void completeInflux(SettingsFile& file) {
 }  // namespace
 
 Inputs processInputs(Flags flags) {
-  Inputs inputs{.flags = std::move(flags), .environment = processEnvironment()};
-  std::array<char, 256> name{};
-  if (gethostname(name.data(), name.size() - 1) == 0) inputs.hostName = name.data();
+  Inputs inputs{.flags = std::move(flags), .environment = processEnvironment(), .hostName = hostName()};
   if (const auto text = readFile(accountNamespaceFile, largestFileBytes)) inputs.accountNamespace = trim(*text);
   return inputs;
 }

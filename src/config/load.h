@@ -6,10 +6,22 @@
 
 #include "base/expected.h"
 #include "base/files.h"
-#include "config/flags.h"
 #include "config/settings.h"
 
 namespace kh::config {
+
+inline constexpr const char* defaultConfigFile = "/etc/config/kuberhealthy.yaml";
+
+struct Flags {
+  /// Empty for the default file, which alone may be missing.
+  std::string configFile;
+  std::string kubeconfig;
+  std::string only;
+  bool debug = false;
+  bool forceMaster = false;
+  /// --forceMaster=false, which overrules the file.
+  bool forceMasterOff = false;
+};
 
 /// Everything but the file that settings come from.
 struct Inputs {

@@ -3,10 +3,6 @@
 namespace kh::config {
 namespace {
 
-constexpr Duration kPollInterval = 3s;
-// A file that is rewritten in place can be caught half written, so a change must be seen twice.
-constexpr Duration kSecondLook = 300ms;
-
 template <typename T>
 void keepUntilRestart(const char* key, T& loaded, const T& started) {
   if (std::exchange(loaded, started) != started) {
@@ -16,41 +12,15 @@ void keepUntilRestart(const char* key, T& loaded, const T& started) {
 
 }  // namespace
 
-Reloader::Reloader(Loop& loop, Inputs inputs, const std::string& text, Settings settings,
+Reloader::Reloader(Loop& loop, const Inputs& inputs, const std::string& text, Settings settings,
                    std::function<void(const Settings&)> apply)
-    : loop_(loop),
-      inputs_(std::move(inputs)),
+    : path_(settingsPath(inputs.flags)),
       current_(std::move(settings)),
       apply_(std::move(apply)),
-      handled_(shortHash(text)),
-      seen_(handled_) {
-  pollAfter(kPollInterval);
-}
-
-// In the background: a volume can hang, and a large file takes a while to parse.
-void Reloader::pollAfter(Duration delay) {
-  work_ = loop_.after(delay, [this] {
-    work_ = inBackground(
-        loop_, [flags = inputs_.flags] { return readSettingsFile(flags); },
-        [this](Expected<std::string> file) { notice(std::move(file)); });
-  });
-}
-
-void Reloader::notice(Expected<std::string> file) {
-  const std::string found = file ? shortHash(*file) : file.error();
-  const bool steady = std::exchange(seen_, found) == found;
-  if (!steady || std::exchange(handled_, found) == found) {
-    pollAfter(steady ? kPollInterval : kSecondLook);
-    return;
-  }
-  const auto load = [inputs = inputs_, file = std::move(file)]() -> Expected<Loaded> {
-    return file ? loadSettings(inputs, *file) : Error{file.error()};
-  };
-  work_ = inBackground(loop_, load, [this](Expected<Loaded> loaded) {
-    pollAfter(kPollInterval);
-    reload(std::move(loaded));
-  });
-}
+      watcher_(loop, text,
+               {.read = std::bind_front(readSettingsFile, inputs.flags),
+                .load = std::bind_front(loadSettings, inputs),
+                .apply = std::bind_front(&Reloader::reload, this)}) {}
 
 void Reloader::reload(Expected<Loaded> loaded) {
   if (!loaded) {
@@ -66,7 +36,7 @@ void Reloader::reload(Expected<Loaded> loaded) {
   if (loaded->influxUnusable) settings.influx = current_.influx;
   current_ = settings;
   log::setLevel(settings.logLevel);
-  log::always(log::Level::Info, "reloaded " + settingsPath(inputs_.flags));
+  log::always(log::Level::Info, "reloaded " + path_);
   apply_(settings);
 }
 

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "base/format/text.h"
+#include "base/format/time.h"
 #include "base/log.h"
-#include "base/text.h"
-#include "base/time.h"
 
 namespace kh::config {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "base/handle.h"
-#include "base/yaml.h"
+#include "base/async/handle.h"
+#include "base/format/yaml.h"
 #include "config/table.h"
 
 namespace kh::config {
@@ -22,7 +22,7 @@ bool isCollection(const yaml::Node& node) {
   return node.kind == Kind::List || node.kind == Kind::Map;
 }
 
-class FileReader : public Pinned {
+class FileReader : public Immovable {
  public:
   explicit FileReader(SettingsFile& file) : file_(file), table_(settingsTable(file.loaded.settings)) {}
 

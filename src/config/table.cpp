@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <limits>
 
-#include "base/url.h"
 #include "config/names.h"
+#include "http/url.h"
 
 namespace kh::config {
 namespace {

@@ -5,12 +5,11 @@
 namespace kh::healthcheck {
 
 void Finalizers::sweep() {
-  std::deque<Chores::Chore> chores;
+  std::deque<WorkQueue::Item> items;
   for (const HealthCheck& check : cache_.all()) {
     std::vector<std::string> others = check.finalizers;
     if (std::erase(others, "kuberhealthy.io/healthcheck") == 0) continue;
-    const JsonObject metadata =
-        JsonObject().text("resourceVersion", std::to_string(check.meta.version)).texts("finalizers", others);
+    const JsonObject metadata = kube::precondition(check.meta.version).texts("finalizers", others);
     const kube::Call call{.method = "PATCH",
                           .path = kResource.path(check.meta.key),
                           .body = JsonObject().object("metadata", metadata).str(),
@@ -24,10 +23,10 @@ void Finalizers::sweep() {
       });
     };
     // A patch of an older version will meet a conflict, so it does not stand for this one.
-    chores.push_back(
+    items.push_back(
         {.ns = check.meta.key.ns, .id = check.meta.uid + "/" + std::to_string(check.meta.version), .begin = begin});
   }
-  chores_.assign(std::move(chores));
+  queue_.assign(std::move(items));
 }
 
 }  // namespace kh::healthcheck

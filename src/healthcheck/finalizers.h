@@ -1,12 +1,12 @@
 #pragma once
 
-#include "base/chores.h"
+#include "base/async/work_queue.h"
 #include "healthcheck/health_checks.h"
 
 namespace kh::healthcheck {
 
 /// Takes v3's finalizer off HealthChecks that are being deleted. With v3 gone, nothing else would.
-class Finalizers : public Pinned {
+class Finalizers : public Immovable {
  public:
   explicit Finalizers(HealthChecks& checks) : cache_(checks.cache()) {}
 
@@ -14,7 +14,7 @@ class Finalizers : public Pinned {
 
  private:
   kube::Cache<HealthCheck>& cache_;
-  Chores chores_;
+  WorkQueue queue_;
 };
 
 }  // namespace kh::healthcheck

@@ -1,6 +1,7 @@
 #include "healthcheck/health_checks.h"
 
 #include "healthcheck/status.h"
+#include "khcheck/spec.h"
 
 namespace kh::healthcheck {
 namespace {
@@ -14,8 +15,7 @@ HealthCheck readHealthCheck(JsonView object, const HealthCheck* held, const conf
   // Each run changes the status twice, and the spec is the costly part to read.
   const bool sameSpec = held != nullptr && generation != 0 && held->generation == generation &&
                         held->marking == marking && held->meta.version < meta.version;
-  HealthCheck check{sameSpec ? static_cast<const run::Workload&>(*held)
-                             : run::readWorkload(object, run::Kind::HealthCheck, held, settings, now),
+  HealthCheck check{sameSpec ? static_cast<const run::Check&>(*held) : readSpec(object, held, settings, now),
                     readStatus(object), object["status"]["record"].isText(), generation, marking};
   check.meta = meta;
   if (meta.deleting) check.finalizers = metadata["finalizers"].texts();
@@ -26,6 +26,24 @@ HealthCheck readHealthCheck(JsonView object, const HealthCheck* held, const conf
 }
 
 }  // namespace
+
+run::Check readSpec(JsonView object, const run::Check* held, const config::Settings& settings, WallTime now) {
+  const JsonView pod = object["spec"]["podSpec"];
+  run::Check check = khcheck::readSpec(object, held, settings, now,
+                                       {.kind = run::Kind::HealthCheck, .defaultTimeout = 30s, .podSpec = pod["spec"]});
+  // v3's CRD drops misplaced fields, so their absence is all that can be seen.
+  if (!pod["spec"]["containers"]) {
+    check.podSpecProblem =
+        "spec.podSpec.spec.containers is missing: in a HealthCheck, containers and the pod's other fields belong "
+        "under spec.podSpec.spec, not directly under spec.podSpec as in a KuberhealthyCheck";
+  }
+  check.singleRun = object["spec"]["singleRunOnly"].isTrue();
+  // There is no second run to reach a threshold with.
+  if (check.singleRun) check.annotations.failureThreshold = 1;
+  check.podLabels.merge(pod["metadata"]["labels"].textMap());
+  check.podAnnotations.merge(pod["metadata"]["annotations"].textMap());
+  return check;
+}
 
 HealthChecks::HealthChecks(kube::Api& api, const config::Settings& settings)
     : CachedSourceOf(

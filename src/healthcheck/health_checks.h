@@ -4,14 +4,18 @@
 #include <vector>
 
 #include "config/settings.h"
-#include "run/cached_source.h"
+#include "run/model/check_source.h"
+#include "run/model/state.h"
 
 namespace kh::healthcheck {
 
 inline constexpr kube::Resource kResource = run::namesOf(run::Kind::HealthCheck).resource;
 
+/// A khcheck's spec, with a whole pod template and `singleRunOnly`.
+run::Check readSpec(JsonView object, const run::Check* held, const config::Settings& settings, WallTime now);
+
 /// One object holds both the spec and the state.
-struct HealthCheck : run::Workload {
+struct HealthCheck : run::Check {
   std::optional<run::State> state;
   /// Its CRD has `status.record`.
   bool keepsRecord = false;

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "run/errors.h"
-#include "run/record.h"
+#include "run/model/errors.h"
+#include "run/model/record.h"
 
 namespace kh::healthcheck {
 namespace {
@@ -29,7 +29,7 @@ run::Result readResult(JsonView status) {
 }
 
 /// For a result that v3 stored: its counters include that result.
-run::Tally tallyBefore(const run::Result& result, JsonView status) {
+run::RunCounts countsBefore(const run::Result& result, JsonView status) {
   const auto count = [&](std::string_view field, bool included) {
     return std::max<std::int64_t>(std::min(status[field].integer(), kLargestCount), included) - (included ? 1 : 0);
   };
@@ -76,7 +76,7 @@ std::optional<run::State> readStatus(JsonView object) {
     state.result.node = record["node"].text();
     if (!record["author"].text().empty()) state.result.author = record["author"].text();
   } else {
-    state.earlier = tallyBefore(state.result, status);
+    state.earlier = countsBefore(state.result, status);
     if (state.result.exists()) state.stale = false;
   }
   return state;
@@ -84,12 +84,12 @@ std::optional<run::State> readStatus(JsonView object) {
 
 std::string writeStatus(const run::State& state, kube::Version version, bool keepsRecord) {
   const run::Result& result = state.result;
-  const run::Tally tally = state.tally();
+  const run::RunCounts counts = state.counts();
   const std::string record = run::writeRecord(state)
                                  .text("uuid", state.uuid)
                                  .text("node", result.node)
                                  .text("author", result.author)
-                                 .integer("latestUnix", unixOrZero(std::max(tally.lastSuccess, tally.lastFailure)))
+                                 .integer("latestUnix", unixOrZero(std::max(counts.lastSuccess, counts.lastFailure)))
                                  .str();
   const std::string metadata = keepsRecord ? state.note : state.note + std::string(kRecordMark) + record;
   JsonObject status;
@@ -103,20 +103,17 @@ std::string writeStatus(const run::State& state, kube::Version version, bool kee
   const bool open = state.claim && state.claim->outcome == run::Outcome::Pending;
   status.text("currentUUID", open ? state.uuid : "");
   // Counters without a result were inherited, and the verdict that came with them must go.
-  if (tally.successes + tally.failures > 0) {
+  if (counts.successes + counts.failures > 0) {
     status.boolean("ok", result.exists() && result.ok)
         .texts("errors", result.errors)
         .integer("runDuration", result.duration().count())
-        .integer("successCount", tally.successes)
-        .integer("failureCount", tally.failures)
-        .integer("consecutiveFailures", tally.failuresInARow)
-        .integer("lastOKUnix", unixOrZero(tally.lastSuccess))
-        .integer("lastFailureUnix", unixOrZero(tally.lastFailure));
+        .integer("successCount", counts.successes)
+        .integer("failureCount", counts.failures)
+        .integer("consecutiveFailures", counts.failuresInARow)
+        .integer("lastOKUnix", unixOrZero(counts.lastSuccess))
+        .integer("lastFailureUnix", unixOrZero(counts.lastFailure));
   }
-  return JsonObject()
-      .object("metadata", JsonObject().text("resourceVersion", std::to_string(version)))
-      .object("status", status)
-      .str();
+  return JsonObject().object("metadata", kube::precondition(version)).object("status", status).str();
 }
 
 }  // namespace kh::healthcheck

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "run/state.h"
+#include "run/model/state.h"
 
 /// A HealthCheck's status is v3's, and holds the result. All else is in the record: in `status.record` or, as v3's CRD
 /// drops that field, at the end of `status.additionalMetadata`.

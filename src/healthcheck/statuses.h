@@ -1,19 +1,18 @@
 #pragma once
 
 #include "healthcheck/health_checks.h"
+#include "run/model/state_store.h"
 
 namespace kh::healthcheck {
 
 /// The HealthChecks' statuses, where they keep their claims and results.
-class Statuses final : public run::Store {
+class Statuses final : public run::StateStore {
  public:
-  Statuses(kube::Api& api, HealthChecks& checks) : Store(api.loop()), cache_(checks.cache()) {}
+  Statuses(kube::Api& api, HealthChecks& checks) : StateStore(api.loop()), cache_(checks.cache()) {}
 
-  [[nodiscard]] bool ready() const override { return cache_.filled(); }
+  [[nodiscard]] const kube::Reflector& reflector() const override { return cache_; }
   [[nodiscard]] const run::State* find(const kube::Key& key) const override;
   void forEach(const std::function<void(const run::State&)>& visit) const override;
-  [[nodiscard]] bool unavailable() const override { return cache_.settled() && !cache_.filled(); }
-  [[nodiscard]] bool current() const override { return ready() && cache_.problem().empty(); }
   [[nodiscard]] std::shared_ptr<const run::State> lastKnown(const kube::Key& key) const override;
   [[nodiscard]] bool hasPlaceFor(const kube::Key& key, const std::string& ownerUid) const override;
   Handle onChange(Listener listener) override;

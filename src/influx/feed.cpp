@@ -4,7 +4,7 @@
 
 namespace kh::influx {
 
-Feed::Feed(Forwarder& forwarder, run::Store& store)
+Feed::Feed(Forwarder& forwarder, run::StateStore& store)
     : forwarder_(forwarder),
       store_(store),
 

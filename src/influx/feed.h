@@ -3,16 +3,16 @@
 #include <set>
 
 #include "influx/forwarder.h"
-#include "run/source.h"
+#include "run/model/state_store.h"
 
 namespace kh::influx {
 
 /// The master's part: gives the forwarder each result that appears in a store, whichever replica put it there.
 /// It begins with those already stored, as the last master may have died holding them.
-class Feed : public Pinned {
+class Feed : public Immovable {
  public:
   /// The store must be ready.
-  Feed(Forwarder& forwarder, run::Store& store);
+  Feed(Forwarder& forwarder, run::StateStore& store);
 
  private:
   void noteChange(const run::State* before, const run::State* now);
@@ -20,7 +20,7 @@ class Feed : public Pinned {
   void forward(const run::State* state);
 
   Forwarder& forwarder_;
-  run::Store& store_;
+  run::StateStore& store_;
   /// Given out only as there is room: all at once, they could overflow the queue.
   std::set<kube::Key> backlog_;
   Handle changes_;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/json.h"
+#include "base/format/json.h"
 #include "base/log.h"
 
 namespace kh::influx {
@@ -71,7 +71,7 @@ void Forwarder::add(std::string line) {
   if (!client_) return;
   if (queue_.size() == kMostQueued) {
     queue_.pop_front();
-    ++figures_.dropped;
+    ++counts_.dropped;
     if (sending_ > 0) --sending_;
     if (!std::exchange(overflowing_, true)) log::error("10,000 points wait for InfluxDB; the oldest are being dropped");
   }
@@ -91,10 +91,10 @@ void Forwarder::flush() {
   });
 }
 
-Figures Forwarder::figures() const {
-  Figures figures = figures_;
-  figures.queued = queue_.size();
-  return figures;
+status::DeliveryCounts Forwarder::counts() const {
+  status::DeliveryCounts counts = counts_;
+  counts.queued = queue_.size();
+  return counts;
 }
 
 void Forwarder::sendAfter(Duration delay) {
@@ -113,7 +113,7 @@ void Forwarder::finishWrite(const HttpResponse& response) {
   const std::size_t sent = std::exchange(sending_, 0);
   const bool retried = response.status == 0 || response.status == 429 || response.status >= 500;
   if (!response.ok()) {
-    ++figures_.failedWrites;
+    ++counts_.failedWrites;
     complain(response, retried);
   } else if (std::exchange(complaint_, std::nullopt)) {
     log::always(log::Level::Info, "InfluxDB takes points again");
@@ -124,8 +124,8 @@ void Forwarder::finishWrite(const HttpResponse& response) {
     return;
   }
   const std::size_t refused = response.ok() ? 0 : countRefused(response, sent);
-  figures_.dropped += refused;
-  figures_.written += sent - refused;
+  counts_.dropped += refused;
+  counts_.written += sent - refused;
   queue_.erase(queue_.begin(), queue_.begin() + static_cast<std::ptrdiff_t>(sent));
   overflowing_ = false;
   backoff_.reset();
@@ -144,7 +144,7 @@ void Forwarder::complain(const HttpResponse& response, bool retried) {
 
 void Forwarder::dropAll(const std::string& why) {
   if (!queue_.empty()) log::error("dropped " + std::to_string(queue_.size()) + " points: " + why);
-  figures_.dropped += queue_.size();
+  counts_.dropped += queue_.size();
   queue_.clear();
 }
 

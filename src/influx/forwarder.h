@@ -1,27 +1,20 @@
 #pragma once
 
-#include <cstdint>
 #include <deque>
 #include <memory>
 #include <string>
 
-#include "base/backoff.h"
-#include "base/http.h"
-#include "base/signal.h"
+#include "base/async/backoff.h"
+#include "base/async/signal.h"
 #include "config/settings.h"
+#include "http/client/client.h"
+#include "status/delivery_counts.h"
 
 namespace kh::influx {
 
-struct Figures {
-  std::uint64_t written = 0;
-  std::uint64_t queued = 0;
-  std::uint64_t dropped = 0;
-  std::uint64_t failedWrites = 0;
-};
-
 /// Sends points to InfluxDB in batches, and holds a bounded number through an outage. Nothing ever waits for it.
 /// It lives in every replica, so that a master that is demoted goes on draining.
-class Forwarder : public Pinned {
+class Forwarder : public Immovable {
  public:
   Forwarder(Loop& loop, HttpClientFactory makeClient) : loop_(loop), makeClient_(std::move(makeClient)) {}
 
@@ -35,7 +28,7 @@ class Forwarder : public Pinned {
 
   /// For shutting down: sends at once, and gives up what is left after a few seconds.
   void flush();
-  [[nodiscard]] Figures figures() const;
+  [[nodiscard]] status::DeliveryCounts counts() const;
 
  private:
   void sendAfter(Duration delay);
@@ -51,7 +44,7 @@ class Forwarder : public Pinned {
   std::deque<std::string> queue_;
   /// So many at the front of the queue are in the request under way.
   std::size_t sending_ = 0;
-  Figures figures_;
+  status::DeliveryCounts counts_;
   /// The status of the failure that was last logged, until a write succeeds.
   std::optional<int> complaint_;
   bool overflowing_ = false;

@@ -2,7 +2,7 @@
 
 #include <charconv>
 
-#include "run/errors.h"
+#include "run/model/errors.h"
 
 namespace kh::influx {
 namespace {

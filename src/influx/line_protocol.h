@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "run/state.h"
+#include "run/model/state.h"
 
 namespace kh::influx {
 

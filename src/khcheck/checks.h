@@ -1,11 +1,12 @@
 #pragma once
 
+#include "base/async/expiring_map.h"
 #include "config/settings.h"
-#include "run/cached_source.h"
+#include "run/model/check_source.h"
 
 namespace kh::khcheck {
 
-inline constexpr kube::Resource kResource = run::namesOf(run::Kind::Check).resource;
+inline constexpr kube::Resource kResource = run::namesOf(run::Kind::KhCheck).resource;
 
 /// The KuberhealthyChecks.
 class Checks final : public run::CachedSource {
@@ -13,7 +14,7 @@ class Checks final : public run::CachedSource {
   Checks(kube::Api& api, const config::Settings& settings);
 
  private:
-  Recent<kube::Key> deleted_;
+  ExpiringMap<kube::Key> deleted_;
   Handle deletions_;
 };
 

@@ -1,12 +1,12 @@
 #include "khjob/jobs.h"
 
 #include "base/log.h"
+#include "khcheck/spec.h"
 
 namespace kh::khjob {
-namespace {
 
-run::Workload readJob(JsonView object, const run::Workload* held, const config::Settings& settings, WallTime now) {
-  run::Workload job = run::readWorkload(object, run::Kind::Job, held, settings, now);
+run::Check readSpec(JsonView object, const run::Check* held, const config::Settings& settings, WallTime now) {
+  run::Check job = khcheck::readSpec(object, held, settings, now, {.kind = run::Kind::KhJob});
   const std::string& phase = object["spec"]["phase"].text();
   if (phase.empty()) return job;
   // Only an empty phase asks for a run.
@@ -18,12 +18,10 @@ run::Workload readJob(JsonView object, const run::Workload* held, const config::
   return job;
 }
 
-}  // namespace
-
 Jobs::Jobs(kube::Api& api, const config::Settings& settings, run::CachedSource& checks)
     : CachedSourceOf(api, {.resource = kResource, .ns = settings.targetNamespace},
-                     [&api, &settings](JsonView object, const run::Workload* held) {
-                       return readJob(object, held, settings, api.loop().wall());
+                     [&api, &settings](JsonView object, const run::Check* held) {
+                       return readSpec(object, held, settings, api.loop().wall());
                      }),
       checks_(checks) {}
 
@@ -40,10 +38,10 @@ Handle Jobs::onChange(std::function<void(const kube::Key&)> listener) {
   return Handle([both] { *both = {}; });
 }
 
-Handle Jobs::setPhase(const run::Workload& job, run::Phase phase, kube::OnReply done) {
+Handle Jobs::setPhase(const run::Check& job, run::Phase phase, const kube::OnReply& done) {
   const std::string patch =
       JsonObject()
-          .object("metadata", JsonObject().text("resourceVersion", std::to_string(job.meta.version)))
+          .object("metadata", kube::precondition(job.meta.version))
           .object("spec", JsonObject().text("phase", phase == run::Phase::Running ? "Running" : "Completed"))
           .str();
   return cache().write(job.meta.key, {.method = "PATCH", .path = kResource.path(job.meta.key), .body = patch}, done);

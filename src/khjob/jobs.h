@@ -1,11 +1,14 @@
 #pragma once
 
 #include "config/settings.h"
-#include "run/cached_source.h"
+#include "run/model/check_source.h"
 
 namespace kh::khjob {
 
-inline constexpr kube::Resource kResource = run::namesOf(run::Kind::Job).resource;
+inline constexpr kube::Resource kResource = run::namesOf(run::Kind::KhJob).resource;
+
+/// A khcheck's spec, with a phase and no interval.
+run::Check readSpec(JsonView object, const run::Check* held, const config::Settings& settings, WallTime now);
 
 /// The KuberhealthyJobs. A job and a check of one name would share a khstate, so such a job is hidden from find().
 class Jobs final : public run::CachedSource {
@@ -14,7 +17,7 @@ class Jobs final : public run::CachedSource {
 
   [[nodiscard]] bool ready() const override;
   Handle onChange(std::function<void(const kube::Key&)> listener) override;
-  Handle setPhase(const run::Workload& job, run::Phase phase, kube::OnReply done) override;
+  Handle setPhase(const run::Check& job, run::Phase phase, const kube::OnReply& done) override;
 
   [[nodiscard]] bool isShadowed(const kube::Key& key) const override { return checks_.find(key) != nullptr; }
 

@@ -2,24 +2,24 @@
 
 #include <algorithm>
 
-#include "run/reaping.h"
+#include "kube/reaping.h"
 
 namespace kh::khjob {
 
-bool hasExpired(const run::Workload& job, const config::ReaperSettings& settings, WallTime now) {
+bool hasExpired(const run::Check& job, const config::ReaperSettings& settings, WallTime now) {
   const Duration age = std::max<Duration>(settings.maxJobAge.value_or(0s), 5min);
-  return job.phase == run::Phase::Completed && !job.options.keep && now > after(job.meta.created, age);
+  return job.phase == run::Phase::Completed && !job.annotations.keep && now > after(job.meta.created, age);
 }
 
 void Reaper::sweep(const config::ReaperSettings& settings, WallTime now) {
   if (!jobs_.ready()) return;
-  std::deque<Chores::Chore> chores;
-  for (const run::Workload& job : jobs_.cache().all()) {
+  std::deque<WorkQueue::Item> items;
+  for (const run::Check& job : jobs_.cache().all()) {
     if (job.meta.deleting || !hasExpired(job, settings, now)) continue;
-    chores.push_back(run::reap(jobs_.cache(), job.meta, "completed " + job.label(), {},
+    items.push_back(kube::reap(jobs_.cache(), job.meta, "completed " + job.label(), {},
                                JsonObject().text("propagationPolicy", "Orphan")));
   }
-  chores_.assign(std::move(chores));
+  queue_.assign(std::move(items));
 }
 
 }  // namespace kh::khjob

@@ -1,14 +1,14 @@
 #pragma once
 
-#include "base/chores.h"
+#include "base/async/work_queue.h"
 #include "khjob/jobs.h"
 
 namespace kh::khjob {
 
-bool hasExpired(const run::Workload& job, const config::ReaperSettings& settings, WallTime now);
+bool hasExpired(const run::Check& job, const config::ReaperSettings& settings, WallTime now);
 
 /// Deletes old Completed jobs, and leaves their pods to the pod reaper.
-class Reaper : public Pinned {
+class Reaper : public Immovable {
  public:
   explicit Reaper(Jobs& jobs) : jobs_(jobs) {}
 
@@ -16,7 +16,7 @@ class Reaper : public Pinned {
 
  private:
   Jobs& jobs_;
-  Chores chores_;
+  WorkQueue queue_;
 };
 
 }  // namespace kh::khjob

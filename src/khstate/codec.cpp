@@ -1,7 +1,7 @@
 #include "khstate/codec.h"
 
-#include "run/errors.h"
-#include "run/record.h"
+#include "run/model/errors.h"
+#include "run/model/record.h"
 
 namespace kh::khstate {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "run/state.h"
+#include "run/model/state.h"
 
 /// A khstate's `spec` is v2's and holds the result. All else is in one annotation, as v2's CRD drops other fields.
 namespace kh::khstate {

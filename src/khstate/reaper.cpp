@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "run/reaping.h"
+#include "kube/reaping.h"
 
 namespace kh::khstate {
 
@@ -13,7 +13,7 @@ void Reaper::sweep() {
   };
   // While the CRD of checks is being reinstalled, their results must stay.
   if (!states_.ready() || !isFilled(owners_.front()) || !std::ranges::all_of(owners_, isKnown)) return;
-  std::deque<Chores::Chore> chores;
+  std::deque<WorkQueue::Item> items;
   for (const run::State& state : states_.cache().all()) {
     const auto owns = [&](const run::CachedSource* owner) { return owner->cache().find(state.meta.key) != nullptr; };
     if (state.meta.deleting || std::ranges::any_of(owners_, owns)) continue;
@@ -22,14 +22,14 @@ void Reaper::sweep() {
       confirm(orphan, 0, *step, done);
       return Handle([step] { *step = {}; });
     };
-    chores.push_back({.ns = state.meta.key.ns, .id = state.meta.uid, .begin = begin});
+    items.push_back({.ns = state.meta.key.ns, .id = state.meta.uid, .begin = begin});
   }
-  chores_.assign(std::move(chores));
+  queue_.assign(std::move(items));
 }
 
 void Reaper::confirm(const kube::Meta& state, std::size_t index, Handle& step, const std::function<void()>& done) {
   if (index == owners_.size()) {
-    step = run::reap(states_.cache(), state, "khstate " + state.key.str() + ", which has no check or job").begin(done);
+    step = kube::reap(states_.cache(), state, "khstate " + state.key.str() + ", which has no check or job").begin(done);
     return;
   }
   step = owners_[index]->cache().reread(state.key, kube::Priority::Background,

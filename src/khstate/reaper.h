@@ -2,14 +2,14 @@
 
 #include <vector>
 
-#include "base/chores.h"
+#include "base/async/work_queue.h"
 #include "khstate/states.h"
-#include "run/cached_source.h"
+#include "run/model/check_source.h"
 
 namespace kh::khstate {
 
 /// Deletes khstates that have neither a check nor a job.
-class Reaper : public Pinned {
+class Reaper : public Immovable {
  public:
   /// The first of the owners is the khchecks.
   Reaper(States& states, std::vector<run::CachedSource*> owners) : states_(states), owners_(std::move(owners)) {}
@@ -22,7 +22,7 @@ class Reaper : public Pinned {
 
   States& states_;
   std::vector<run::CachedSource*> owners_;
-  Chores chores_;
+  WorkQueue queue_;
 };
 
 }  // namespace kh::khstate

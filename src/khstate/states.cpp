@@ -5,7 +5,7 @@
 namespace kh::khstate {
 
 States::States(kube::Api& api, const std::string& ns)
-    : Store(api.loop()),
+    : StateStore(api.loop()),
       cache_(api, {.resource = kResource, .ns = ns},
              [](JsonView object, const run::State*) { return readState(object); }),
       lost_(api.loop(), 5min),

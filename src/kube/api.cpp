@@ -115,7 +115,7 @@ void Api::finish(Id id, const Reply& reply) {
 
 /// A loaded server and a dead connection are both silent. So a slow request gets a copy on a new connection, which is
 /// replaced from time to time. The first of the two to be answered is taken.
-class Api::Stream : public Pinned, public std::enable_shared_from_this<Stream> {
+class Api::Stream : public Immovable, public std::enable_shared_from_this<Stream> {
  public:
   Stream(Api& api, std::string_view verb, HttpRequest request, BodyStream body, OnReply done)
       : api_(api), verb_(verb), request_(std::move(request)), body_(std::move(body)), done_(std::move(done)) {}

@@ -4,8 +4,8 @@
 #include <map>
 #include <string>
 
-#include "base/http.h"
-#include "base/loop.h"
+#include "base/async/loop.h"
+#include "http/client/client.h"
 #include "kube/object.h"
 #include "kube/reply.h"
 #include "kube/request_queue.h"
@@ -36,7 +36,7 @@ Call dryRun(Call write);
 
 /// The API server. A call may be sent twice, so every write must be safe to repeat. After a 429, the caller waits for
 /// the reply's `retryAfter`.
-class Api : public Pinned {
+class Api : public Immovable {
  public:
   /// Keyed by Kubernetes verb and status code; 0 is no answer.
   using Counts = std::map<std::pair<std::string, int>, std::uint64_t>;

@@ -40,6 +40,23 @@ Meta readMeta(JsonView object) {
           .deleting = static_cast<bool>(metadata["deletionTimestamp"])};
 }
 
+JsonView findBy(JsonView list, std::string_view field, std::string_view value) {
+  for (const JsonView item : list.items()) {
+    if (item[field].text() == value) return item;
+  }
+  return {};
+}
+
+std::string describeReason(JsonView holder, std::size_t longestMessage) {
+  const std::string& reason = holder["reason"].text();
+  const std::string message(cutUtf8(trim(holder["message"].text()), longestMessage));
+  return reason + (reason.empty() || message.empty() ? "" : ": ") + message;
+}
+
+JsonObject precondition(Version version) {
+  return JsonObject().text("resourceVersion", std::to_string(version));
+}
+
 std::string Resource::collection(std::string_view ns) const {
   const std::string scope = ns.empty() ? "/" : "/namespaces/" + percentEncode(ns) + "/";
   return std::string(root) + scope + std::string(plural);

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <string>
 
-#include "base/json.h"
-#include "base/time.h"
+#include "base/format/json.h"
+#include "base/format/time.h"
 
 namespace kh::kube {
 
@@ -34,6 +34,12 @@ JsonDocument parseObject(std::string_view text);
 Version readVersion(JsonView object);
 Key readKey(JsonView object);
 Meta readMeta(JsonView object);
+/// The item of a list, such as conditions or variables, whose field has that value.
+JsonView findBy(JsonView list, std::string_view field, std::string_view value);
+/// The `reason` and `message` of a condition, a status or a container's state, with the message cut to that size.
+std::string describeReason(JsonView holder, std::size_t longestMessage);
+/// The `metadata` of a merge patch that holds only while the object is at that version.
+JsonObject precondition(Version version);
 
 struct Resource {
   /// `/api/v1` or `/apis/<group>/<version>`

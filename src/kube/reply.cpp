@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/json.h"
+#include "base/format/json.h"
 
 namespace kh::kube {
 namespace {
@@ -11,8 +11,7 @@ namespace {
 constexpr std::int64_t kLongestRetryAfterSeconds = 20;
 
 Duration readRetryAfter(const Headers& headers) {
-  const auto header = headers.find("retry-after");
-  const std::int64_t seconds = header == headers.end() ? 0 : parseInteger(header->second).value_or(0);
+  const std::int64_t seconds = parseInteger(valueAt(headers, "retry-after")).value_or(0);
   return std::chrono::seconds(std::clamp<std::int64_t>(seconds, 0, kLongestRetryAfterSeconds));
 }
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "base/http.h"
+#include "http/client/client.h"
 
 namespace kh::kube {
 

@@ -7,8 +7,8 @@
 #include <set>
 #include <string>
 
-#include "base/loop.h"
-#include "base/recent.h"
+#include "base/async/expiring_map.h"
+#include "base/async/loop.h"
 
 namespace kh::kube {
 
@@ -32,7 +32,7 @@ struct NamespaceLoad {
 };
 
 /// Says when each request to the API server may be sent. Namespaces take turns, and a flow in trouble backs off alone.
-class RequestQueue : public Pinned {
+class RequestQueue : public Immovable {
  public:
   using Id = std::uint64_t;
   static constexpr std::size_t kMostInFlight = 128;
@@ -97,7 +97,7 @@ class RequestQueue : public Pinned {
   std::function<void(Id)> send_;
   std::map<Id, Request> requests_;
   Flows flows_;
-  Recent<Flow, Penalty> penalties_;
+  ExpiringMap<Flow, Penalty> penalties_;
   /// The namespace that was served last.
   std::string turn_;
 
@@ -105,7 +105,7 @@ class RequestQueue : public Pinned {
   std::set<std::pair<MonoTime, Id>> inFlight_;
   /// Those that the server may simply not have got to yet, by when they stop counting as such.
   std::set<std::pair<MonoTime, Id>> justSent_;
-  Recent<Flow> promptFlows_;
+  ExpiringMap<Flow> promptFlows_;
   Window window_;
   std::string lastThrottledNamespace_;
   MonoTime lastThrottledAt_ = MonoTime::min();

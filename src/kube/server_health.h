@@ -3,16 +3,16 @@
 #include <optional>
 #include <string>
 
-#include "base/http.h"
-#include "base/loop.h"
-#include "base/signal.h"
+#include "base/async/loop.h"
+#include "base/async/signal.h"
+#include "http/client/client.h"
 #include "kube/reply.h"
 
 namespace kh::kube {
 
 /// Whether the API server itself can be used. A request that hangs or fails may have met one namespace's webhook, so
 /// the server is asked for its readiness before that counts as an outage.
-class ServerHealth : public Pinned {
+class ServerHealth : public Immovable {
  public:
   ServerHealth(Loop& loop, HttpClient& http) : loop_(loop), http_(http), lastContact_(loop.mono()) {}
 

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "base/rest_client.h"
-#include "kube/listing.h"
+#include "http/client/blocking.h"
+#include "http/client/rest_client.h"
+#include "kube/cache/listing.h"
 
 namespace kh::kube {
 namespace {
@@ -11,7 +12,7 @@ namespace {
 constexpr int kMostAttempts = 4;
 constexpr Duration kBetweenAttempts = 1s;
 
-Access requireAccess(Loop& loop, const std::string& kubeconfig) {
+Access requireAccess(AsioLoop& loop, const std::string& kubeconfig) {
   Expected<Access> access =
       findAccess(loop, [&loop](const Endpoint& endpoint) { return makeRestClient(loop, endpoint); },
                  {.kubeconfigFlag = kubeconfig, .environment = processEnvironment()});
@@ -21,11 +22,11 @@ Access requireAccess(Loop& loop, const std::string& kubeconfig) {
 
 }  // namespace
 
-Session::Session(Sequence& steps, const std::string& kubeconfig)
+Session::Session(BlockingSteps& steps, const std::string& kubeconfig)
     : steps_(steps), access_(requireAccess(steps.loop(), kubeconfig)), api_(steps.loop(), *access_.client) {
   if (access_.loginTime == 0s) return;
   // A person takes longer to log in than any other request may. What goes wrong here, the next request will say.
-  steps.send("logging in", *access_.client, {.target = "/version", .timeout = access_.loginTime + 1s});
+  awaitResponse(steps, "logging in", *access_.client, {.target = "/version", .timeout = access_.loginTime + 1s});
 }
 
 bool Session::isWorthAnotherTry(const Reply& reply, int attempt) const {

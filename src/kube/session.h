@@ -3,16 +3,16 @@
 #include <functional>
 #include <string>
 
-#include "base/sequence.h"
-#include "kube/access.h"
+#include "base/async/blocking_steps.h"
 #include "kube/api.h"
+#include "kube/auth/access.h"
 
 namespace kh::kube {
 
 /// The API server, for a command or a check: each call returns with its answer, or throws Failure.
 /// `action` completes "cannot ...". A server that is unavailable is asked again: a few times or, once it has
 /// answered, until the time limit.
-class Session : public Pinned {
+class Session : public Immovable {
  public:
   struct Answer {
     int status = 0;
@@ -20,7 +20,7 @@ class Session : public Pinned {
   };
 
   /// With no `kubeconfig`, credentials are found as the operator finds them.
-  explicit Session(Sequence& steps, const std::string& kubeconfig = {});
+  explicit Session(BlockingSteps& steps, const std::string& kubeconfig = {});
 
   [[nodiscard]] HttpClient& client() const { return *access_.client; }
   /// The kubeconfig context's or the service account's, else `default`.
@@ -38,7 +38,7 @@ class Session : public Pinned {
   int persist(const std::string& action, std::initializer_list<int> tolerated,
               const std::function<Handle(std::function<void(const Reply&, bool repeatable)>)>& request);
 
-  Sequence& steps_;
+  BlockingSteps& steps_;
   Access access_;
   Api api_;
 };

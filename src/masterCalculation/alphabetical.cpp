@@ -14,7 +14,7 @@ Alphabetical::Alphabetical(Loop& loop, Replicas& replicas, const config::Setting
       lastMasterChangeTime_(loop_.mono()),
       changes_(replicas.onChange([this] { reconsider(); })) {}
 
-Standing Alphabetical::standing() const {
+ElectionState Alphabetical::state() const {
   return {.master = ranking_.first(),
           .changedAt = lastMasterChangeTime_,
           .known = replicas_.watch().settled(),

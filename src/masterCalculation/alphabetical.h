@@ -10,7 +10,7 @@ class Alphabetical final : public Election {
  public:
   Alphabetical(Loop& loop, Replicas& replicas, const config::Settings& settings, Channels channels);
 
-  [[nodiscard]] Standing standing() const override;
+  [[nodiscard]] ElectionState state() const override;
   void withdraw(std::function<void()> done) override;
 
  private:

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "base/channel.h"
+#include "base/async/channel.h"
 #include "config/settings.h"
 #include "masterCalculation/replicas.h"
 
@@ -19,7 +19,7 @@ struct Channels {
 };
 
 /// What a replica knows of the election.
-struct Standing {
+struct ElectionState {
   /// Empty while there is none.
   std::string master;
   /// lastMasterChangeTime, or when this replica began to look.
@@ -36,9 +36,9 @@ struct Standing {
   std::optional<Duration> takeover;
 };
 
-class Election : public Pinned {
+class Election : public Immovable {
  public:
-  [[nodiscard]] virtual Standing standing() const = 0;
+  [[nodiscard]] virtual ElectionState state() const = 0;
   /// Leaves the election for good, once the master's work has stopped. It may call back before it returns.
   virtual void withdraw(std::function<void()> done) = 0;
 };

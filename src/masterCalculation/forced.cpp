@@ -23,7 +23,7 @@ Forced::Forced(const Loop& loop, Replicas& replicas, const config::Settings& set
   channels.becameMaster.send("it is forced to be");
 }
 
-Standing Forced::standing() const {
+ElectionState Forced::state() const {
   return {.master = settings_.podName,
           .changedAt = started_,
           .known = true,

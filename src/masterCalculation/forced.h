@@ -10,7 +10,7 @@ class Forced final : public Election {
  public:
   Forced(const Loop& loop, Replicas& replicas, const config::Settings& settings, Channels channels);
 
-  [[nodiscard]] Standing standing() const override;
+  [[nodiscard]] ElectionState state() const override;
   void withdraw(std::function<void()> done) override { done(); }
 
  private:

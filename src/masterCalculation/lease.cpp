@@ -1,7 +1,5 @@
 #include "masterCalculation/lease.h"
 
-#include <algorithm>
-
 #include "base/log.h"
 
 namespace kh::master {
@@ -21,7 +19,7 @@ Lease::Lease(kube::Api& api, Replicas& replicas, const config::Settings& setting
       key_{.ns = settings.lease.ns, .name = settings.lease.name},
       cache_(api, {.resource = kLeases, .ns = key_.ns, .fieldSelector = "metadata.name=" + key_.name},
              [](JsonView object, const LeaseRecord*) { return readLease(object); }),
-      standing_{.changedAt = loop_.mono()},
+      state_{.changedAt = loop_.mono()},
       observedAt_(loop_.mono()),
       changes_(cache_.onChange([this](const LeaseRecord*, const LeaseRecord*) {
         observedAt_ = loop_.mono();
@@ -29,12 +27,12 @@ Lease::Lease(kube::Api& api, Replicas& replicas, const config::Settings& setting
       })),
       access_(cache_.onAccessChange([this] { reconsiderAfter(0s); })) {}
 
-Standing Lease::standing() const {
-  if (fallback_) return fallback_->standing();
-  Standing standing = standing_;
-  standing.known = cache_.settled();
-  if (standing.problem.empty()) standing.problem = cache_.problem();
-  return standing;
+ElectionState Lease::state() const {
+  if (fallback_) return fallback_->state();
+  ElectionState state = state_;
+  state.known = cache_.settled();
+  if (state.problem.empty()) state.problem = cache_.problem();
+  return state;
 }
 
 void Lease::reconsiderAfter(Duration delay) {
@@ -75,15 +73,15 @@ bool Lease::fallBackIfForbidden() {
     fallback_.emplace(loop_, replicas_, settings_, channels_);
   } else if (!forbidden && fallback_) {
     fallback_.reset();
-    standing_ = {.changedAt = loop_.mono()};
+    state_ = {.changedAt = loop_.mono()};
     channels_.lostMaster.send("Leases are allowed now");
   }
   return forbidden;
 }
 
 void Lease::noteMaster(const std::string& name, const std::string& reason) {
-  if (std::exchange(standing_.master, name) == name) return;
-  standing_.changedAt = loop_.mono();
+  if (std::exchange(state_.master, name) == name) return;
+  state_.changedAt = loop_.mono();
   log::always(log::Level::Info, "the master changes: " + reason);
 }
 
@@ -98,8 +96,7 @@ void Lease::hold(const LeaseRecord* seen, const std::string& reason) {
     } else {
       nextAttempt_ = loop_.mono() + (reply.conflict() ? period / 10 : period / 2);
       const std::string problem = "cannot write the Lease " + key_.str() + ": " + reply.message;
-      if (reply.refused() && std::exchange(standing_.problem, problem) != problem)
-        log::always(log::Level::Error, problem);
+      if (reply.refused() && std::exchange(state_.problem, problem) != problem) log::always(log::Level::Error, problem);
     }
     reconsiderAfter(0s);
   };
@@ -109,10 +106,10 @@ void Lease::hold(const LeaseRecord* seen, const std::string& reason) {
 void Lease::noteHeld(MonoTime asked, MonoTime vacantSince, const std::string& reason) {
   // Counted from when we asked, which is no later than when the others saw the change.
   const Duration left = asked + settings_.lease.renewDeadline - loop_.mono();
-  standing_.problem.clear();
+  state_.problem.clear();
   if (left <= 0s) return;
   if (!renewDeadline_) {
-    standing_.takeover = loop_.mono() - vacantSince;
+    state_.takeover = loop_.mono() - vacantSince;
     noteMaster(settings_.podName, settings_.podName + " holds the Lease");
     channels_.becameMaster.send(reason);
   }

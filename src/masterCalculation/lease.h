@@ -13,7 +13,7 @@ class Lease final : public Election {
  public:
   Lease(kube::Api& api, Replicas& replicas, const config::Settings& settings, Channels channels);
 
-  [[nodiscard]] Standing standing() const override;
+  [[nodiscard]] ElectionState state() const override;
   void withdraw(std::function<void()> done) override;
 
  private:
@@ -34,7 +34,7 @@ class Lease final : public Election {
   Channels channels_;
   kube::Key key_;
   kube::Cache<LeaseRecord> cache_;
-  Standing standing_;
+  ElectionState state_;
   MonoTime observedAt_;
   MonoTime nextAttempt_;
   bool withdrawn_ = false;

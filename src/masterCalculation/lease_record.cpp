@@ -16,7 +16,7 @@ std::string formatMicroTime(WallTime time) {
 }
 
 kube::Call patch(const LeaseRecord& seen, const JsonObject& spec) {
-  const JsonObject metadata = JsonObject().text("resourceVersion", std::to_string(seen.meta.version));
+  const JsonObject metadata = kube::precondition(seen.meta.version);
   return {.method = "PATCH",
           .path = kLeases.path(seen.meta.key),
           .body = JsonObject().object("metadata", metadata).object("spec", spec).str(),

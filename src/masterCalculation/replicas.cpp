@@ -6,15 +6,12 @@ namespace kh::master {
 namespace {
 
 Replica readReplica(JsonView pod, const Replica* /*held*/) {
-  const auto saysUnready = [](JsonView condition) {
-    return condition["type"].text() == "Ready" && condition["status"].text() == "False";
-  };
   std::vector<std::string> addresses;
   for (const JsonView address : pod["status"]["podIPs"].items()) addresses.push_back(address["ip"].text());
   if (pod["spec"]["hostNetwork"].isTrue()) addresses.clear();
   return {.meta = kube::readMeta(pod),
           .running = pod["status"]["phase"].text() == "Running",
-          .unready = std::ranges::any_of(pod["status"]["conditions"].items(), saysUnready),
+          .unready = kube::findBy(pod["status"]["conditions"], "type", "Ready")["status"].text() == "False",
           .addresses = std::move(addresses)};
 }
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "config/settings.h"
-#include "kube/cache.h"
+#include "kube/cache/cache.h"
 
 namespace kh::master {
 
@@ -31,7 +31,7 @@ Ranking rank(const std::vector<Replica>& replicas);
 bool sameName(std::string_view one, std::string_view other);
 
 /// The operator's own pods.
-class Replicas : public Pinned {
+class Replicas : public Immovable {
  public:
   Replicas(kube::Api& api, const config::Settings& settings);
 

@@ -1,7 +1,6 @@
 #include "metrics/exposition.h"
 
 #include <algorithm>
-#include <limits>
 
 #include "metrics/labels.h"
 #include "metrics/page.h"
@@ -9,24 +8,23 @@
 namespace kh::metrics {
 namespace {
 
-using khstate::Row;
-using prometheus::ClientMetric;
+using status::Row;
 
 /// The series of every shown check, or of every shown job.
 class RowSeries {
  public:
-  RowSeries(Page& page, const khstate::Snapshot& snapshot, bool jobs, const config::MetricsSettings& settings)
+  RowSeries(Page& page, const status::Snapshot& snapshot, bool jobs, const config::MetricsSettings& settings)
       : page_(page), settings_(settings) {
     std::vector<Labels> identities;
     std::vector<Labels> exported;
     for (const Row& row : snapshot.rows) {
-      if (!row.visible || (row.workload->kind == run::Kind::Job) != jobs) continue;
+      if (!row.visible() || (row.check->kind == run::Kind::KhJob) != jobs) continue;
       rows_.push_back(&row);
-      const kube::Key& key = row.workload->meta.key;
-      const bool bareName = row.workload->kind == run::Kind::HealthCheck;
+      const kube::Key& key = row.check->meta.key;
+      const bool bareName = row.check->kind == run::Kind::HealthCheck;
       identities.push_back({{"check", bareName ? key.name : key.str()}});
       Labels own;
-      for (const auto& [name, value] : exportedLabels(row.workload->labels, settings)) own.push_back({name, value});
+      for (const auto& [name, value] : exportedLabels(row.check->labels, settings)) own.push_back({name, value});
       if (own.empty()) continue;
       exported.resize(rows_.size());
       exported.back() = std::move(own);
@@ -34,7 +32,7 @@ class RowSeries {
     identities_ = serializeLabels(std::move(identities));
     std::map<std::string_view, std::string> namespaceLabels;
     for (std::size_t index = 0; index < rows_.size(); ++index) {
-      const std::string& ns = rows_[index]->workload->meta.key.ns;
+      const std::string& ns = rows_[index]->check->meta.key.ns;
       std::string& label = namespaceLabels[ns];
       if (label.empty()) label = ',' + serializeLabels({{{"namespace", ns}}}).front();
       identities_[index] += label;
@@ -59,7 +57,7 @@ class RowSeries {
   void addStatus(const std::string& name, std::string help) {
     const std::vector<std::string> fixed = serializeLabels({{{"status", "0"}}, {{"status", "1"}}, {{"error", ""}}});
     const auto addOwnLabels = [&](const Row& row, LazyText& text) {
-      (text.held() += ',') += fixed[row.ok ? 1 : 0];
+      (text.held() += ',') += fixed[row.ok() ? 1 : 0];
       if (settings_.suppressErrorLabel) return;
       text.held() += ',';
       if (row.errorBytes() == 0) {
@@ -70,7 +68,7 @@ class RowSeries {
         return serializeLabels({{{"error", errorLabel(row.errors(), limit)}}}).front();
       });
     };
-    add(name, std::move(help), [](const Row& row) { return row.ok; }, addOwnLabels);
+    add(name, std::move(help), [](const Row& row) { return row.ok(); }, addOwnLabels);
   }
 
  private:
@@ -82,7 +80,7 @@ class RowSeries {
   std::vector<std::string> exported_;
 };
 
-std::size_t errorLabelBytes(const khstate::Snapshot& snapshot, const config::MetricsSettings& settings) {
+std::size_t errorLabelBytes(const status::Snapshot& snapshot, const config::MetricsSettings& settings) {
   const std::size_t longest = settings.errorLabelMaxLength == 0 ? SIZE_MAX : settings.errorLabelMaxLength;
   std::size_t bytes = 0;
   for (const Row& row : snapshot.rows) bytes += std::min(row.errorBytes(), longest);
@@ -90,76 +88,68 @@ std::size_t errorLabelBytes(const khstate::Snapshot& snapshot, const config::Met
 }
 
 double runSeconds(const Row& row) {
-  return row.state->result.seconds();
+  return row.stored->result.seconds();
 }
 
-void addChecks(Page& page, const khstate::Snapshot& snapshot, const config::MetricsSettings& settings) {
+void addChecks(Page& page, const status::Snapshot& snapshot, const config::MetricsSettings& settings) {
   RowSeries checks(page, snapshot, false, settings);
   checks.add("check_duration_seconds", "How long the check's last run took.", runSeconds);
   checks.add("check_consecutive_failures", "How many of the check's latest runs failed in a row.",
-             [](const Row& row) { return row.state->tally().failuresInARow; });
+             [](const Row& row) { return row.stored->counts().failuresInARow; });
   checks.add("check_success_total", "Runs of the check that passed.",
-             [](const Row& row) { return row.state->tally().successes; });
+             [](const Row& row) { return row.stored->counts().successes; });
   checks.add("check_failure_total", "Runs of the check that failed.",
-             [](const Row& row) { return row.state->tally().failures; });
+             [](const Row& row) { return row.stored->counts().failures; });
   checks.add("check_seconds_since_success", "Seconds since the check last passed; -1 if it never has.",
              [now = unixSeconds(snapshot.time)](const Row& row) {
-               const std::optional<WallTime> last = row.state->tally().lastSuccess;
+               const std::optional<WallTime> last = row.stored->counts().lastSuccess;
                return last ? std::max<std::int64_t>(now - unixSeconds(*last), 0) : -1;
              });
   checks.add("check_execution_error", "1 if the check's last run could not be made, as against ran and failed.",
-             [](const Row& row) { return row.state->result.executionError; });
-  checks.add("check_stale", "1 if the check has missed too many due times.", [](const Row& row) { return row.stale; });
+             [](const Row& row) { return row.stored->result.executionError; });
+  checks.add("check_stale", "1 if the check has missed too many due times.",
+             [](const Row& row) { return row.stale(); });
   checks.addStatus("check", "1 if the check passes, 0 if it fails.");
 }
 
-void addJobs(Page& page, const khstate::Snapshot& snapshot, const config::MetricsSettings& settings) {
+void addJobs(Page& page, const status::Snapshot& snapshot, const config::MetricsSettings& settings) {
   RowSeries jobs(page, snapshot, true, settings);
   jobs.add("job_duration_seconds", "How long the job's run took.", runSeconds);
   jobs.addStatus("job", "1 if the job passed, 0 if it failed.");
 }
 
-ClientMetric histogramOf(const RunDurations& durations) {
-  ClientMetric metric{.histogram = {.sample_count = durations.count, .sample_sum = durations.sum}};
-  for (std::size_t index = 0; index < RunDurations::kBounds.size(); ++index) {
-    metric.histogram.bucket.push_back({durations.atMost.at(index), RunDurations::kBounds.at(index)});
-  }
-  metric.histogram.bucket.push_back({durations.count, std::numeric_limits<double>::infinity()});
-  return metric;
-}
-
-void addReplica(Page& page, const Figures& figures) {
-  page.add("controller_leader", "1 on the replica that does the master's work.", {sample(figures.isMaster)});
+void addReplica(Page& page, const ReplicaMetrics& replica) {
+  page.add("controller_leader", "1 on the replica that does the master's work.", {sample(replica.isMaster)});
   page.add("master_last_change_timestamp_seconds", "When this replica last saw the master change.",
-           {sample(unixSeconds(figures.masterChangedAt))});
-  if (figures.takeover) {
+           {sample(unixSeconds(replica.masterChangedAt))});
+  if (replica.takeover) {
     page.add("master_takeover_duration_seconds", "How long the role had been vacant when this replica last took it.",
-             {sample(inSeconds(*figures.takeover))});
+             {sample(inSeconds(*replica.takeover))});
   }
   std::size_t waitingRuns = 0;
-  for (const auto& [ns, count] : figures.waitingRuns) waitingRuns += count;
+  for (const auto& [ns, count] : replica.waitingRuns) waitingRuns += count;
   page.add("scheduler_due_checks", "Runs that are due and wait for their turn to start.", {sample(waitingRuns)});
   page.add("scheduler_loop_duration_seconds", "How long the latest scheduling decision took.",
-           {sample(inSeconds(figures.lastDecision))});
+           {sample(inSeconds(replica.lastDecision))});
   page.add("check_run_duration_seconds", "How long runs took, of those that this replica saw end.",
-           {histogramOf(figures.runDurations)});
+           {replica.runDurations});
   page.add("reaper_last_sweep_duration_seconds", "How long the reapers last took to choose what to delete.",
-           {sample(inSeconds(figures.lastSweep))});
+           {sample(inSeconds(replica.lastSweep))});
 
   Series reaped;
   for (std::size_t index = 0; index < run::kReapReasons.size(); ++index) {
-    reaped.push_back(sample(figures.reapedPods.at(index), {{"reason", std::string(run::kReapReasons.at(index))}}));
+    reaped.push_back(sample(replica.reapedPods.at(index), {{"reason", std::string(run::kReapReasons.at(index))}}));
   }
   page.add("reaper_deleted_pods_total", "Checker pods that this replica's reaper deleted.", std::move(reaped));
   Series requests;
-  for (const auto& [kind, count] : figures.apiRequests) {
+  for (const auto& [kind, count] : replica.apiRequests) {
     requests.push_back(sample(count, {{"verb", kind.first}, {"code", std::to_string(kind.second)}}));
   }
   page.add("api_requests_total", "Requests to the API server. Code 0 is no answer.", std::move(requests));
 }
 
 /// A namespace has a series only while its value is not 0.
-void addNamespaces(Page& page, const Figures& figures) {
+void addNamespaces(Page& page, const ReplicaMetrics& replica) {
   const auto add = [&page](const std::string& name, std::string help, const auto& byNamespace, auto valueOf) {
     Series series;
     for (const auto& [ns, each] : byNamespace) {
@@ -169,32 +159,33 @@ void addNamespaces(Page& page, const Figures& figures) {
     page.add(name, std::move(help), std::move(series));
   };
   using Load = kube::NamespaceLoad;
-  add("namespace_runs_waiting", "Runs that are due and wait for their turn to start.", figures.waitingRuns,
+  add("namespace_runs_waiting", "Runs that are due and wait for their turn to start.", replica.waitingRuns,
       std::identity());
-  add("namespace_checks_backing_off", "Checks and jobs that wait to repeat a request that failed.", figures.backingOff,
+  add("namespace_checks_backing_off", "Checks and jobs that wait to repeat a request that failed.", replica.backingOff,
       std::identity());
-  add("namespace_requests_waiting", "Requests to the API server that wait for their turn.", figures.apiLoads,
+  add("namespace_requests_waiting", "Requests to the API server that wait for their turn.", replica.apiLoads,
       &Load::waiting);
-  add("namespace_requests_in_flight", "Requests that the API server has yet to answer.", figures.apiLoads,
+  add("namespace_requests_in_flight", "Requests that the API server has yet to answer.", replica.apiLoads,
       &Load::inFlight);
   add("namespace_flows_backing_off", "Pairs of resource and verb whose requests are paused after failures.",
-      figures.apiLoads, &Load::pausedFlows);
+      replica.apiLoads, &Load::pausedFlows);
   page.add("api_requests_in_flight_limit",
            "How many requests may be in flight. It falls when the API server answers 429.",
-           {sample(figures.apiInFlightLimit)});
+           {sample(replica.apiInFlightLimit)});
 }
 
-void addInflux(Page& page, const influx::Figures& figures) {
-  page.add("influx_points_written_total", "Points that InfluxDB took.", {sample(figures.written)});
-  page.add("influx_points_queued", "Points that wait for InfluxDB.", {sample(figures.queued)});
+void addInflux(Page& page, const status::DeliveryCounts& replica) {
+  page.add("influx_points_written_total", "Points that InfluxDB took.", {sample(replica.written)});
+  page.add("influx_points_queued", "Points that wait for InfluxDB.", {sample(replica.queued)});
   page.add("influx_points_dropped_total", "Points that InfluxDB refused, or that overflowed the queue.",
-           {sample(figures.dropped)});
-  page.add("influx_write_errors_total", "Requests to InfluxDB that failed.", {sample(figures.failedWrites)});
+           {sample(replica.dropped)});
+  page.add("influx_write_errors_total", "Requests to InfluxDB that failed.", {sample(replica.failedWrites)});
 }
 
 }  // namespace
 
-LazyText draw(const khstate::Snapshot& snapshot, const Figures& figures, const config::MetricsSettings& settings) {
+LazyText draw(const status::Snapshot& snapshot, const ReplicaMetrics& replica,
+              const config::MetricsSettings& settings) {
   constexpr std::size_t kUsualBytesOfRow = 1000;
   Page page(errorLabelBytes(snapshot, settings));
   page.reserve(snapshot.rows.size() * kUsualBytesOfRow);
@@ -203,9 +194,9 @@ LazyText draw(const khstate::Snapshot& snapshot, const Figures& figures, const c
   page.add("cluster_state", "1 while the status page says OK.", {sample(snapshot.ok())});
   addChecks(page, snapshot, settings);
   addJobs(page, snapshot, settings);
-  addReplica(page, figures);
-  addNamespaces(page, figures);
-  addInflux(page, figures.influx);
+  addReplica(page, replica);
+  addNamespaces(page, replica);
+  addInflux(page, replica.influx);
   return page.finish();
 }
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "base/text.h"
+#include "base/format/text.h"
 #include "config/settings.h"
 
 namespace kh::metrics {

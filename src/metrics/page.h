@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "base/lazy_text.h"
+#include "base/format/lazy_text.h"
 
 namespace kh::metrics {
 

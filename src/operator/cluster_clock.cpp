@@ -1,10 +1,8 @@
 #include "operator/cluster_clock.h"
 
-#include <ctime>
-
 #include "base/log.h"
 
-namespace kh::control {
+namespace kh {
 namespace {
 
 using std::chrono::milliseconds;
@@ -18,15 +16,6 @@ constexpr Duration kSlowestUsefulAnswer = 1s;
 // The servers behind one address may disagree among themselves, and we must not follow each in turn.
 constexpr milliseconds kServersApart = 10s;
 constexpr Duration kHoldCorrection = 10min;
-
-std::optional<WallTime> readDate(const Headers& headers) {
-  const auto date = headers.find("date");
-  std::tm parts{};
-  if (date == headers.end() || strptime(date->second.c_str(), "%a, %d %b %Y %H:%M:%S GMT", &parts) == nullptr) {
-    return std::nullopt;
-  }
-  return WallTime(std::chrono::seconds(timegm(&parts)));
-}
 
 }  // namespace
 
@@ -44,7 +33,7 @@ WallTime ClusterClock::wall() const {
 }
 
 void ClusterClock::learn(const HttpResponse& response, MonoTime asked, MonoTime answered) {
-  const std::optional<WallTime> date = readDate(response.headers);
+  const std::optional<WallTime> date = parseHttpDate(valueAt(response.headers, "date"));
   // An error may be a proxy's, with a clock of its own.
   if (!date || !response.ok() || answered - asked > kSlowestUsefulAnswer) return;
   // A watch ends long after its date was written, and that may have been before the last correction.
@@ -88,4 +77,4 @@ Handle ClusterClock::Listener::stream(HttpRequest request, BodyStream body, OnRe
                       });
 }
 
-}  // namespace kh::control
+}  // namespace kh

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "base/http.h"
-#include "base/loop.h"
+#include "base/async/loop.h"
+#include "http/client/client.h"
 
-namespace kh::control {
+namespace kh {
 
 /// A loop whose wall clock keeps the API server's time. Replicas share deadlines and due times through the cluster,
 /// so one with a wrong clock, such as a laptop, would otherwise time out every run.
@@ -50,4 +50,4 @@ class ClusterClock final : public Loop {
   mutable MonoTime lastMono_;
 };
 
-}  // namespace kh::control
+}  // namespace kh

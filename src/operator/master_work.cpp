@@ -1,29 +1,32 @@
 #include "operator/master_work.h"
 
-namespace kh::control {
+namespace kh {
 
-MasterWork::MasterWork(const Parts& parts)
+template <typename Runner>
+Runner MasterWork::runnerFor(run::Kind kind) {
+  const run::KindCaches& caches = *std::ranges::find(parts_.caches.kinds(), kind, &run::KindCaches::kind);
+  return Runner({parts_.caches.api, parts_.settings, caches.source, caches.store, caches.pods, gate_}, [this, kind] {
+    run::ReportingTarget target = parts_.reporting;
+    if (kind == run::Kind::HealthCheck) target.url = healthcheck::reportingUrl(target.url);
+    if (!parts_.settings.reportingHostAlias) target.addresses.clear();
+    return target;
+  });
+}
+
+MasterWork::MasterWork(const Parts& parts, const master::Election& election)
     : parts_(parts),
-      gate_(parts.cluster.api.loop(), parts.settings),
-      reapers_(parts.cluster, parts.settings, parts.election, parts.figures),
-      subscriptions_(parts.cluster.onAccessChange([this] { reconsider(); })) {
-  for (const run::Family& family : parts.cluster.families()) {
-    const auto reporting = [this, kind = family.kind] {
-      run::ReportingTarget target = parts_.reporting;
-      if (kind == run::Kind::HealthCheck) target.url = healthcheck::reportingUrl(target.url);
-      if (!parts_.settings.reportingHostAlias) target.addresses.clear();
-      return target;
-    };
-    runners_.emplace_back(
-        run::Runner::Parts{parts.cluster.api, parts.settings, family.source, family.store, family.pods, gate_},
-        reporting);
-  }
-  if (parts.settings.only.empty()) clashes_.emplace(parts.cluster.api.loop(), parts.cluster.jobs, parts.events);
+      gate_(parts.caches.api.loop(), parts.settings),
+      khcheckLoops_(runnerFor<khcheck::Loops>(run::Kind::KhCheck)),
+      khjobTriggers_(runnerFor<khjob::Triggers>(run::Kind::KhJob)),
+      healthCheckLoops_(runnerFor<khcheck::Loops>(run::Kind::HealthCheck)),
+      reapers_(parts.caches, parts.settings, election, parts.metrics),
+      subscriptions_(parts.caches.onAccessChange([this] { reconsider(); })) {
+  if (parts.settings.only.empty()) clashes_.emplace(parts.caches.api.loop(), parts.caches.jobs, parts.events);
   feedInflux();
 }
 
 void MasterWork::reconsider() {
-  for (run::Runner& runner : runners_) runner.wakeAll();
+  for (run::Runner* runner : runners_) runner->wakeAll();
   gate_.reconsider();
   feedInflux();
 }
@@ -31,17 +34,17 @@ void MasterWork::reconsider() {
 void MasterWork::feedInflux() {
   if (std::exchange(fed_, parts_.settings.influx) != parts_.settings.influx) feeds_.clear();
   if (!parts_.forwarder.enabled() || !parts_.settings.only.empty()) return;
-  for (const run::Family& family : parts_.cluster.families()) {
-    if (family.store.ready()) feeds_.try_emplace(&family.store, parts_.forwarder, family.store);
+  for (const run::KindCaches& caches : parts_.caches.kinds()) {
+    if (caches.store.ready()) feeds_.try_emplace(&caches.store, parts_.forwarder, caches.store);
   }
 }
 
-void MasterWork::addFigures(metrics::Figures& figures) const {
-  figures.waitingRuns = gate_.waiting();
-  for (const run::Runner& runner : runners_) {
-    figures.lastDecision = std::max(figures.lastDecision, runner.lastTurn());
-    runner.countBackingOff(figures.backingOff);
+void MasterWork::addMetrics(metrics::ReplicaMetrics& metrics) const {
+  metrics.waitingRuns = gate_.waiting();
+  for (const run::Runner* runner : runners_) {
+    metrics.lastDecision = std::max(metrics.lastDecision, runner->lastReconcileTime());
+    runner->countBackingOff(metrics.backingOff);
   }
 }
 
-}  // namespace kh::control
+}  // namespace kh

@@ -1,49 +1,53 @@
 #pragma once
 
-#include <list>
+#include <array>
 #include <map>
 #include <optional>
 
 #include "influx/feed.h"
-#include "khjob/clashes.h"
+#include "khcheck/loop.h"
+#include "khjob/name_clashes.h"
+#include "khjob/trigger.h"
 #include "operator/reapers.h"
-#include "run/runner.h"
 
-namespace kh::control {
+namespace kh {
 
-/// All that only the master does: check loops, job triggers, reapers, and feeding InfluxDB.
+/// All that only the master does: the khcheck loops, the khjob triggers, the reapers and the feed of InfluxDB.
 /// It runs for as long as this object lives.
-class MasterWork : public Pinned {
+class MasterWork : public Immovable {
  public:
   struct Parts {
-    Cluster& cluster;
+    Caches& caches;
     const config::Settings& settings;
-    const master::Election& election;
     run::Events& events;
     influx::Forwarder& forwarder;
-    metrics::Figures& figures;
+    metrics::ReplicaMetrics& metrics;
     const run::ReportingTarget& reporting;
   };
 
-  explicit MasterWork(const Parts& parts);
+  MasterWork(const Parts& parts, const master::Election& election);
 
   /// Decides everything anew, after a change of the settings or a jump of the clock.
   void reconsider();
-  void addFigures(metrics::Figures& figures) const;
+  void addMetrics(metrics::ReplicaMetrics& metrics) const;
 
  private:
+  template <typename Runner>
+  Runner runnerFor(run::Kind kind);
   void feedInflux();
 
   Parts parts_;
   run::StartGate gate_;
-  /// One for each kind.
-  std::list<run::Runner> runners_;
-  std::optional<khjob::Clashes> clashes_;
+  khcheck::Loops khcheckLoops_;
+  khjob::Triggers khjobTriggers_;
+  khcheck::Loops healthCheckLoops_;
+  std::array<run::Runner*, 3> runners_{&khcheckLoops_, &khjobTriggers_, &healthCheckLoops_};
+  std::optional<khjob::NameClashes> clashes_;
   Reapers reapers_;
-  std::map<const run::Store*, influx::Feed> feeds_;
+  std::map<const run::StateStore*, influx::Feed> feeds_;
   /// Where the feeds' points go.
   config::InfluxSettings fed_;
   std::vector<Handle> subscriptions_;
 };
 
-}  // namespace kh::control
+}  // namespace kh

@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "base/log.h"
-#include "metrics/exposition.h"
-#include "operator/overview.h"
-#include "run/errors.h"
+#include "operator/own_health.h"
+#include "run/model/errors.h"
+#include "status/snapshot_builder.h"
 
-namespace kh::control {
+namespace kh {
 namespace {
 
 constexpr Duration kClockCheckInterval = 1s;
@@ -21,32 +21,29 @@ Operator::Operator(Loop& loop, HttpClient& apiServer, std::unique_ptr<HttpClient
                    const HttpClientFactory& makeClient, config::Settings settings)
     : loop_(loop, apiServer),
       settings_(std::move(settings)),
-      cluster_(loop_, loop_.apiServer(), settings_),
-      replicas_(cluster_.api, settings_),
-      writeRefusals_(cluster_.api, cluster_.families()),
+      caches_(loop_, loop_.apiServer(), settings_),
+      replicas_(caches_.api, settings_),
+      writeRefusals_(caches_.api, caches_.kinds()),
       reporting_{.url = settings_.reportingUrl},
       relay_(loop_, std::move(service)),
-      reports_(cluster_.api, cluster_.pods, cluster_.states, settings_.podName, waitingSenders_),
-      healthCheckReports_(cluster_.api, cluster_.healthCheckPods, cluster_.statuses, settings_.podName,
-                          waitingSenders_),
-      reportRoute_(cluster_.api, reports_, healthCheckReports_, relay_,
+      reports_(caches_.api, caches_.pods, caches_.states, settings_.podName, waitingSenders_),
+      healthCheckReports_(caches_.api, caches_.healthCheckPods, caches_.statuses, settings_.podName, waitingSenders_),
+      reportRoute_(caches_.api, reports_, healthCheckReports_, relay_,
                    [this](const std::string& address) { return replicas_.anyAt(address); }),
-      apiRoutes_(loop_, apiServer, settings_, cluster_.families()),
-      events_(cluster_.api, settings_.podName),
+      apiRoutes_(loop_, apiServer, settings_, caches_.kinds()),
+      events_(caches_.api, settings_.podName),
       forwarder_(loop, makeClient),
-      announcer_(cluster_, events_, figures_),
-      becameMaster_(loop, [this](const std::string& reason) { startMasterWork(reason); }),
-      lostMaster_(loop, [this](const std::string& reason) { stopMasterWork(reason); }),
-      election_(master::makeElection(cluster_.api, replicas_, settings_, {becameMaster_, lostMaster_})),
+      resultObserver_(caches_, events_, [this] { return controlLoop_.masterWork() != nullptr; }),
+      controlLoop_(loop, {caches_, settings_, events_, forwarder_, metrics_, reporting_}, replicas_),
       routes_(loop, settings_, *this, reportRoute_, apiRoutes_),
-      subscriptions_(cluster_.onAccessChange([this] {
+      subscriptions_(caches_.onAccessChange([this] {
         ++revision_;
         if (!settings_.only.empty()) checkOnly();
       })),
       lastTick_(loop.mono()) {
   const auto changed = [this](const auto&... /*what*/) { ++revision_; };
-  for (const run::Family& family : cluster_.families()) subscriptions_.push_back(family.source.onChange(changed));
-  subscriptions_.push_back(cluster_.states.onChange(changed));
+  for (const run::KindCaches& caches : caches_.kinds()) subscriptions_.push_back(caches.source.onChange(changed));
+  subscriptions_.push_back(caches_.states.onChange(changed));
   forwarder_.configure(settings_.influx);
   watchClocks();
 }
@@ -54,14 +51,14 @@ Operator::Operator(Loop& loop, HttpClient& apiServer, std::unique_ptr<HttpClient
 std::uint64_t Operator::outlivedBytes() const {
   std::uint64_t bytes = 0;
   const auto add = [&](const run::State& state) { bytes += sizeof state + run::totalSize(state.result.errors); };
-  for (const auto& state : cluster_.states.cache().outlived()) add(*state);
-  for (const auto& check : cluster_.healthChecks.cache().outlived()) {
+  for (const auto& state : caches_.states.cache().outlived()) add(*state);
+  for (const auto& check : caches_.healthChecks.cache().outlived()) {
     if (check->state) add(*check->state);
   }
   return bytes;
 }
 
-void Operator::handle(web::Request request, web::Respond respond) {
+void Operator::handle(http::Request request, http::Respond respond) {
   // A request that is read after this process stood still may be as old as that. Its address may since have been given
   // to a newer pod, which must not be credited with it.
   const Duration sinceTicks = loop_.mono() - tickBeforeLast_;
@@ -73,8 +70,8 @@ void Operator::handle(web::Request request, web::Respond respond) {
 
 void Operator::reconfigure(const config::Settings& settings) {
   settings_ = settings;
-  if (!withdrawn_) forwarder_.configure(settings_.influx);
-  if (masterWork_) masterWork_->reconsider();
+  if (!controlLoop_.withdrawn()) forwarder_.configure(settings_.influx);
+  if (MasterWork* work = controlLoop_.masterWork()) work->reconsider();
   ++revision_;
 }
 
@@ -85,39 +82,20 @@ void Operator::aliasReportingHost(const std::string& host, std::vector<std::stri
   if (addresses == reporting_.addresses) return;
   log::info("checker pods find " + host + (addresses.empty() ? " by DNS" : " at " + join(addresses, ", ")));
   // The open runs were given an address at which nobody may have heard them.
-  if (!reporting_.addresses.empty()) cluster_.api.health().noteOutage();
+  if (!reporting_.addresses.empty()) caches_.api.health().noteOutage();
   reporting_.host = host;
   reporting_.addresses = std::move(addresses);
 }
 
-void Operator::startMasterWork(const std::string& reason) {
-  if (withdrawn_) return;
-  log::always(log::Level::Info, settings_.podName + " is master now: " + reason);
-  masterWork_.emplace(MasterWork::Parts{cluster_, settings_, *election_, events_, forwarder_, figures_, reporting_});
-  figures_.isMaster = true;
-  ++revision_;
-}
-
-void Operator::stopMasterWork(const std::string& reason) {
-  if (!masterWork_) return;
-  log::always(log::Level::Info, settings_.podName + " is no longer master: " + reason);
-  masterWork_.reset();
-  figures_.isMaster = false;
-  ++revision_;
-}
-
 void Operator::withdraw(std::function<void()> done) {
-  withdrawn_ = true;
-  stopMasterWork("it is shutting down");
   forwarder_.flush();
-  election_->withdraw(std::move(done));
+  controlLoop_.withdraw(std::move(done));
 }
 
 void Operator::checkOnly() {
   const auto isNamed = [this](const kube::Key& key) { return key.str() == settings_.only; };
-  const auto hasIt = [&](const run::Family& family) { return std::ranges::any_of(family.source.keys(), isNamed); };
-  if (cluster_.settled() && std::ranges::none_of(cluster_.families(), hasIt) &&
-      !std::exchange(saidOnlyIsMissing_, true)) {
+  const auto hasIt = [&](const run::KindCaches& caches) { return std::ranges::any_of(caches.source.keys(), isNamed); };
+  if (caches_.settled() && std::ranges::none_of(caches_.kinds(), hasIt) && !std::exchange(saidOnlyIsMissing_, true)) {
     log::always(log::Level::Error, "--only: there is no khcheck or HealthCheck " + settings_.only + "; waiting for it");
   }
 }
@@ -131,56 +109,62 @@ void Operator::watchClocks() {
     if (frozen || jumped) {
       log::warning(frozen ? "this process stood still for " + formatDuration(elapsed) : "the wall clock jumped");
       // Deadlines have passed, or seem to have, through no fault of the checks.
-      cluster_.api.health().noteOutage();
-      if (masterWork_) masterWork_->reconsider();
+      caches_.api.health().noteOutage();
+      if (MasterWork* work = controlLoop_.masterWork()) work->reconsider();
     }
     watchClocks();
   });
 }
 
 bool Operator::expectsReports() const {
-  return !settings_.forceMaster && cluster_.hasPodUnderWay();
+  return !settings_.forceMaster && caches_.hasPodUnderWay();
 }
 
 bool Operator::hasUnfinishedWork() const {
-  return reports_.unstored() + healthCheckReports_.unstored() > 0 || forwarder_.figures().queued > 0;
+  return reports_.unstored() + healthCheckReports_.unstored() > 0 || forwarder_.counts().queued > 0;
 }
 
-web::SnapshotSlices Operator::beginSnapshot(const khstate::Filter& filter) const {
-  return [this,
-          builder = SnapshotBuilder(cluster_, settings_, &writeRefusals_, filter)](std::size_t workloads) mutable {
-    return builder.advance(workloads) ? std::optional(builder.finishAsReplica(election_->standing())) : std::nullopt;
+web::SnapshotSlices Operator::beginSnapshot(const status::Filter& filter) const {
+  const status::SnapshotBuilder fresh({.time = loop_.wall(), .ready = caches_.settled()}, caches_.kinds(), settings_,
+                                      &writeRefusals_, filter);
+  return [this, builder = fresh](std::size_t checks) mutable -> std::optional<status::Snapshot> {
+    std::optional<status::Snapshot> snapshot = builder.advance(checks);
+    if (!snapshot) return std::nullopt;
+    return withOwnHealth(std::move(*snapshot), caches_, controlLoop_.election(), settings_);
   };
 }
 
-metrics::Figures Operator::figures() const {
-  const master::Standing standing = election_->standing();
-  metrics::Figures figures = figures_;
-  figures.masterChangedAt = after(loop_.wall(), standing.changedAt - loop_.mono());
-  figures.takeover = standing.takeover;
-  figures.apiRequests = cluster_.api.counts();
-  figures.apiLoads = cluster_.api.queue().loads();
-  figures.apiInFlightLimit = cluster_.api.queue().inFlightLimit();
-  figures.influx = forwarder_.figures();
-  if (masterWork_) masterWork_->addFigures(figures);
-  return figures;
+metrics::ReplicaMetrics Operator::replicaMetrics() const {
+  const master::ElectionState election = controlLoop_.election();
+  metrics::ReplicaMetrics own = metrics_;
+  own.masterChangedAt = after(loop_.wall(), election.changedAt - loop_.mono());
+  own.isMaster = controlLoop_.masterWork() != nullptr;
+  own.runDurations = resultObserver_.runDurations();
+  own.takeover = election.takeover;
+  own.apiRequests = caches_.api.counts();
+  own.apiLoads = caches_.api.queue().loads();
+  own.apiInFlightLimit = caches_.api.queue().inFlightLimit();
+  own.influx = forwarder_.counts();
+  if (MasterWork* work = controlLoop_.masterWork()) work->addMetrics(own);
+  return own;
 }
 
 std::uint64_t Operator::revision() const {
-  const master::Standing standing = election_->standing();
-  return revision_ + static_cast<std::uint64_t>(standing.changedAt.time_since_epoch().count()) +
-         (standing.known ? 1 : 0);
+  const master::ElectionState election = controlLoop_.election();
+  return revision_ + controlLoop_.transitions() +
+         static_cast<std::uint64_t>(election.changedAt.time_since_epoch().count()) + (election.known ? 1 : 0);
 }
 
 std::string Operator::unreadiness() const {
-  const master::Standing standing = election_->standing();
-  if (withdrawn_) return "shutting down";
-  if (!isFilled(cluster_, standing)) return "the cluster has not been read yet";
+  const master::ElectionState election = controlLoop_.election();
+  if (controlLoop_.withdrawn()) return "shutting down";
+  if (!isFilled(caches_, election)) return "the cluster has not been read yet";
   // A standby stays ready, so that the Service keeps an endpoint when every replica is cut off.
-  if (masterWork_ && standing.hasStandby && cluster_.api.health().sinceContact() >= kMasterContactLimit) {
+  if (controlLoop_.masterWork() != nullptr && election.hasStandby &&
+      caches_.api.health().sinceContact() >= kMasterContactLimit) {
     return "this master has had no contact with the API server for 30s, and asks to be passed over";
   }
   return {};
 }
 
-}  // namespace kh::control
+}  // namespace kh

@@ -1,20 +1,19 @@
 #include "operator/process.h"
 
-#include "base/asio_loop.h"
+#include "base/async/asio_loop.h"
 #include "base/log.h"
-#include "base/name_lookup.h"
-#include "base/resident.h"
-#include "base/rest_client.h"
 #include "config/load.h"
 #include "config/reloader.h"
-#include "kube/access.h"
+#include "http/client/name_lookup.h"
+#include "http/client/rest_client.h"
+#include "http/server/server.h"
+#include "http/server/tls.h"
+#include "kube/auth/access.h"
 #include "operator/operator.h"
 #include "operator/service_address.h"
 #include "operator/shutdown.h"
-#include "web/server.h"
-#include "web/server_tls.h"
 
-namespace kh::control {
+namespace kh {
 namespace {
 
 int cannotStart(const std::string& why) {
@@ -22,12 +21,12 @@ int cannotStart(const std::string& why) {
   return 1;
 }
 
-using Servers = std::vector<std::unique_ptr<web::Server>>;
+using Servers = std::vector<std::unique_ptr<http::Server>>;
 
 /// HTTP, and then HTTPS if it is on.
-Expected<Servers> listen(AsioLoop& loop, const config::Settings& settings, const web::Handler& handler) {
+Expected<Servers> listen(AsioLoop& loop, const config::Settings& settings, const http::Handler& handler) {
   Servers servers;
-  auto plain = web::listen(loop, settings.listenAddress, handler);
+  auto plain = http::listen(loop, settings.listenAddress, handler);
   if (!plain) return Error{plain.error()};
   servers.push_back(std::move(*plain));
   const config::TlsSettings& tls = settings.tls;
@@ -35,10 +34,10 @@ Expected<Servers> listen(AsioLoop& loop, const config::Settings& settings, const
     log::always(log::Level::Warning, "HTTPS is off: it needs both KH_TLS_CERT_FILE and KH_TLS_KEY_FILE");
   }
   if (tls.certificateFile.empty() || tls.keyFile.empty()) return servers;
-  const auto transport = web::makeServerTls(loop, tls.certificateFile, tls.keyFile);
+  const auto transport = http::makeServerTls(loop, tls.certificateFile, tls.keyFile);
   if (!transport) return Error{transport.error()};
   // A TLS connection can hold some 80 KiB that no other limit counts.
-  auto secure = web::listen(loop, tls.listenAddress, handler, {.connections = 256}, *transport);
+  auto secure = http::listen(loop, tls.listenAddress, handler, {.connections = 256}, *transport);
   if (secure) {
     servers.push_back(std::move(*secure));
   } else if (tls.listenAddress == config::TlsSettings().listenAddress) {
@@ -88,7 +87,7 @@ int runOperator(config::Flags flags, const std::string& version) {
   }
   const config::Reloader reloader(loop, inputs, *file, settings,
                                   [&replica](const config::Settings& changed) { replica.reconfigure(changed); });
-  const auto servers = listen(loop, settings, [&replica](web::Request request, web::Respond respond) {
+  const auto servers = listen(loop, settings, [&replica](http::Request request, http::Respond respond) {
     replica.handle(std::move(request), std::move(respond));
   });
   if (!servers) return cannotStart(servers.error());
@@ -102,14 +101,13 @@ int runOperator(config::Flags flags, const std::string& version) {
       return;
     }
     log::always(log::Level::Info, "shutting down; open runs are left to the next master");
-    std::vector<web::Server*> open;
+    std::vector<http::Server*> open;
     for (const auto& server : *servers) open.push_back(server.get());
     shutdown.emplace(loop, replica, open, settings.terminationGracePeriod, [&loop] { loop.stop(); });
   });
-  releaseStartUpPages();
   log::writeInBackground();
   loop.run();
   return 0;
 }
 
-}  // namespace kh::control
+}  // namespace kh

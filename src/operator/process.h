@@ -2,11 +2,11 @@
 
 #include <string>
 
-#include "config/flags.h"
+#include "config/load.h"
 
-namespace kh::control {
+namespace kh {
 
 /// Runs the operator until a signal ends it. Returns the exit code.
 int runOperator(config::Flags flags, const std::string& version);
 
-}  // namespace kh::control
+}  // namespace kh

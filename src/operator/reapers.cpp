@@ -1,40 +1,40 @@
 #include "operator/reapers.h"
 
-#include "run/schedule.h"
+#include "run/model/ownership.h"
 
-namespace kh::control {
+namespace kh {
 namespace {
 
 constexpr Duration kStateSweepInterval = 10s;
 
-bool awaitsVerdict(const run::Pod& pod, const run::Source& source, const run::Store& store) {
-  const run::Workload* check = source.find(pod.workloadKey());
-  const run::State* state = store.find(pod.workloadKey());
+bool awaitsVerdict(const run::Pod& pod, const run::CheckSource& source, const run::StateStore& store) {
+  const run::Check* check = source.find(pod.checkKey());
+  const run::State* state = store.find(pod.checkKey());
   return check != nullptr && run::awaitsResult(*check, state) && state->claim->uuid == pod.uuid;
 }
 
 }  // namespace
 
-Reapers::Reapers(Cluster& cluster, const config::Settings& settings, const master::Election& election,
-                 metrics::Figures& figures)
-    : loop_(cluster.api.loop()),
-      cluster_(cluster),
+Reapers::Reapers(Caches& caches, const config::Settings& settings, const master::Election& election,
+                 metrics::ReplicaMetrics& metrics)
+    : loop_(caches.api.loop()),
+      caches_(caches),
       settings_(settings),
       election_(election),
-      figures_(figures),
-      states_(cluster.states, {&cluster.checks, &cluster.jobs}),
-      jobs_(cluster.jobs),
+      metrics_(metrics),
+      states_(caches.states, {&caches.checks, &caches.jobs}),
+      jobs_(caches.jobs),
       pods_(
-          cluster.pods, [this](const run::Pod& pod) { return isNeeded(pod); }, figures.reapedPods),
+          caches.pods, [this](const run::Pod& pod) { return isNeeded(pod); }, metrics.reapedPods),
       healthCheckPods_(
-          cluster.healthCheckPods,
-          [&cluster](const run::Pod& pod) { return awaitsVerdict(pod, cluster.healthChecks, cluster.statuses); },
-          figures.reapedPods),
-      finalizers_(cluster.healthChecks),
+          caches.healthCheckPods,
+          [&caches](const run::Pod& pod) { return awaitsVerdict(pod, caches.healthChecks, caches.statuses); },
+          metrics.reapedPods),
+      finalizers_(caches.healthChecks),
       // `kubectl delete` waits for the finalizer, so it does not have to wait for a sweep too.
-      deletions_(cluster.healthChecks.cache().onChange(
+      deletions_(caches.healthChecks.cache().onChange(
           [this](const healthcheck::HealthCheck*, const healthcheck::HealthCheck* now) {
-            if (now == nullptr || now->finalizers.empty() || !election_.standing().mayReap) return;
+            if (now == nullptr || now->finalizers.empty() || !election_.state().mayReap) return;
             finalizerTimer_ = loop_.after(0s, [this] { finalizers_.sweep(); });
           })),
       stateTimer_(loop_.after(kStateSweepInterval, [this] { sweepStates(); })),
@@ -42,28 +42,28 @@ Reapers::Reapers(Cluster& cluster, const config::Settings& settings, const maste
 
 void Reapers::sweepStates() {
   stateTimer_ = loop_.after(kStateSweepInterval, [this] { sweepStates(); });
-  if (!election_.standing().mayReap) return;
+  if (!election_.state().mayReap) return;
   states_.sweep();
   finalizers_.sweep();
 }
 
 void Reapers::sweepJobsAndPods() {
   podTimer_ = loop_.after(settings_.reaper.interval, [this] { sweepJobsAndPods(); });
-  if (!election_.standing().mayReap) return;
+  if (!election_.state().mayReap) return;
   const MonoTime began = loop_.mono();
   jobs_.sweep(settings_.reaper, loop_.wall());
   pods_.sweep(settings_.reaper, loop_.wall());
-  if (cluster_.statuses.current()) healthCheckPods_.sweep(healthcheck::reaperSettings(settings_.reaper), loop_.wall());
-  figures_.lastSweep = loop_.mono() - began;
+  if (caches_.statuses.current()) healthCheckPods_.sweep(healthcheck::reaperSettings(settings_.reaper), loop_.wall());
+  metrics_.lastSweep = loop_.mono() - began;
 }
 
 bool Reapers::isNeeded(const run::Pod& pod) const {
-  if (!cluster_.states.ready() || !cluster_.checks.cache().settled() || !cluster_.jobs.cache().settled()) return true;
-  const kube::Key key = pod.workloadKey();
-  if (const run::Workload* job = cluster_.jobs.find(key)) {
-    return job->phase != run::Phase::Completed || awaitsVerdict(pod, cluster_.jobs, cluster_.states);
+  if (!caches_.states.ready() || !caches_.checks.cache().settled() || !caches_.jobs.cache().settled()) return true;
+  const kube::Key key = pod.checkKey();
+  if (const run::Check* job = caches_.jobs.find(key)) {
+    return job->phase != run::Phase::Completed || awaitsVerdict(pod, caches_.jobs, caches_.states);
   }
-  return awaitsVerdict(pod, cluster_.checks, cluster_.states);
+  return awaitsVerdict(pod, caches_.checks, caches_.states);
 }
 
-}  // namespace kh::control
+}  // namespace kh

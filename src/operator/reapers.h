@@ -4,17 +4,17 @@
 #include "khjob/reaper.h"
 #include "khstate/reaper.h"
 #include "masterCalculation/election.h"
-#include "metrics/figures.h"
-#include "operator/cluster.h"
-#include "run/pod_reaper.h"
+#include "metrics/replica_metrics.h"
+#include "operator/caches.h"
+#include "run/pods/reaper.h"
 
-namespace kh::control {
+namespace kh {
 
 /// Runs the reapers, each at its interval.
-class Reapers : public Pinned {
+class Reapers : public Immovable {
  public:
-  Reapers(Cluster& cluster, const config::Settings& settings, const master::Election& election,
-          metrics::Figures& figures);
+  Reapers(Caches& caches, const config::Settings& settings, const master::Election& election,
+          metrics::ReplicaMetrics& metrics);
 
  private:
   void sweepStates();
@@ -22,10 +22,10 @@ class Reapers : public Pinned {
   [[nodiscard]] bool isNeeded(const run::Pod& pod) const;
 
   Loop& loop_;
-  Cluster& cluster_;
+  Caches& caches_;
   const config::Settings& settings_;
   const master::Election& election_;
-  metrics::Figures& figures_;
+  metrics::ReplicaMetrics& metrics_;
   khstate::Reaper states_;
   khjob::Reaper jobs_;
   run::PodReaper pods_;
@@ -37,4 +37,4 @@ class Reapers : public Pinned {
   Handle podTimer_;
 };
 
-}  // namespace kh::control
+}  // namespace kh

@@ -5,7 +5,7 @@
 
 #include "config/names.h"
 
-namespace kh::control {
+namespace kh {
 namespace {
 
 constexpr Duration kBetweenLookUps = 5s;
@@ -55,10 +55,8 @@ void ServiceAddress::refresh() {
 }
 
 void ServiceAddress::probe() {
-  const std::string& address = lastKnown_.front();
-  const std::string host = address.find(':') == std::string::npos ? address : "[" + address + "]";
   client_ =
-      parts_.makeClient({.url = (server_.tls ? "https://" : "http://") + host + ":" + std::to_string(server_.port),
+      parts_.makeClient({.url = (server_.tls ? "https://" : "http://") + joinHostPort(lastKnown_.front(), server_.port),
                          .skipTlsVerification = true});
   step_ = client_->send({.target = "/healthz", .timeout = kProbeTimeout}, [this](const HttpResponse& response) {
     failedProbes_ = response.ok() ? 0 : std::min(failedProbes_ + 1, kMostFailedProbes);
@@ -71,4 +69,4 @@ void ServiceAddress::publish(const Addresses& addresses) {
   if (std::exchange(published_, addresses) != addresses) changed_(alias_, addresses);
 }
 
-}  // namespace kh::control
+}  // namespace kh

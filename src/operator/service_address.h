@@ -4,17 +4,17 @@
 #include <string>
 #include <vector>
 
+#include "base/async/loop.h"
 #include "base/files.h"
-#include "base/http.h"
-#include "base/loop.h"
-#include "base/url.h"
 #include "config/settings.h"
+#include "http/client/client.h"
+#include "http/url.h"
 
-namespace kh::control {
+namespace kh {
 
 /// Keeps the address of the Service that the reporting URL names, so that checker pods can report while DNS is down.
 /// DNS has the last word. While it gives none, the last address stays for as long as something answers there.
-class ServiceAddress : public Pinned {
+class ServiceAddress : public Immovable {
  public:
   using Addresses = std::vector<std::string>;
   struct Parts {
@@ -46,4 +46,4 @@ class ServiceAddress : public Pinned {
   Handle step_;
 };
 
-}  // namespace kh::control
+}  // namespace kh

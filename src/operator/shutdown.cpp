@@ -4,7 +4,7 @@
 
 #include "base/log.h"
 
-namespace kh::control {
+namespace kh {
 namespace {
 
 // The Service sends traffic here for a moment after SIGTERM, and most checks never repeat a refused report.
@@ -15,7 +15,7 @@ constexpr Duration kPollInterval = 20ms;
 
 }  // namespace
 
-Shutdown::Shutdown(Loop& loop, Operator& replica, std::vector<web::Server*> servers, Duration gracePeriod,
+Shutdown::Shutdown(Loop& loop, Operator& replica, std::vector<http::Server*> servers, Duration gracePeriod,
                    std::function<void()> done)
     : loop_(loop),
       replica_(replica),
@@ -31,7 +31,7 @@ Shutdown::Shutdown(Loop& loop, Operator& replica, std::vector<web::Server*> serv
 
 void Shutdown::drainServers() {
   draining_ = servers_.size();
-  for (web::Server* server : servers_) server->drain([this] { --draining_; });
+  for (http::Server* server : servers_) server->drain([this] { --draining_; });
   awaitUnfinishedWork();
 }
 
@@ -43,4 +43,4 @@ void Shutdown::awaitUnfinishedWork() {
   }
 }
 
-}  // namespace kh::control
+}  // namespace kh

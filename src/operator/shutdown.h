@@ -2,16 +2,16 @@
 
 #include <functional>
 
+#include "http/server/server.h"
 #include "operator/operator.h"
-#include "web/server.h"
 
-namespace kh::control {
+namespace kh {
 
 /// The order of leaving: stop the master's work, leave the election, go on serving until the Service has dropped us,
 /// answer the requests under way, and store what is still held. All of it within the grace period.
-class Shutdown : public Pinned {
+class Shutdown : public Immovable {
  public:
-  Shutdown(Loop& loop, Operator& replica, std::vector<web::Server*> servers, Duration gracePeriod,
+  Shutdown(Loop& loop, Operator& replica, std::vector<http::Server*> servers, Duration gracePeriod,
            std::function<void()> done);
 
  private:
@@ -20,11 +20,11 @@ class Shutdown : public Pinned {
 
   Loop& loop_;
   Operator& replica_;
-  std::vector<web::Server*> servers_;
+  std::vector<http::Server*> servers_;
   std::size_t draining_ = 0;
   std::function<void()> done_;
   Handle deadline_;
   Handle step_;
 };
 
-}  // namespace kh::control
+}  // namespace kh

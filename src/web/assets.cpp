@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "base/text.h"
-#include "base/yaml.h"
+#include "base/format/text.h"
+#include "base/format/yaml.h"
 
 namespace kh::web {
 namespace {
@@ -27,9 +27,9 @@ std::string mediaTypeOf(std::string_view name) {
 
 }  // namespace
 
-Response serveAsset(const Request& request, std::string_view name) {
+http::Response serveAsset(const http::Request& request, std::string_view name) {
   const Asset* asset = findAsset(name);
-  if (asset == nullptr) return textResponse(404, "there is no file " + quote(name));
+  if (asset == nullptr) return http::textResponse(404, "there is no file " + quote(name));
   const std::string tag = '"' + shortHash(asset->text) + '"';
   return {.status = request.header("if-none-match") == tag ? 304 : 200,
           .contentType = mediaTypeOf(name),
@@ -37,9 +37,9 @@ Response serveAsset(const Request& request, std::string_view name) {
           .headers = {{"cache-control", "no-cache"}, {"content-security-policy", kPolicy}, {"etag", tag}}};
 }
 
-Response serveOpenApiAsJson() {
-  static const Response response =
-      jsonResponse(200, yaml::toJson(*yaml::parse(findAsset("openapi.yaml")->text)->at(0)));
+http::Response serveOpenApiAsJson() {
+  static const http::Response response =
+      http::jsonResponse(200, yaml::toJson(*yaml::parse(findAsset("openapi.yaml")->text)->at(0)));
   return response;
 }
 

@@ -3,7 +3,7 @@
 #include <span>
 #include <string_view>
 
-#include "web/exchange.h"
+#include "http/server/handler.h"
 
 /// The files of web/assets, which the build puts into the binary.
 namespace kh::web {
@@ -17,7 +17,7 @@ struct Asset {
 std::span<const Asset> embeddedAssets();
 
 /// 404 if there is no such file, and 304 if the request shows that the browser has it.
-Response serveAsset(const Request& request, std::string_view name);
-Response serveOpenApiAsJson();
+http::Response serveAsset(const http::Request& request, std::string_view name);
+http::Response serveOpenApiAsJson();
 
 }  // namespace kh::web

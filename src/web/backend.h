@@ -4,19 +4,19 @@
 #include <optional>
 #include <string>
 
-#include "khstate/snapshot.h"
-#include "metrics/figures.h"
+#include "metrics/replica_metrics.h"
+#include "status/snapshot.h"
 
 namespace kh::web {
 
 /// Each call looks at that many more checks and jobs. The last gives the snapshot.
-using SnapshotSlices = std::function<std::optional<khstate::Snapshot>(std::size_t)>;
+using SnapshotSlices = std::function<std::optional<status::Snapshot>(std::size_t)>;
 
 /// What the pages show. None of it makes a request to the API server.
-class Backend : public Pinned {
+class Backend : public Immovable {
  public:
-  [[nodiscard]] virtual SnapshotSlices beginSnapshot(const khstate::Filter& filter) const = 0;
-  [[nodiscard]] virtual metrics::Figures figures() const = 0;
+  [[nodiscard]] virtual SnapshotSlices beginSnapshot(const status::Filter& filter) const = 0;
+  [[nodiscard]] virtual metrics::ReplicaMetrics replicaMetrics() const = 0;
   /// Grows whenever the snapshot would differ, other than by the passing of time.
   [[nodiscard]] virtual std::uint64_t revision() const = 0;
   /// The size of the results that have been replaced, and that snapshots still keep in memory.

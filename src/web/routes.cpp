@@ -2,13 +2,13 @@
 
 #include <ranges>
 
-#include "base/url.h"
+#include "http/server/gzip.h"
+#include "http/url.h"
 #include "metrics/exposition.h"
 #include "web/assets.h"
-#include "web/gzip.h"
-#include "web/status_page.h"
-#include "web/ui_data.h"
-#include "web/v3_page.h"
+#include "web/pages/status_page.h"
+#include "web/pages/ui_data.h"
+#include "web/pages/v3_page.h"
 
 namespace kh::web {
 namespace {
@@ -16,7 +16,7 @@ namespace {
 constexpr std::string_view kAssetFolder = "/static/";
 constexpr const char* kAssetRoute = "/static/{file}";
 
-Response plainOk() {
+http::Response plainOk() {
   return {.body = std::make_shared<const std::string>("OK")};
 }
 
@@ -33,7 +33,7 @@ void Routes::addPages() {
   routes_["/"].serve = [this](const Call& call) {
     if (!call.request.body.empty()) {
       // A check that posts to the wrong path must not be told that all is well.
-      call.respond(textResponse(400, "the status page takes no body; send reports to /externalCheckStatus"));
+      call.respond(http::textResponse(400, "the status page takes no body; send reports to /externalCheckStatus"));
     } else if (call.target.path == "/" && settings_.rootPage == config::RootPage::Ui) {
       call.respond(serveAsset(call.request, "index.html"));
     } else {
@@ -45,13 +45,13 @@ void Routes::addPages() {
   routes_["/healthz"].serve = [](const Call& call) { call.respond(plainOk()); };
   routes_["/readyz"].serve = [this](const Call& call) {
     const std::string why = backend_.unreadiness();
-    call.respond(why.empty() ? plainOk() : textResponse(503, why));
+    call.respond(why.empty() ? plainOk() : http::textResponse(503, why));
   };
   routes_["/ui"] = {"GET", [](const Call& call) {
                       // The page's links are relative, so that it works below a proxy's prefix. A final slash would
                       // lead them astray.
                       const bool slash = call.request.target.substr(0, call.request.target.find('?')).ends_with('/');
-                      call.respond(slash ? Response{.status = 308, .headers = {{"location", "../ui"}}}
+                      call.respond(slash ? http::Response{.status = 308, .headers = {{"location", "../ui"}}}
                                          : serveAsset(call.request, "index.html"));
                     }};
   routes_["/ui/checks"] = {"GET", [this](const Call& call) { serveUiData(call); }};
@@ -82,36 +82,36 @@ std::vector<std::string> Routes::paths() const {
   return {keys.begin(), keys.end()};
 }
 
-void Routes::handle(const Request& request, Respond respond) {
-  const Target target = parseTarget(request.target);
+void Routes::handle(const http::Request& request, http::Respond respond) {
+  const RequestTarget target = parseTarget(request.target);
   const auto found = routes_.find(target.path.starts_with(kAssetFolder) ? kAssetRoute : target.path);
   // As in v2, a path that is not a route is the status page.
   const Route& route = found != routes_.end() ? found->second : routes_.at("/");
   if (route.method.empty() || route.method == (request.method == "HEAD" ? "GET" : request.method)) {
     route.serve({.request = request, .target = target, .respond = std::move(respond)});
   } else {
-    respond(wrongMethod(std::string(route.method)));
+    respond(http::wrongMethod(std::string(route.method)));
   }
 }
 
-void Routes::serveSnapshot(const Call& call, const std::string& name, Pages::Draw draw, khstate::Filter filter) {
+void Routes::serveSnapshot(const Call& call, const std::string& name, PageCache::Draw draw, status::Filter filter) {
   filter.namespaces = splitList(call.target.parameter("namespace"));
   servePage(call, name + " " + percentEncode(filter.name) + " " + join(filter.namespaces, ","),
             {.filter = filter, .prepare = [draw = std::move(draw)] { return draw; }});
 }
 
 void Routes::serveUiData(const Call& call) {
-  const khstate::Filter filter{.name = call.target.parameter("healthcheck"), .withPodNames = true};
+  const status::Filter filter{.name = call.target.parameter("healthcheck"), .withPodNames = true};
   const auto draw = [access = settings_.apiAccess,
                      length = filter.name.empty() ? ErrorLength::Start : ErrorLength::Whole](
-                        const khstate::Snapshot& snapshot) { return drawUiData(snapshot, access, length); };
+                        const status::Snapshot& snapshot) { return drawUiData(snapshot, access, length); };
   serveSnapshot(call, "ui", draw, filter);
 }
 
 void Routes::serveMetrics(const Call& call) {
-  const auto prepare = [this]() -> Pages::Draw {
-    return [figures = backend_.figures(), settings = settings_.metrics](const khstate::Snapshot& snapshot) {
-      return metrics::draw(snapshot, figures, settings);
+  const auto prepare = [this]() -> PageCache::Draw {
+    return [own = backend_.replicaMetrics(), settings = settings_.metrics](const status::Snapshot& snapshot) {
+      return metrics::draw(snapshot, own, settings);
     };
   };
   servePage(call, "metrics",
@@ -121,10 +121,10 @@ void Routes::serveMetrics(const Call& call) {
              .prepare = prepare});
 }
 
-void Routes::servePage(const Call& call, const std::string& name, Pages::Recipe recipe) {
-  recipe.gzip = acceptsGzip(call.request);
-  const std::string encoding = recipe.gzip ? "gzip " : "plain ";
-  pages_.serve(encoding + name, std::move(recipe), call.respond);
+void Routes::servePage(const Call& call, const std::string& name, PageCache::Spec spec) {
+  spec.gzip = http::acceptsGzip(call.request);
+  const std::string encoding = spec.gzip ? "gzip " : "plain ";
+  pages_.serve(encoding + name, std::move(spec), call.respond);
 }
 
 }  // namespace kh::web

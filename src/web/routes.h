@@ -1,33 +1,32 @@
 #pragma once
 
-#include <cstdint>
 #include <map>
 #include <string>
 #include <vector>
 
-#include "khstate/snapshot.h"
-#include "web/api_routes.h"
-#include "web/exchange.h"
-#include "web/pages.h"
-#include "web/report_route.h"
-#include "web/target.h"
+#include "http/server/handler.h"
+#include "http/url.h"
+#include "status/snapshot.h"
+#include "web/api/routes.h"
+#include "web/pages/page_cache.h"
+#include "web/reports/route.h"
 
 namespace kh::web {
 
 /// Every route, on every replica. assets/openapi.yaml describes them.
-class Routes : public Pinned {
+class Routes : public Immovable {
  public:
   Routes(Loop& loop, const config::Settings& settings, const Backend& backend, ReportRoute& reports, ApiRoutes& api);
 
-  void handle(const Request& request, Respond respond);
+  void handle(const http::Request& request, http::Respond respond);
   /// As the OpenAPI document writes them.
   [[nodiscard]] std::vector<std::string> paths() const;
 
  private:
   struct Call {
-    const Request& request;
-    const Target& target;
-    Respond respond;
+    const http::Request& request;
+    const RequestTarget& target;
+    http::Respond respond;
   };
   struct Route {
     /// Empty for any, as on v2's routes. GET includes HEAD.
@@ -37,14 +36,14 @@ class Routes : public Pinned {
 
   void addPages();
   void addActions(ReportRoute& reports, ApiRoutes& api);
-  void serveSnapshot(const Call& call, const std::string& name, Pages::Draw draw, khstate::Filter filter = {});
+  void serveSnapshot(const Call& call, const std::string& name, PageCache::Draw draw, status::Filter filter = {});
   void serveUiData(const Call& call);
   void serveMetrics(const Call& call);
-  void servePage(const Call& call, const std::string& name, Pages::Recipe recipe);
+  void servePage(const Call& call, const std::string& name, PageCache::Spec spec);
 
   const config::Settings& settings_;
   const Backend& backend_;
-  Pages pages_;
+  PageCache pages_;
   std::map<std::string, Route, std::less<>> routes_;
 };
 

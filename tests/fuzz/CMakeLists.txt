@@ -1,7 +1,7 @@
 # The library is always part of the build's description, so that the linter can read it.
 add_library(fuzz_targets OBJECT EXCLUDE_FROM_ALL targets.cpp)
 target_include_directories(fuzz_targets PRIVATE ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(fuzz_targets PUBLIC kh_khstate)
+target_link_libraries(fuzz_targets PUBLIC kh_khstate kh_khcheck)
 
 if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
   add_executable(fuzz)

@@ -5,16 +5,17 @@
 #include <map>
 #include <source_location>
 
-#include "base/cron.h"
+#include "base/format/cron.h"
 #include "base/log.h"
 #include "config/load.h"
+#include "khcheck/loop.h"
+#include "khcheck/spec.h"
+#include "khcheck/staleness.h"
 #include "khstate/codec.h"
-#include "kube/cache.h"
-#include "kube/kubeconfig.h"
-#include "run/decide.h"
-#include "run/pod_template.h"
-#include "run/report.h"
-#include "run/staleness.h"
+#include "kube/auth/kubeconfig.h"
+#include "kube/cache/cache.h"
+#include "run/pods/manifest.h"
+#include "run/reports/report.h"
 #include "support/virtual_loop.h"
 
 namespace kh {
@@ -91,15 +92,15 @@ class Playback final : public HttpClient {
 std::optional<run::State> readAsEverything(JsonView object, WallTime now) {
   run::State state = khstate::readState(object);
   require(JsonDocument(khstate::writeState(state)).root().isObject());
-  const run::Workload check = run::readWorkload(object, run::Kind::Check, nullptr, {}, now);
+  const run::Check check = khcheck::readSpec(object, nullptr, {}, now);
   if (check.podSpecProblem.empty())
     require(JsonDocument(run::renderPod(check, {}, {"url", "host", {"::1"}})).root().isObject());
   const std::optional<run::Pod> pod = run::readPod(object, nullptr, now);
-  run::Facts facts{.workload = check, .state = &state, .now = now, .self = "self"};
+  run::Facts facts{.check = check, .state = &state, .now = now, .self = "self"};
   if (pod) facts.pods.push_back(&*pod);
-  require(!run::decide(facts).valueless_by_exception());
-  require(run::stalenessOf(check, &state, 3, now).staleAt.has_value() !=
-          (check.options.suspended || check.meta.deleting));
+  require(!khcheck::decide(facts).valueless_by_exception());
+  require(khcheck::stalenessOf(check, &state, 3, now).staleAt.has_value() !=
+          (check.annotations.suspended || check.meta.deleting));
   return state;
 }
 

@@ -8,6 +8,7 @@ import tempfile
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -162,19 +163,11 @@ class Lab:
         self._cleanup.callback(replica.close)
         return replica
 
-    def start(
-        self,
-        name: str = "kh-a",
-        settings: Json | str | None = None,
-        env: Mapping[str, str] | None = None,
-        args: Sequence[str] = (),
-        kubeconfig: Path | None = None,
-        pod: bool = True,
-    ) -> Replica:
+    def start(self, name: str = "kh-a", *positional: Any, pod: bool = True, **options: Any) -> Replica:
         """As `launch`, but give it a Running pod if it has none, and wait until it is ready."""
         if pod and not self.api.get("pods", self.home, name):
             self.add_operator_pod(name)
-        replica = self.launch(name, settings, env, args, kubeconfig)
+        replica = self.launch(name, *positional, **options)
         replica.await_ready()
         return replica
 

@@ -178,7 +178,7 @@ def test_daemonset_expects_a_pod_on_the_nodes_that_it_tolerates(lab):
     assert lab.api.call("GET", f"/apis/apps/v1/namespaces/{lab.namespace}/daemonsets")["items"] == []
 
 
-def test_workloads_are_removed_through_an_outage_and_past_a_refusal(lab):
+def test_a_checks_objects_are_removed_through_an_outage_and_past_a_refusal(lab):
     def deployments():
         return lab.api.call("GET", f"/apis/apps/v1/namespaces/{lab.namespace}/deployments")["items"]
 

@@ -1,4 +1,4 @@
-"""Each limit, on one replica under a memory cap. The 120 s for an idle connection are waited out in test_faults.py."""
+"""Each limit, on one replica under a memory cap. The 120 s of an idle connection are in test_connections.py."""
 
 import contextlib
 import http.client

@@ -1,7 +1,7 @@
 # The unit tests use the model API server too.
 add_library(model_api STATIC link.cpp model_api.cpp)
 target_include_directories(model_api PUBLIC ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(model_api PUBLIC kh_operator nlohmann_json::nlohmann_json)
+target_link_libraries(model_api PUBLIC kh_cli nlohmann_json::nlohmann_json)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/(link|model_api)\\.cpp$")

@@ -8,7 +8,7 @@
 namespace kh::simulation {
 
 /// A namespace with too many checks and jobs, pods that report without end, and broken admission.
-class HostileTeam : public Pinned {
+class HostileTeam : public Immovable {
  public:
   HostileTeam(World& world, ModelApi& api, std::list<Replica>& replicas);
 

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "base/text.h"
+#include "base/format/text.h"
 #include "simulation/scenario.h"
 #include "simulation/world.h"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "web/target.h"
+#include "http/url.h"
 
 namespace kh::simulation {
 namespace {
@@ -26,7 +26,7 @@ HttpResponse statusResponse(int code, const std::string& reason) {
 }
 
 Address::Address(const std::string& target) {
-  web::Target parsed = web::parseTarget(target);
+  RequestTarget parsed = parseTarget(target);
   std::vector<std::string> parts = splitList(parsed.path, '/');
   if (parts.back() == "status") parts.pop_back();
   const auto scope = std::ranges::find(parts, "namespaces");

@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "base/http.h"
-#include "base/json.h"
-#include "base/signal.h"
+#include "base/async/signal.h"
+#include "base/format/json.h"
+#include "http/client/client.h"
 #include "simulation/world.h"
 
 namespace kh::simulation {
@@ -47,7 +47,7 @@ struct Address {
 /// The rules of the API server that the operator leans on: versions, preconditions, paged lists, a watch history
 /// that can be compacted, backups, admission, graceful deletion of pods, and the garbage collection of their owners'
 /// pods.
-class ModelApi : public Pinned {
+class ModelApi : public Immovable {
  public:
   explicit ModelApi(World& world) : world_(world) {}
 

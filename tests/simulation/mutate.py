@@ -17,8 +17,8 @@ BATCH = 25
 MUTATIONS = [
     ("anyone may date a report back", "relayed && isReplica_(request.source)", "relayed"),
     ("v2's stamp is a report", "if (!state.foreignResult || !result.exists()) return false;", "return false;"),
-    ("a successor inherits the result", "return state.ownerUid() == workload.meta.uid;", "return true;"),
-    ("a check that never passed is OK", "confirmed || tally.lastSuccess", "true"),
+    ("a successor inherits the result", "return state.ownerUid() == check.meta.uid;", "return true;"),
+    ("a check that never passed is OK", "stored->counts().lastSuccess);", "true);"),
     ("a refused write is not shown", 'refused ? reply.message : ""', '""'),
     ("a restore goes unnoticed", "if (current == 0 || current >= watched) return;", "return;"),
     ("an edit quiets staleness", "if (next.stale || changed || lost) next.missedFrom = silence.since;", ""),
@@ -45,7 +45,7 @@ def main(words: list[str]) -> int:
         for fault, safeguard, replacement in MUTATIONS:
             if words and not any(word in fault for word in words):
                 continue
-            [file] = [each for each in (tree / "src").rglob("*.cpp") if safeguard in each.read_text()]
+            [file] = [each for each in (tree / "src").rglob("*.[ch]*") if safeguard in each.read_text()]
             text = file.read_text()
             file.write_text(text.replace(safeguard, replacement))
             broken = first_broken_promise(tree)

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/termination_message.h"
+#include "run/reports/report.h"
 
 namespace kh::simulation {
 namespace {
@@ -37,17 +37,18 @@ std::size_t Node::troubledReplicasSince(WallTime time) const {
 
 void Node::see(const Change& change) {
   const JsonView metadata = change.object->view()["metadata"];
-  const run::Marks& marks = metadata["labels"][run::kV3Marks.runLabel] ? run::kV3Marks : run::kV2Marks;
-  if (!metadata["labels"][marks.runLabel] || isHostile(change.object->name)) return;
+  const run::PodLabels& podLabels =
+      metadata["labels"][run::kV3PodLabels.runLabel] ? run::kV3PodLabels : run::kV2PodLabels;
+  if (!metadata["labels"][podLabels.runLabel] || isHostile(change.object->name)) return;
   if (change.type == "ADDED") {
-    const std::string& name = metadata["labels"][marks.nameLabel].text();
+    const std::string& name = metadata["labels"][podLabels.nameLabel].text();
     const std::vector<JsonView> owners = metadata["ownerReferences"].items();
     const Object* namesake = api_.find(name.starts_with("job") ? "khjobs" : pluralOf(name), name);
     Played& pod = played_.emplace_back(
         Played{.pod = change.object->name,
-               .workload = name,
+               .checkName = name,
                .ownerUid = (owners.empty() ? namesake->view()["metadata"] : owners[0])["uid"].text(),
-               .uuid = metadata["labels"][marks.runLabel].text(),
+               .uuid = metadata["labels"][podLabels.runLabel].text(),
                .script = change.object->view()["spec"]["containers"].items().at(0)["image"].text(),
                .created = world_.now()});
     byUid_[metadata["uid"].text()] = byRun_[pod.uuid] = &pod;
@@ -64,7 +65,7 @@ void Node::see(const Change& change) {
 
 void Node::run(Played& pod) {
   if (!pod.live()) return;
-  if (rejecting.erase(pod.workload) > 0) {
+  if (rejecting.erase(pod.checkName) > 0) {
     pod.ended = pod.deleting = true;
     api_.patch("pods", pod.pod, R"({"spec":{"nodeName":"node"},"status":{"phase":"Failed","reason":"OutOfcpu"}})");
     return;
@@ -78,7 +79,7 @@ void Node::run(Played& pod) {
     if (std::ranges::none_of(played_, hasIt)) pod.address = address;
   }
   api_.patch("pods", pod.pod, statusPatch("Running", pod.address, R"({"running":{}})"));
-  world_.loop.later(world_.between(1ms, 3s) + (slow.contains(pod.workload) ? 8s : 0s), [this, &pod] { work(pod); });
+  world_.loop.later(world_.between(1ms, 3s) + (slow.contains(pod.checkName) ? 8s : 0s), [this, &pod] { work(pod); });
 }
 
 void Node::work(Played& pod) {
@@ -86,7 +87,7 @@ void Node::work(Played& pod) {
   pod.passed = pod.healthy();
   if (pod.script == "crash" || pod.script == "no-dns" || pod.script.starts_with("exit")) {
     const std::string error = "1 " + pod.uuid;
-    const std::string undelivered = std::string(kUndeliveredReport) + resultOf(error).str();
+    const std::string undelivered = std::string(run::kUndeliveredReport) + resultOf(error).str();
     exit(pod, pod.passed ? 0 : 3, pod.script == "no-dns" ? undelivered : error);
     return;
   }
@@ -134,30 +135,30 @@ void Node::report(Played& pod, const std::string& error, WallTime giveUp, const 
     });
   };
   Replica* replica = chooseEndpoint(world_, replicas_);
-  if (!pod.deleting && !isHealthCheck(pod.workload) && world_.chance(v2Share)) {
+  if (!pod.deleting && !isHealthCheck(pod.checkName) && world_.chance(v2Share)) {
     answered(reportToV2(pod, error));
   } else if (replica == nullptr) {
     pod.foundNobody = true;
     answered(0);
   } else {
     pod.heardBy.insert(replica);
-    web::Request request{.method = "POST",
-                         .target = isHealthCheck(pod.workload) ? "/check" : "/externalCheckStatus",
-                         .body = resultOf(error).str(),
-                         .source = pod.address};
+    http::Request request{.method = "POST",
+                          .target = isHealthCheck(pod.checkName) ? "/check" : "/externalCheckStatus",
+                          .body = resultOf(error).str(),
+                          .source = pod.address};
     // v3's route demands the header.
-    if (pod.script != "by-address" || isHealthCheck(pod.workload)) request.headers["kh-run-uuid"] = pod.uuid;
+    if (pod.script != "by-address" || isHealthCheck(pod.checkName)) request.headers["kh-run-uuid"] = pod.uuid;
     replica->post(request, answered);
   }
 }
 
 int Node::reportToV2(const Played& pod, const std::string& error) {
-  const Object* state = api_.find("khstates", pod.workload);
+  const Object* state = api_.find("khstates", pod.checkName);
   if (state == nullptr || state->view()["spec"]["uuid"].text() != pod.uuid) return 400;
-  reportedToV2_.insert(pod.workload);
+  reportedToV2_.insert(pod.checkName);
   const JsonObject spec =
       resultOf(error).text("AuthoritativePod", "v2").text("Node", "").text("LastRun", formatTime(world_.now()));
-  api_.patch("khstates", pod.workload,
+  api_.patch("khstates", pod.checkName,
              JsonObject().raw("metadata", R"({"annotations":null})").object("spec", spec).str());
   return 200;
 }

@@ -11,7 +11,7 @@ namespace kh::simulation {
 /// What the node did with the pod of one run.
 struct Played {
   std::string pod;
-  std::string workload;
+  std::string checkName;
   std::string ownerUid;
   std::string uuid;
   /// The pod's image: `pass`, `once` (which never retries), `by-address`, `linger`, `fail`, `twice`, `hang` or `crash`;
@@ -38,7 +38,7 @@ struct Played {
 };
 
 /// Runs checker pods as their image says, and carries their reports through the Service.
-class Node : public Pinned {
+class Node : public Immovable {
  public:
   Node(World& world, ModelApi& api, std::list<Replica>& replicas);
 
@@ -46,7 +46,7 @@ class Node : public Pinned {
   [[nodiscard]] const Played* ofRun(const std::string& uuid) const;
   [[nodiscard]] const std::list<Played>& played() const { return played_; }
   [[nodiscard]] std::size_t troubledReplicasSince(WallTime time) const;
-  [[nodiscard]] bool tookV2Report(const std::string& workload) const { return reportedToV2_.contains(workload); }
+  [[nodiscard]] bool tookV2Report(const std::string& check) const { return reportedToV2_.contains(check); }
 
   /// A report was answered 200. The text is its error, or empty.
   Signal<const Played&, const std::string&> acknowledged;

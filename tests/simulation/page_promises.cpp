@@ -31,43 +31,43 @@ void PagePromises::follow(Replica& replica) {
 
 void PagePromises::check(const Replica& replica) const {
   if (replica.process() == nullptr) return;
-  const khstate::Snapshot snapshot = replica.snapshot();
+  const status::Snapshot snapshot = replica.snapshot();
   if (replica.link.faults.cutOff() && world_.now() > replica.lastConnected + 72s &&
-      (snapshot.ok() || !saysNotRunning(metrics::draw(snapshot, replica.process()->figures(), {}).held()))) {
+      (snapshot.ok() || !saysNotRunning(metrics::draw(snapshot, replica.process()->replicaMetrics(), {}).held()))) {
     throw BrokenPromise(5, replica.name() + " is cut off and does not say so");
   }
   if (snapshot.ready && !snapshot.running && world_.now() > truth_.calmFrom() + 45s) {
     throw BrokenPromise(3, replica.name() + " says without cause: " + snapshot.problems.front());
   }
-  for (const khstate::Row& row : snapshot.rows) {
-    if (row.visible && row.ok) checkPass(replica, row);
-    if (api_.unwritable.contains(row.workload->meta.key.name)) checkRefusal(replica, row);
+  for (const status::Row& row : snapshot.rows) {
+    if (row.visible() && row.ok()) checkPass(replica, row);
+    if (api_.unwritable.contains(row.check->meta.key.name)) checkRefusal(replica, row);
   }
 }
 
-void PagePromises::checkPass(const Replica& replica, const khstate::Row& row) const {
-  const run::Workload& shown = *row.workload;
+void PagePromises::checkPass(const Replica& replica, const status::Row& row) const {
+  const run::Check& shown = *row.check;
   const std::string& name = shown.meta.key.name;
   // v2 names no owner, so what it stores for a check is taken to be about any of that name.
   const bool byV2 = !shown.runsOnce() && (truth_.historyOf(name).v2MasterAt > WallTime() || node_.tookV2Report(name));
   const auto proves = [&](const Played& pod) {
-    return pod.passed && (byV2 ? pod.workload == name : pod.ownerUid == shown.meta.uid);
+    return pod.passed && (byV2 ? pod.checkName == name : pod.ownerUid == shown.meta.uid);
   };
   if (std::ranges::none_of(node_.played(), proves)) {
     throw BrokenPromise(6, replica.name() + " shows " + name + " as passing, though no run of it has passed");
   }
-  if (!shown.mayRepeat() || shown.options.suspended) return;
+  if (!shown.mayRepeat() || shown.annotations.suspended) return;
   const Promises::History& history = truth_.historyOf(name);
   WallTime since = std::max(history.lastResult, shown.meta.created);
   // A replica counts from when it learnt of a resumption.
   if (history.timingChanged > WallTime()) since = std::max({since, history.timingChanged, truth_.blindUntil() + 30s});
-  if (world_.now() > after(since, (shown.options.schedule ? 1min : shown.interval) * 3 + kTimeout + kSlack)) {
+  if (world_.now() > after(since, (shown.annotations.schedule ? 1min : shown.interval) * 3 + kTimeout + kSlack)) {
     throw BrokenPromise(6, replica.name() + " shows " + name + " as passing, though it is overdue");
   }
 }
 
-void PagePromises::checkRefusal(const Replica& replica, const khstate::Row& row) const {
-  const std::string& name = row.workload->meta.key.name;
+void PagePromises::checkRefusal(const Replica& replica, const status::Row& row) const {
+  const std::string& name = row.check->meta.key.name;
   const Promises::History& history = truth_.historyOf(name);
   const WallTime since =
       std::max({history.lastRefusal, history.changed, history.v2MasterAt + 15s, truth_.blindUntil() + 30s});
@@ -87,9 +87,9 @@ void PagePromises::checkConvergence() const {
   for (const Replica& replica : replicas_) {
     if (replica.process() == nullptr) continue;
     std::set<std::string> shown;
-    for (const khstate::Row& row : replica.snapshot().rows) {
-      shown.insert(row.workload->meta.uid);
-      if (row.stale) throw BrokenPromise(4, replica.name() + " still shows " + row.workload->label() + " as stale");
+    for (const status::Row& row : replica.snapshot().rows) {
+      shown.insert(row.check->meta.uid);
+      if (row.stale()) throw BrokenPromise(4, replica.name() + " still shows " + row.check->label() + " as stale");
     }
     if (shown != existing) throw BrokenPromise(4, replica.name() + " does not show the checks that exist");
   }

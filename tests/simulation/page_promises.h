@@ -6,7 +6,7 @@ namespace kh::simulation {
 
 /// Checks the promises about what replicas show, the fifth and the sixth: after each step that changes a replica's
 /// page, and every second.
-class PagePromises : public Pinned {
+class PagePromises : public Immovable {
  public:
   PagePromises(World& world, const ModelApi& api, const Node& node, const Promises& truth,
                const std::list<Replica>& replicas);
@@ -17,8 +17,8 @@ class PagePromises : public Pinned {
 
  private:
   void check(const Replica& replica) const;
-  void checkPass(const Replica& replica, const khstate::Row& row) const;
-  void checkRefusal(const Replica& replica, const khstate::Row& row) const;
+  void checkPass(const Replica& replica, const status::Row& row) const;
+  void checkRefusal(const Replica& replica, const status::Row& row) const;
 
   World& world_;
   const ModelApi& api_;

@@ -207,7 +207,7 @@ void Promises::checkNoFalseFailure(const std::string& name, const run::State& no
 }
 
 void Promises::checkStored(const Played& pod, const std::string& error) const {
-  if (histories_.at(pod.workload).v2Master) return;
+  if (histories_.at(pod.checkName).v2Master) return;
   const auto stored = stored_.find(pod.uuid);
   const bool overtaken = stored != stored_.end() && (error == "terminated" || stored->second.contains("2 " + pod.uuid));
   if (!overtaken && (stored == stored_.end() || !stored->second.contains(error))) {
@@ -232,7 +232,7 @@ void Promises::checkProgress(const std::string& name, History& history) const {
     const bool pending = state.claim && state.claim->outcome == run::Outcome::Pending;
     overdue = !running && (pending || world_.now() > anchor + interval + kSlack);
   }
-  const auto isNewRun = [&](const Played& pod) { return pod.workload == name && pod.created >= history.idleSince; };
+  const auto isNewRun = [&](const Played& pod) { return pod.checkName == name && pod.created >= history.idleSince; };
   if (!overdue || (history.idleSince && std::ranges::any_of(node_.played(), isNewRun))) history.idleSince.reset();
   if (!overdue) return;
   if (!history.idleSince) history.idleSince = world_.now();
@@ -262,14 +262,14 @@ void Promises::checkConvergence() const {
 
 void Promises::checkPodsSettled() const {
   for (const Played& pod : node_.played()) {
-    const std::optional<run::State>& state = histories_.at(pod.workload).state;
+    const std::optional<run::State>& state = histories_.at(pod.checkName).state;
     // v2's pods have no owner to go with, and the reaper gives them five minutes.
-    const bool ownerless = pod.pod.ends_with(pod.uuid) && api_.find("khjobs", pod.workload) == nullptr;
+    const bool ownerless = pod.pod.ends_with(pod.uuid) && api_.find("khjobs", pod.checkName) == nullptr;
     if (pod.live() && !ownerless && pod.created + kTimeout * 2 < world_.now())
       throw BrokenPromise(1, pod.pod + " was left running");
-    if (pod.healthy() && state && state->uuid == pod.uuid && !runsOnce(pod.workload) && state->claim &&
+    if (pod.healthy() && state && state->uuid == pod.uuid && !runsOnce(pod.checkName) && state->claim &&
         state->claim->outcome == run::Outcome::ExecutionError && pod.created > calmFrom_ + 30s) {
-      throw BrokenPromise(3, pod.workload + " still fails after the calm");
+      throw BrokenPromise(3, pod.checkName + " still fails after the calm");
     }
   }
 }

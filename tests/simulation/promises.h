@@ -4,7 +4,7 @@
 #include <optional>
 #include <set>
 
-#include "run/state.h"
+#include "run/model/state.h"
 #include "simulation/node.h"
 
 namespace kh::simulation {
@@ -16,7 +16,7 @@ inline constexpr std::chrono::seconds kSettlePeriod = 10s;
 
 /// Checks the first four promises of docs/high-availability.md against what is truly stored and running: at every
 /// write, every answer to a report and every second. Throws BrokenPromise.
-class Promises : public Pinned {
+class Promises : public Immovable {
  public:
   Promises(World& world, ModelApi& api, Node& node);
 
@@ -82,7 +82,7 @@ class Promises : public Pinned {
   std::map<std::string, History> histories_;
   /// By run: the errors of the reports that have been stored, "" for a pass.
   std::map<std::string, std::set<std::string>> stored_;
-  /// By the UID of a workload that runs once: the runs that were claimed for it.
+  /// By the UID of a check that runs once: the runs that were claimed for it.
   std::map<std::string, std::set<std::string>> onlyRuns_;
   std::size_t runs_ = 0;
   WallTime calmFrom_;

@@ -21,11 +21,11 @@ class ServiceClient final : public HttpClient {
     };
     Replica* replica = chooseEndpoint(world_, replicas_);
     world_.loop.later(replica != nullptr ? request.timeout : 0s, [answer] { answer(0); });
-    const web::Request sent{.method = "POST",
-                            .target = "/externalCheckStatus",
-                            .headers = request.headers,
-                            .body = request.body,
-                            .source = source_};
+    const http::Request sent{.method = "POST",
+                             .target = "/externalCheckStatus",
+                             .headers = request.headers,
+                             .body = request.body,
+                             .source = source_};
     if (replica != nullptr) world_.loop.later(1ms, [replica, sent, answer] { replica->post(sent, answer); });
     return Handle([waiting] { *waiting = nullptr; });
   }
@@ -98,7 +98,7 @@ void Replica::terminate() {
   world_.loop.later(30s, vanish);
   loop.post([this, vanish] {
     if (!process_) return;
-    shutdown_.emplace(loop, *process_, std::vector<web::Server*>(), settings_.terminationGracePeriod,
+    shutdown_.emplace(loop, *process_, std::vector<http::Server*>(), settings_.terminationGracePeriod,
                       [this, vanish] { world_.loop.later(0s, vanish); });
   });
 }
@@ -110,7 +110,7 @@ void Replica::reload() {
   });
 }
 
-void Replica::post(const web::Request& request, std::function<void(int)> done) {
+void Replica::post(const http::Request& request, std::function<void(int)> done) {
   if (!process_) {
     done(0);
     return;
@@ -120,7 +120,7 @@ void Replica::post(const web::Request& request, std::function<void(int)> done) {
   callers_.push_back(caller);
   loop.run([this, request, caller] {
     if (!*caller) return;
-    process_->handle(request, [caller](const web::Response& response) {
+    process_->handle(request, [caller](const http::Response& response) {
       if (*caller) std::exchange(*caller, nullptr)(response.status);
     });
   });

@@ -15,7 +15,7 @@ class Replica;
 Replica* chooseEndpoint(World& world, std::list<Replica>& replicas);
 
 /// An operator pod: the production Operator in a process that can be killed, and the kubelet that probes it.
-class Replica : public Pinned {
+class Replica : public Immovable {
  public:
   Replica(World& world, ModelApi& api, std::list<Replica>& peers, config::Settings settings, bool stripPreconditions);
 
@@ -26,15 +26,15 @@ class Replica : public Pinned {
   void reload();
   void freeze(bool frozen);
   /// `done` gets the status, or 0 if the connection breaks.
-  void post(const web::Request& request, std::function<void(int)> done);
+  void post(const http::Request& request, std::function<void(int)> done);
 
   [[nodiscard]] const std::string& name() const { return settings_.podName; }
   [[nodiscard]] bool retired() const { return retired_; }
   [[nodiscard]] bool inService() const { return ready_ && !retired_; }
   /// Null unless it runs and can answer.
-  [[nodiscard]] const control::Operator* process() const { return process_ && !loop.frozen() ? &*process_ : nullptr; }
+  [[nodiscard]] const Operator* process() const { return process_ && !loop.frozen() ? &*process_ : nullptr; }
   /// What it would show of the namespace that is promised anything. It must have a process.
-  [[nodiscard]] khstate::Snapshot snapshot() const {
+  [[nodiscard]] status::Snapshot snapshot() const {
     return process()->beginSnapshot({.namespaces = {kNamespace}})(SIZE_MAX).value();
   }
   /// Whether it has been killed or frozen, and whether its link has failed.
@@ -55,8 +55,8 @@ class Replica : public Pinned {
   std::list<Replica>& peers_;
   config::Settings settings_;
   std::string address_;
-  std::optional<control::Operator> process_;
-  std::optional<control::Shutdown> shutdown_;
+  std::optional<Operator> process_;
+  std::optional<Shutdown> shutdown_;
   std::list<std::shared_ptr<std::function<void(int)>>> callers_;
   WallTime lastDown_;
   bool ready_ = false;

@@ -15,7 +15,7 @@ using std::chrono::milliseconds;
 constexpr std::array kScripts = {"pass", "once",  "by-address", "linger", "fail",  "twice",
                                  "hang", "crash", "exit-0",     "exit-1", "no-dns"};
 
-class Scenario : public Pinned {
+class Scenario : public Immovable {
  public:
   Scenario(std::uint64_t seed, const Options& options) : world_(seed, options.verbose), options_(options) {
     settings_.podNamespace = settings_.lease.ns = kNamespace;
@@ -268,17 +268,17 @@ class Scenario : public Pinned {
     const Replica* reader = chooseEndpoint(world_, replicas_);
     Replica* receiver = chooseEndpoint(world_, replicas_);
     if (reader == nullptr || reader->process() == nullptr) return;
-    for (const khstate::Row& row : reader->snapshot().rows) {
-      if (row.uuid.empty() || row.state->result.ok || !row.state->result.at) continue;
+    for (const status::Row& row : reader->snapshot().rows) {
+      if (row.uuid.empty() || row.stored->result.ok || !row.stored->result.at) continue;
       // The exceptions of docs/security.md: a run that v2 has just begun, and one that a restore opens again.
       const Played* pod = node_.ofRun(std::string(row.uuid));
       if (backedUp_ || (pod != nullptr && pod->live() && pod->pod.ends_with(pod->uuid))) continue;
-      const std::string time = std::to_string((*row.state->result.at + 100ms).time_since_epoch().count());
-      const web::Request forged{.method = "POST",
-                                .target = "/externalCheckStatus",
-                                .headers = {{"kh-run-uuid", std::string(row.uuid)}, {"kh-relayed", time}},
-                                .body = R"({"OK":true})",
-                                .source = "10.2.0.1"};
+      const std::string time = std::to_string((*row.stored->result.at + 100ms).time_since_epoch().count());
+      const http::Request forged{.method = "POST",
+                                 .target = "/externalCheckStatus",
+                                 .headers = {{"kh-run-uuid", std::string(row.uuid)}, {"kh-relayed", time}},
+                                 .body = R"({"OK":true})",
+                                 .source = "10.2.0.1"};
       world_.loop.later(1ms, [receiver, forged] { receiver->post(forged, [](int) {}); });
     }
   }
@@ -302,7 +302,7 @@ class Scenario : public Pinned {
 
   void evict(const std::string& name) {
     for (const Played& pod : node_.played()) {
-      if (pod.workload == name && pod.live()) api_.remove("pods", pod.pod, world_.chance(30));
+      if (pod.checkName == name && pod.live()) api_.remove("pods", pod.pod, world_.chance(30));
     }
   }
 

@@ -1,11 +1,11 @@
 #include "simulation/v2_master.h"
 
-#include "run/claims.h"
+#include "run/model/claims.h"
 
 namespace kh::simulation {
 
 std::string V2Master::startRun(const std::string& name, const std::string& script) {
-  std::string uuid = run::formatUuid(world_.loop.random(), 0);
+  std::string uuid = formatUuid(world_.loop.random(), 0);
   JsonObject spec = JsonObject().text("uuid", uuid);
   if (api_.find("khstates", name) != nullptr) {
     api_.patch("khstates", name, JsonObject().object("spec", spec).str());

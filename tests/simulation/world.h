@@ -16,7 +16,7 @@ inline bool isHostile(std::string_view nameOrPath) {
   return nameOrPath.find(kHostileNamespace) != std::string_view::npos;
 }
 
-/// A workload's kind shows in its name.
+/// A check's kind shows in its name.
 inline bool isHealthCheck(const std::string& name) {
   return name.starts_with("hc");
 }
@@ -35,7 +35,7 @@ struct BrokenPromise : std::runtime_error {
 };
 
 /// True time, and every choice that a seed makes.
-class World : public Pinned {
+class World : public Immovable {
  public:
   World(std::uint64_t seed, bool verbose) : loop(seed), verbose_(verbose) {}
 

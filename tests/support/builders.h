@@ -4,9 +4,12 @@
 #include <string>
 #include <vector>
 
-#include "base/http.h"
 #include "base/log.h"
-#include "run/claims.h"
+#include "healthcheck/health_checks.h"
+#include "http/client/client.h"
+#include "khcheck/spec.h"
+#include "khjob/jobs.h"
+#include "run/model/claims.h"
 
 namespace kh::testing {
 
@@ -21,12 +24,14 @@ inline std::string runId(char digit) {
 }
 
 /// `team/dns`, created a day before noon. Each argument is JSON.
-inline run::Workload makeWorkload(run::Kind kind, const std::string& spec, const std::string& annotations = "{}",
-                                  const run::Workload* held = nullptr, WallTime now = kNoon) {
+inline run::Check makeOfKind(run::Kind kind, const std::string& spec, const std::string& annotations = "{}",
+                             const run::Check* held = nullptr, WallTime now = kNoon) {
   const JsonDocument object(R"({"metadata":{"namespace":"team","name":"dns","uid":"owner-1","resourceVersion":"1",)"
                             R"("creationTimestamp":"2026-01-04T12:00:00Z","annotations":)" +
                             annotations + R"(},"spec":)" + spec + "}");
-  return run::readWorkload(object.root(), kind, held, {}, now);
+  if (kind == run::Kind::KhJob) return khjob::readSpec(object.root(), held, {}, now);
+  return kind == run::Kind::KhCheck ? khcheck::readSpec(object.root(), held, {}, now)
+                                    : healthcheck::readSpec(object.root(), held, {}, now);
 }
 
 inline std::string makeSpec(const std::string& interval = "1m", const std::string& podSpec = kPodSpec) {
@@ -38,17 +43,17 @@ inline std::string annotation(const std::string& name, const std::string& value)
 }
 
 /// It runs every minute, with a timeout of five.
-inline run::Workload makeCheck(const std::string& annotations = "{}") {
-  return makeWorkload(run::Kind::Check, makeSpec(), annotations);
+inline run::Check makeCheck(const std::string& annotations = "{}") {
+  return makeOfKind(run::Kind::KhCheck, makeSpec(), annotations);
 }
 
-inline run::Workload makeJob() {
-  return makeWorkload(run::Kind::Job, makeSpec());
+inline run::Check makeJob() {
+  return makeOfKind(run::Kind::KhJob, makeSpec());
 }
 
-inline run::State claimed(const run::Workload& workload, const run::State* before = nullptr, char run = '1',
+inline run::State claimed(const run::Check& check, const run::State* before = nullptr, char run = '1',
                           WallTime now = kNoon) {
-  run::State state = run::withClaim(workload, before, {}, {.due = now}, runId(run), now);
+  run::State state = run::withClaim(check, before, {}, {.due = now}, runId(run), now);
   ++state.meta.version;
   return state;
 }
@@ -66,7 +71,7 @@ inline run::State leftByV2(WallTime lastRun) {
 
 inline run::Pod runningPod(const run::Claim& claim) {
   return {.meta = {.key = {.ns = "team", .name = claim.pod}, .uid = "pod-" + claim.uuid, .created = claim.start},
-          .workload = "dns",
+          .checkName = "dns",
           .ownerUid = claim.ownerUid,
           .uuid = claim.uuid,
           .node = "node-a",
@@ -84,7 +89,7 @@ inline std::vector<std::string_view> views(const Texts& texts) {
 }
 
 /// Keeps the log's lines for as long as it lives.
-class LogLines : public Pinned {
+class LogLines : public Immovable {
  public:
   LogLines() {
     log::redirect([this](log::Level, std::string_view line) { lines.emplace_back(line); });

@@ -13,7 +13,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "base/asio_loop.h"
+#include "base/async/asio_loop.h"
 
 /// The far end of real connections, driven from the test's own thread.
 namespace kh::test {
@@ -42,7 +42,7 @@ inline int openSocket(const std::string& host, int port, int (*attach)(int, cons
 
 /// The port at one end of a socket: pass getsockname or getpeername. 0 if there is none.
 inline int portOf(int descriptor, int (*end)(int, sockaddr*, socklen_t*)) {
-  // The port is at the same place in both families.
+  // The port is at the same place in both kinds.
   sockaddr_in6 address{};
   socklen_t size = sizeof address;
   return end(descriptor, reinterpret_cast<sockaddr*>(&address), &size) == 0 ? ntohs(address.sin6_port) : 0;
@@ -54,7 +54,7 @@ inline bool hasIpv6() {
 }
 
 /// One end of a connection. It never blocks: bytes move when it is pumped.
-class Peer : public Pinned {
+class Peer : public Immovable {
  public:
   explicit Peer(int descriptor) : descriptor_(descriptor) {
     if (descriptor < 0) throw std::runtime_error("no connection");

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "operator/cluster.h"
-#include "run/runner.h"
+#include "khcheck/loop.h"
+#include "operator/caches.h"
 #include "simulation/link.h"
 #include "support/builders.h"
 
@@ -35,7 +35,7 @@ struct ModelCluster {
   simulation::ProcessLoop loop{world, "kh-0"};
   simulation::Link link{world, server, loop, "kh-0", false};
   config::Settings settings{.podName = "kh-0", .podNamespace = simulation::kNamespace};
-  control::Cluster cluster{loop, link, settings};
+  Caches cluster{loop, link, settings};
 };
 
 /// The same, with a master that runs its khchecks.
@@ -57,7 +57,7 @@ struct MasteredCluster : ModelCluster {
 
   run::ReportingTarget reporting{.url = "http://kh/externalCheckStatus"};
   run::StartGate gate{loop, settings};
-  std::optional<run::Runner> runner;
+  std::optional<khcheck::Loops> runner;
 };
 
 }  // namespace kh::testing

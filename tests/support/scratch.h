@@ -6,14 +6,14 @@
 #include <stdexcept>
 #include <string>
 
+#include "base/async/handle.h"
 #include "base/files.h"
-#include "base/handle.h"
-#include "base/text.h"
+#include "base/format/text.h"
 
 namespace kh::testing {
 
 /// A temporary folder that is removed with its files.
-class Scratch : public Pinned {
+class Scratch : public Immovable {
  public:
   Scratch() {
     if (mkdtemp(root_.data()) == nullptr) throw std::runtime_error("cannot make " + root_);

@@ -5,7 +5,7 @@
 #include <memory>
 #include <random>
 
-#include "base/loop.h"
+#include "base/async/loop.h"
 
 namespace kh::testing {
 

@@ -1,6 +1,6 @@
 find_package(Catch2 REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(unit_tests ${sources})
 target_link_libraries(unit_tests PRIVATE model_api OpenSSL::SSL)
 # Optimising the tests themselves would triple their build time and show nothing more.

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <map>
+#include <string>
+
+#include "base/async/handle.h"
+
+namespace kh {
+
+/// Works through a list of asynchronous jobs, a few of each namespace at a time, so that a long list is not a long
+/// queue of requests, and a namespace whose requests hang holds up no other.
+class WorkQueue : public Immovable {
+ public:
+  struct Item {
+    std::string ns;
+    /// Tells it from others, as the UID of the object that it is about does.
+    std::string id;
+    /// It calls `done` once, and not before it has returned.
+    std::function<Handle(std::function<void()> done)> begin;
+  };
+
+  /// Replaces those that have not begun. One that is under way is not begun again.
+  void assign(std::deque<Item> items) {
+    for (auto& [ns, queue] : queues_) queue.waiting.clear();
+    std::erase_if(queues_, [](const auto& queue) { return queue.second.underWay.empty(); });
+    for (Item& item : items) {
+      Queue& queue = queues_[item.ns];
+      if (!queue.underWay.contains(item.id)) queue.waiting.push_back(std::move(item));
+    }
+    for (auto& [ns, queue] : queues_) begin(queue);
+  }
+
+ private:
+  // Each takes a connection of its own, which is then kept.
+  static constexpr std::size_t kAtOnce = 8;
+
+  struct Queue {
+    std::deque<Item> waiting;
+    std::multimap<std::string, Handle> underWay;
+  };
+
+  static void begin(Queue& queue) {
+    while (queue.underWay.size() < kAtOnce && !queue.waiting.empty()) {
+      const Item item = std::move(queue.waiting.front());
+      queue.waiting.pop_front();
+      const auto place = queue.underWay.emplace(item.id, Handle());
+      place->second = item.begin([&queue, place] {
+        Queue& own = queue;
+        own.underWay.erase(place);
+        begin(own);
+      });
+    }
+  }
+
+  std::map<std::string, Queue> queues_;
+};
+
+}  // namespace kh

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "base/expected.h"
+#include "base/format/time.h"
+
+namespace kh {
+
+/// A five-field cron schedule in UTC, as a CronJob reads it.
+class Cron {
+ public:
+  /// Refuses a schedule that never comes, such as the 30th of February.
+  static Expected<Cron> parse(std::string_view text);
+  /// The first scheduled minute later than `time`.
+  [[nodiscard]] WallTime next(WallTime time) const;
+
+ private:
+  [[nodiscard]] bool includes(std::chrono::sys_days day) const;
+  [[nodiscard]] bool everComes() const;
+
+  /// Bit n is set if the field allows the value n.
+  std::uint64_t minutes_ = 0;
+  std::uint64_t hours_ = 0;
+  std::uint64_t days_ = 0;
+  std::uint64_t months_ = 0;
+  std::uint64_t weekdays_ = 0;
+  /// Cron's old rule: where both day fields are restricted, either one is enough.
+  bool eitherDay_ = false;
+};
+
+}  // namespace kh

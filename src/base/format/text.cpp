@@ -1,0 +1,178 @@
+#include "base/format/text.h"
+
+#include <glib.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <boost/uuid/uuid_io.hpp>
+#include <charconv>
+
+namespace kh {
+namespace {
+
+constexpr std::string_view whiteSpace = " \t\n\v\f\r";
+
+const guint8* bytesOf(std::string_view text) {
+  return reinterpret_cast<const guint8*>(text.data());
+}
+
+std::string adopt(char* owned) {
+  const g_autofree char* text = owned;
+  return text;
+}
+
+/// Not g_utf8_make_valid, which also replaces U+0000.
+void appendValidUtf8(std::string& out, std::string_view text) {
+  for (const char* bad = nullptr; g_utf8_validate_len(text.data(), text.size(), &bad) == FALSE;) {
+    out.append(text.data(), bad).append(*bad == '\0' ? std::string_view(bad, 1) : "\uFFFD");
+    text.remove_prefix(bad + 1 - text.data());
+  }
+  out += text;
+}
+
+void appendJsonEscape(std::string& out, char character) {
+  constexpr std::string_view named = "\"\\\n\r\t";
+  constexpr std::string_view names = "\"\\nrt";
+  if (const std::size_t index = named.find(character); index != std::string_view::npos) {
+    out.append(1, '\\').append(1, names[index]);
+  } else {
+    out += adopt(g_strdup_printf("\\u%04x", static_cast<unsigned>(character)));
+  }
+}
+
+}  // namespace
+
+std::string validUtf8(std::string_view text) {
+  std::string out;
+  appendValidUtf8(out, text);
+  return out;
+}
+
+std::string_view cutUtf8(std::string_view text, std::size_t bytes) {
+  if (text.size() <= bytes) return text;
+  const char* start = g_utf8_find_prev_char(&text[bytes - std::min<std::size_t>(bytes, 3)], &text[bytes] + 1);
+  return text.substr(0, start != nullptr ? start - text.data() : bytes);
+}
+
+std::string_view trim(std::string_view text) {
+  const std::size_t first = text.find_first_not_of(whiteSpace);
+  if (first == std::string_view::npos) return text.substr(0, 0);
+  return text.substr(first, text.find_last_not_of(whiteSpace) - first + 1);
+}
+
+bool isBlank(std::string_view text) {
+  return trim(text).empty();
+}
+
+std::string lowerCase(std::string_view text) {
+  std::string out(text);
+  std::ranges::transform(out, out.begin(), g_ascii_tolower);
+  return out;
+}
+
+std::vector<std::string> splitList(std::string_view text, char separator) {
+  std::vector<std::string> parts;
+  for (std::size_t start = 0; start < text.size();) {
+    const std::size_t end = std::min(text.find(separator, start), text.size());
+    if (const std::string_view part = trim(text.substr(start, end - start)); !part.empty()) parts.emplace_back(part);
+    start = end + 1;
+  }
+  return parts;
+}
+
+std::string join(const std::vector<std::string>& parts, std::string_view separator) {
+  std::string out;
+  for (const std::string& part : parts) {
+    if (&part != parts.data()) out += separator;
+    out += part;
+  }
+  return out;
+}
+
+std::optional<std::int64_t> parseInteger(std::string_view text) {
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  std::int64_t value = 0;
+  const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (failure != std::errc() || end != text.data() + text.size()) return std::nullopt;
+  return value;
+}
+
+std::optional<bool> parseBoolean(std::string_view text) {
+  const std::string word = lowerCase(text);
+  if (word == "true" || word == "t" || word == "1" || word == "yes" || word == "y" || word == "on") return true;
+  if (word == "false" || word == "f" || word == "0" || word == "no" || word == "n" || word == "off") return false;
+  return std::nullopt;
+}
+
+void appendJsonString(std::string& out, std::string_view text) {
+  const auto needsEscape = [](char c) { return g_ascii_iscntrl(c) || c == '"' || c == '\\'; };
+  out += '"';
+  while (true) {
+    const auto plain = static_cast<std::size_t>(std::ranges::find_if(text, needsEscape) - text.begin());
+    appendValidUtf8(out, text.substr(0, plain));
+    if (plain == text.size()) break;
+    appendJsonEscape(out, text[plain]);
+    text.remove_prefix(plain + 1);
+  }
+  out += '"';
+}
+
+std::string printable(std::string_view text) {
+  std::string line = validUtf8(text);
+  for (std::size_t index = 0; index < line.size(); ++index) {
+    const auto byte = static_cast<unsigned char>(line[index]);
+    // U+0080 to U+009F are controls too.
+    if (byte == 0xc2 && static_cast<unsigned char>(line[index + 1]) < 0xa0) line.replace(index, 2, " ");
+    if (byte < 0x20 || byte == 0x7f) line[index] = ' ';
+  }
+  return line;
+}
+
+std::string quote(std::string_view text) {
+  // A Kubernetes name, at most 253 bytes, is always shown whole.
+  constexpr std::size_t longest = 256;
+  std::string out;
+  appendJsonString(out, cutUtf8(text, longest));
+  if (text.size() > longest) out += "...";
+  return out;
+}
+
+std::string percentEncode(std::string_view text, const char* alsoAllowed) {
+  return text.empty() ? "" : adopt(g_uri_escape_bytes(bytesOf(text), text.size(), alsoAllowed));
+}
+
+std::string percentDecode(const std::string& text) {
+  const g_autofree char* decoded = g_uri_unescape_string(text.c_str(), nullptr);
+  return decoded != nullptr ? decoded : text;
+}
+
+std::string base64Encode(std::string_view bytes) {
+  return adopt(g_base64_encode(bytesOf(bytes), bytes.size()));
+}
+
+std::optional<std::string> base64Decode(std::string text) {
+  std::erase_if(text, [](char c) { return whiteSpace.find(c) != std::string_view::npos; });
+  gsize size = 0;
+  const g_autofree guchar* decoded = g_base64_decode(text.c_str(), &size);
+  const std::string bytes(decoded, decoded + size);
+  // GLib passes over whatever is not base64.
+  return base64Encode(bytes) == text ? std::optional(bytes) : std::nullopt;
+}
+
+std::string shortHash(std::string_view text) {
+  return adopt(g_compute_checksum_for_data(G_CHECKSUM_SHA256, bytesOf(text), text.size())).substr(0, 16);
+}
+
+std::string formatUuid(std::uint64_t high, std::uint64_t low) {
+  auto uuid = std::bit_cast<boost::uuids::uuid>(std::array{high, low});
+  uuid.data[6] = (uuid.data[6] & 0x0FU) | 0x40U;
+  uuid.data[8] = (uuid.data[8] & 0x3FU) | 0x80U;
+  return to_string(uuid);
+}
+
+bool isUuid(const std::string& text) {
+  return g_uuid_string_is_valid(text.c_str()) != FALSE;
+}
+
+}  // namespace kh

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace kh {
+
+using StringMap = std::map<std::string, std::string, std::less<>>;
+
+/// Empty where it is missing.
+inline std::string valueAt(const StringMap& values, std::string_view name) {
+  const auto found = values.find(name);
+  return found == values.end() ? "" : found->second;
+}
+
+/// Replaces each byte that is not part of a well-formed character with U+FFFD.
+std::string validUtf8(std::string_view text);
+/// The longest prefix of at most `bytes` that does not end inside a character.
+std::string_view cutUtf8(std::string_view text, std::size_t bytes);
+
+std::string_view trim(std::string_view text);
+bool isBlank(std::string_view text);
+std::string lowerCase(std::string_view text);
+/// The trimmed parts, without the empty ones.
+std::vector<std::string> splitList(std::string_view text, char separator = ',');
+std::string join(const std::vector<std::string>& parts, std::string_view separator);
+/// A whole decimal number and nothing else.
+std::optional<std::int64_t> parseInteger(std::string_view text);
+/// `true` or `false`, also as Go and YAML spell them, in any letter case.
+std::optional<bool> parseBoolean(std::string_view text);
+
+/// For a terminal: one line, with each control character as a space.
+std::string printable(std::string_view text);
+/// Appends a quoted JSON string. Broken UTF-8 is replaced.
+void appendJsonString(std::string& out, std::string_view text);
+/// A user's value for a message: in quotes, escaped, and cut if it is long.
+std::string quote(std::string_view text);
+
+/// Escapes everything but letters, digits and `-._~`, and those also allowed.
+std::string percentEncode(std::string_view text, const char* alsoAllowed = "");
+/// Decodes a query's name or value. One with a malformed escape stays as it is.
+std::string percentDecode(const std::string& text);
+std::string base64Encode(std::string_view bytes);
+/// White space is ignored.
+std::optional<std::string> base64Decode(std::string text);
+/// 16 hexadecimal digits of SHA-256. It is stored in the cluster, so it must never change.
+std::string shortHash(std::string_view text);
+
+/// Version 4, from 128 random bits.
+std::string formatUuid(std::uint64_t high, std::uint64_t low);
+bool isUuid(const std::string& text);
+
+}  // namespace kh

@@ -1,0 +1,2 @@
+/// What built-in checks share: their variables and time limit, the network, the objects that they make, and the sending
+/// of a report.

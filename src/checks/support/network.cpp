@@ -1,0 +1,75 @@
+#include "checks/support/network.h"
+
+#include <netdb.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <system_error>
+
+#include "base/format/text.h"
+
+namespace kh::checks {
+namespace {
+
+constexpr std::chrono::milliseconds kSlice = 50ms;
+constexpr Duration kConnectTimeout = 10s;
+// UDP has no handshake. A closed port shows only by the error that comes back for a datagram.
+constexpr Duration kWaitForRefusal = 1s;
+
+Error systemError(int code) {
+  return {std::generic_category().message(code)};
+}
+
+Expected<Socket> connectToAddress(BlockingSteps& steps, const std::string& address, std::uint16_t port,
+                                  Protocol protocol) {
+  const bool udp = protocol == Protocol::Udp;
+  const addrinfo hints{.ai_flags = AI_NUMERICHOST | AI_NUMERICSERV, .ai_socktype = udp ? SOCK_DGRAM : SOCK_STREAM};
+  addrinfo* found = nullptr;
+  if (getaddrinfo(address.c_str(), std::to_string(port).c_str(), &hints, &found) != 0) return Error{"not an address"};
+  const Handle release([found] { freeaddrinfo(found); });
+  const int descriptor = socket(found->ai_family, found->ai_socktype | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+  if (descriptor < 0) return systemError(errno);
+  Socket connection{.descriptor = descriptor, .closing = Handle([descriptor] { close(descriptor); })};
+  if (connect(descriptor, found->ai_addr, found->ai_addrlen) != 0 && errno != EINPROGRESS) return systemError(errno);
+  if (udp && send(descriptor, "", 0, 0) < 0) return systemError(errno);
+
+  pollfd wanted{.fd = descriptor, .events = static_cast<short>(udp ? POLLIN : POLLOUT)};
+  const bool answered = awaitSockets(steps, "connecting to " + joinHostPort(address, port), {&wanted, 1},
+                                     udp ? kWaitForRefusal : kConnectTimeout);
+  if (!answered && !udp) return Error{"no answer within " + formatDuration(kConnectTimeout)};
+  int code = 0;
+  socklen_t size = sizeof code;
+  getsockopt(descriptor, SOL_SOCKET, SO_ERROR, &code, &size);
+  if (code != 0) return systemError(code);
+  return connection;
+}
+
+}  // namespace
+
+bool awaitSockets(BlockingSteps& steps, const std::string& activity, std::span<pollfd> sockets, Duration time) {
+  const MonoTime end = steps.loop().mono() + time;
+  do {
+    // In slices, between which the loop sees signals and the time limit.
+    steps.sleep(activity, 0s);
+    if (poll(sockets.data(), sockets.size(), static_cast<int>(kSlice.count())) > 0) return true;
+  } while (steps.loop().mono() < end);
+  return false;
+}
+
+Expected<Socket> connectTo(BlockingSteps& steps, const std::string& host, std::uint16_t port, Protocol protocol,
+                           AddressFamily family) {
+  const Expected<std::vector<std::string>> addresses = resolve(steps, host);
+  if (!addresses) return Error{"its name does not resolve: " + addresses.error()};
+  std::vector<std::string> failures;
+  for (const std::string& address : *addresses) {
+    const AddressFamily own = address.find(':') == std::string::npos ? AddressFamily::Ipv4 : AddressFamily::Ipv6;
+    if (family != AddressFamily::Any && family != own) continue;
+    Expected<Socket> connection = connectToAddress(steps, address, port, protocol);
+    if (connection) return connection;
+    failures.push_back(connection.error() + (address == host ? "" : " (" + address + ")"));
+  }
+  return Error{failures.empty() ? "it has no address of that family" : join(failures, ", ")};
+}
+
+}  // namespace kh::checks

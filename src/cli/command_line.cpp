@@ -1,0 +1,148 @@
+#include "cli/command_line.h"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+
+#include "base/log.h"
+#include "checks/catalog.h"
+#include "cli/commands.h"
+#include "cli/flags.h"
+#include "operator/process.h"
+
+namespace kh::cli {
+namespace {
+
+/// Declares the commands. Parsing then runs the one that is named.
+class CommandLine : public Immovable {
+ public:
+  CommandLine() {
+    app_.require_subcommand(1);
+    addStatus();
+    addRun();
+    addValidate();
+    addCheck();
+    addReport();
+    CLI::App* command = app_.add_subcommand("pause", "Wait for SIGTERM. The pods that built-in checks make run this");
+    command->add_option("--port", port_, "Also answer HTTP on this port");
+    command->callback([this] { code_ = pause(port_); });
+  }
+
+  int carryOut(std::vector<std::string> arguments) {
+    const std::string name = arguments.front();
+    if (app_.get_subcommands([&](const CLI::App* command) { return command->get_name() == name; }).empty()) {
+      return complain("there is no command " + quote(name) + "\nRun kuberhealthy --help for the commands.");
+    }
+    std::ranges::reverse(arguments);
+    try {
+      app_.parse(arguments);
+    } catch (const CLI::CallForHelp& request) {
+      return app_.exit(request);
+    } catch (const CLI::ParseError& failure) {
+      return complain(failure.what() + ("\nRun kuberhealthy " + name + " --help for its arguments."));
+    } catch (const Failure& failure) {
+      return complain(printable(failure.what()));
+    }
+    return code_;
+  }
+
+ private:
+  static int complain(const std::string& why) {
+    printLine(stderr, "kuberhealthy: " + why);
+    return kCannotTell;
+  }
+
+  void addStatus() {
+    CLI::App* command = app_.add_subcommand("status", "Show every check's result");
+    command->footer("Exits with 0 if all is well, 1 if not, and 2 if it cannot tell.");
+    CLI::Option* url = command->add_option("url,--url", status_.url, "Read this status page, not the cluster");
+    command->add_option("--kubeconfig", status_.kubeconfig, "Use this kubeconfig")->excludes(url);
+    command->add_option("-n,--namespace", status_.namespaces, "Only these namespaces")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+    command->add_option("-o,--output", status_.output, "The form")->check(CLI::IsMember({"table", "json"}));
+    command->callback([this] { code_ = showStatus(status_); });
+  }
+
+  void addRun() {
+    CLI::App* command = app_.add_subcommand("run", "Start a check now, after any run that is under way");
+    command->footer("With --wait, exits with 0 if that run passes, 1 if it fails, and 2 if it cannot tell.");
+    command->add_option("name", run_.name, "The check, as NAME or NAMESPACE/NAME")->required();
+    command->add_option("-n,--namespace", run_.ns, "Its namespace (default: the kubeconfig's)");
+    command->add_option("--kind", run_.kind, "Where both kinds have the name")
+        ->check(CLI::IsMember({"khcheck", "healthcheck"}));
+    command->add_option("--kubeconfig", run_.kubeconfig, "Use this kubeconfig");
+    CLI::Option* wait = command->add_flag("-w,--wait", run_.wait, "Wait for the result");
+    const auto readTimeout = [this](const std::string& text) {
+      run_.timeout = parseDuration(text);
+      if (run_.timeout.value_or(0s) <= 0s)
+        throw CLI::ValidationError("--timeout", "expected a duration such as 90s or 5m");
+    };
+    command
+        ->add_option_function<std::string>("--timeout", readTimeout,
+                                           "For the wait (default: twice the check's, and a minute)")
+        ->needs(wait);
+    command->callback([this] { code_ = runNow(run_); });
+  }
+
+  void addValidate() {
+    CLI::App* command =
+        app_.add_subcommand("validate", "Find mistakes in manifests and settings files, with no cluster");
+    command->footer("Exits with 1 if there is an error.");
+    command->add_option("file", validate_.files, "YAML or JSON; - is standard input")->required();
+    command->add_flag("--strict", validate_.strict, "Count warnings as errors");
+    command->callback([this] { code_ = validate(validate_); });
+  }
+
+  void addCheck() {
+    CLI::App* command = app_.add_subcommand("check", "Run one of the built-in checks");
+    std::vector<std::string> names;
+    std::string footer;
+    for (const checks::BuiltIn& check : checks::kCatalog) {
+      names.emplace_back(check.name);
+      footer.append("  ").append(check.name).append(20 - check.name.size(), ' ').append(check.proves).append("\n");
+    }
+    command->footer(
+        footer +
+        "\nEach reads variables, which docs/built-in-checks.md lists. Without KH_REPORTING_URL it exits with 0 or 1.");
+    command->add_option("name", check_)->required()->check(CLI::IsMember(names).description(""));
+    command->callback([this] { code_ = check(check_); });
+  }
+
+  void addReport() {
+    CLI::App* command = app_.add_subcommand("report", "Send a result from a checker pod's shell script, with retries");
+    command->footer(
+        "Reads KH_REPORTING_URL and KH_RUN_UUID. Exits with 0 once the result is stored, and with 1 if it is not.");
+    command->require_option(1);
+    command->add_flag("--ok")->description("The check passed")->disable_flag_override();
+    command->add_option("--error", errors_, "The check failed, for this reason; may be repeated")
+        ->allow_extra_args(false);
+    command->callback([this] { code_ = report(errors_); });
+  }
+
+  CLI::App app_{"", "kuberhealthy"};
+  StatusOptions status_;
+  RunOptions run_;
+  ValidateOptions validate_;
+  std::string check_;
+  std::vector<std::string> errors_;
+  std::optional<std::uint16_t> port_;
+  int code_ = 0;
+};
+
+}  // namespace
+
+int runCommandLine(const std::vector<std::string>& arguments, const std::string& version) {
+  if (!arguments.empty() && !arguments.front().starts_with('-')) {
+    // The operator's parts log as they go, but a command says what matters itself.
+    log::redirect([](log::Level /*level*/, std::string_view /*line*/) {});
+    return CommandLine().carryOut(arguments);
+  }
+  auto parsed = parseFlags(arguments, version);
+  if (const auto* exit = std::get_if<Exit>(&parsed)) {
+    std::fputs(exit->text.c_str(), exit->code == 0 ? stdout : stderr);
+    return exit->code;
+  }
+  return runOperator(std::get<config::Flags>(std::move(parsed)), version);
+}
+
+}  // namespace kh::cli

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/format/time.h"
+
+/// Each command returns the process's exit code, or throws Failure where it cannot tell.
+namespace kh::cli {
+
+inline constexpr int kFailed = 1;
+inline constexpr int kCannotTell = 2;
+
+struct StatusOptions {
+  std::string url;
+  std::string kubeconfig;
+  std::vector<std::string> namespaces;
+  std::string output = "table";
+};
+int showStatus(const StatusOptions& options);
+
+struct RunOptions {
+  /// `name` or `namespace/name`
+  std::string name;
+  std::string ns;
+  std::string kind;
+  std::string kubeconfig;
+  bool wait = false;
+  std::optional<Duration> timeout;
+};
+int runNow(const RunOptions& options);
+
+struct ValidateOptions {
+  std::vector<std::string> files;
+  bool strict = false;
+};
+int validate(const ValidateOptions& options);
+
+/// Prints the result. With KH_REPORTING_URL it also reports it, and then fails only if it cannot.
+int check(const std::string& name);
+
+/// No errors is a pass.
+int report(std::vector<std::string> errors);
+
+/// What the pods of the built-in checks run: waits for SIGTERM and, given a port, answers HTTP on it.
+int pause(std::optional<std::uint16_t> port);
+
+}  // namespace kh::cli

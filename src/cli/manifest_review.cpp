@@ -1,0 +1,190 @@
+#include "cli/manifest_review.h"
+
+#include <algorithm>
+#include <set>
+
+#include "config/names.h"
+#include "healthcheck/health_checks.h"
+#include "khcheck/annotations.h"
+#include "khcheck/spec.h"
+#include "khjob/jobs.h"
+
+namespace kh::cli {
+namespace {
+
+using yaml::Node;
+
+bool isAbsent(const Node& node) {
+  return node.kind == Node::Kind::Null;
+}
+
+bool isText(const Node& node) {
+  return node.kind == Node::Kind::Scalar && yaml::toJson(node).starts_with('"');
+}
+
+/// The line of the key, or else of the map that lacks it.
+int lineOf(const Node& map, std::string_view key) {
+  const auto found = std::ranges::find(map.entries.rbegin(), map.entries.rend(), key, &yaml::Entry::key);
+  return found != map.entries.rend() ? found->line : map.line;
+}
+
+run::Check readSpec(JsonView object, run::Kind kind) {
+  if (kind == run::Kind::KhJob) return khjob::readSpec(object, nullptr, {}, {});
+  return kind == run::Kind::KhCheck ? khcheck::readSpec(object, nullptr, {}, {})
+                                    : healthcheck::readSpec(object, nullptr, {}, {});
+}
+
+class Reviewer {
+ public:
+  Reviewer(const Node& manifest, run::Kind kind) : manifest_(manifest), spec_(manifest["spec"]), kind_(kind) {}
+
+  Review review() {
+    const JsonDocument json(yaml::toJson(manifest_));
+    const run::Check check = readSpec(json.root(), kind_);
+    reviewIdentity();
+    reviewAnnotations(check.annotations);
+    if (spec_.kind != Node::Kind::Map) {
+      add(manifest_, "spec", "spec must be a map, with a podSpec");
+    } else {
+      reviewSpec(check.podSpecProblem);
+    }
+    std::ranges::stable_sort(findings_, {}, &Finding::line);
+    return {.summary = summarize(check), .findings = std::move(findings_)};
+  }
+
+ private:
+  void add(const Node& map, std::string_view key, std::string message, bool error = true) {
+    findings_.push_back({.line = lineOf(map, key), .error = error, .message = std::move(message)});
+  }
+
+  [[nodiscard]] std::string summarize(const run::Check& check) const {
+    const kube::Key& key = check.meta.key;
+    std::string when = "every " + formatDuration(check.interval);
+    if (check.annotations.schedule) when = "by its schedule annotation";
+    if (check.runsOnce() || check.singleRun) when = "once";
+    return std::string(run::namesOf(kind_).kind) + " " + (key.ns.empty() ? key.name : key.str()) + " runs " + when +
+           ", with a timeout of " + formatDuration(check.timeout) +
+           (check.annotations.suspended ? ", but is suspended" : "");
+  }
+
+  void reviewIdentity() {
+    const std::string apiVersion(run::namesOf(kind_).apiVersion);
+    if (manifest_["apiVersion"].text != apiVersion)
+      add(manifest_, "apiVersion", "apiVersion must be " + apiVersion + " for this kind");
+    const Node& metadata = manifest_["metadata"];
+    const Node& name = metadata["name"];
+    if (isAbsent(name) && isAbsent(metadata["generateName"])) add(manifest_, "metadata", "metadata.name is missing");
+    if (!isAbsent(name) && !(isText(name) && config::isObjectName(name.text))) {
+      add(metadata, "name",
+          "metadata.name is " + quote(name.text) + "; expected text of lower-case letters, digits, - and .");
+    }
+    if (const std::string& ns = metadata["namespace"].text; !ns.empty() && !config::isNamespaceName(ns)) {
+      add(metadata, "namespace", "metadata.namespace is " + quote(ns) + ", which is not a namespace's name");
+    }
+    requireTexts(metadata, "labels", "metadata.");
+    requireTexts(metadata, "annotations", "metadata.");
+  }
+
+  void requireTexts(const Node& parent, const std::string& key, const std::string& path) {
+    const Node& map = parent[key];
+    if (!isAbsent(map) && map.kind != Node::Kind::Map) add(parent, key, path + key + " must be a map");
+    for (const yaml::Entry& entry : map.entries) requireText(map, entry.key, path + key + ".");
+  }
+
+  void requireText(const Node& map, const std::string& key, const std::string& path) {
+    if (!isAbsent(map[key]) && !isText(map[key])) add(map, key, path + key + " must be text: put it in quotes");
+  }
+
+  void reviewAnnotations(const run::Annotations& read) {
+    const Node& annotations = manifest_["metadata"]["annotations"];
+    for (const yaml::Entry& entry : annotations.entries) {
+      if (!entry.key.starts_with(khcheck::kAnnotationPrefix)) continue;
+      if (!khcheck::isKnownAnnotation(entry.key, kind_)) {
+        add(annotations, entry.key, "annotation " + entry.key + " means nothing on this kind", false);
+      }
+      for (const std::string& problem : read.problems) {
+        if (problem.starts_with("annotation " + entry.key + ":")) add(annotations, entry.key, problem);
+      }
+    }
+  }
+
+  void reviewDuration(const std::string& key) {
+    const Node& value = spec_[key];
+    if (isAbsent(value) || (value.kind == Node::Kind::Scalar && isBlank(value.text))) return;
+    if (parseDuration(trim(value.text)).value_or(0s) <= 0s) {
+      add(spec_, key,
+          "spec." + key + " is " + quote(value.text) + "; expected a positive duration such as 90s or 1h30m");
+    }
+  }
+
+  void reviewSpec(const std::string& podSpecProblem) {
+    std::vector<std::string> known = {"timeout", "podSpec", "extraLabels", "extraAnnotations",
+                                      kind_ == run::Kind::KhJob ? "phase" : "runInterval"};
+    if (kind_ == run::Kind::HealthCheck) known.emplace_back("singleRunOnly");
+    std::set<std::string> seen;
+    for (const yaml::Entry& entry : spec_.entries) {
+      if (std::ranges::count(known, entry.key) == 0) {
+        add(spec_, entry.key, "spec." + entry.key + " is not a field of this kind, which has " + join(known, ", "));
+      }
+      if (!seen.insert(entry.key).second) add(spec_, entry.key, "spec." + entry.key + " is set more than once", false);
+    }
+    reviewDuration("timeout");
+    if (kind_ != run::Kind::KhJob) reviewDuration("runInterval");
+    if (const std::string once = yaml::toJson(spec_["singleRunOnly"]);
+        once != "null" && once != "true" && once != "false") {
+      add(spec_, "singleRunOnly", "spec.singleRunOnly must be true or false, without quotes");
+    }
+    if (!spec_["phase"].text.empty()) add(spec_, "phase", "spec.phase is set, so the job will not run", false);
+    requireTexts(spec_, "extraLabels", "spec.");
+    requireTexts(spec_, "extraAnnotations", "spec.");
+    if (!podSpecProblem.empty()) {
+      add(spec_, "podSpec", podSpecProblem);
+    } else if (kind_ == run::Kind::HealthCheck) {
+      requireTexts(spec_["podSpec"]["metadata"], "labels", "spec.podSpec.metadata.");
+      requireTexts(spec_["podSpec"]["metadata"], "annotations", "spec.podSpec.metadata.");
+      reviewContainers(spec_["podSpec"]["spec"], "spec.podSpec.spec.");
+    } else {
+      reviewContainers(spec_["podSpec"], "spec.podSpec.");
+    }
+  }
+
+  void reviewContainers(const Node& podSpec, const std::string& path) {
+    for (const char* list : {"initContainers", "containers"}) {
+      std::size_t index = 0;
+      for (const yaml::NodePtr& container : podSpec[list].items) {
+        reviewContainer(*container, path + list + "[" + std::to_string(index++) + "].");
+      }
+    }
+  }
+
+  void reviewContainer(const Node& container, const std::string& path) {
+    for (const char* key : {"name", "image"}) {
+      if (isBlank(container[key].text)) add(container, key, path + key + " is missing");
+    }
+    for (const char* key : {"command", "args"}) {
+      const Node& list = container[key];
+      const bool allText = std::ranges::all_of(list.items, [](const yaml::NodePtr& item) { return isText(*item); });
+      if (!isAbsent(list) && (list.kind != Node::Kind::List || !allText))
+        add(container, key, path + key + " must be a list of texts: put numbers in quotes");
+    }
+    std::size_t index = 0;
+    for (const yaml::NodePtr& variable : container["env"].items) {
+      const std::string place = path + "env[" + std::to_string(index++) + "].";
+      if (isBlank((*variable)["name"].text)) add(*variable, "name", place + "name is missing");
+      requireText(*variable, "value", place);
+    }
+  }
+
+  const Node& manifest_;
+  const Node& spec_;
+  run::Kind kind_;
+  std::vector<Finding> findings_;
+};
+
+}  // namespace
+
+Review reviewManifest(const yaml::Node& manifest, run::Kind kind) {
+  return Reviewer(manifest, kind).review();
+}
+
+}  // namespace kh::cli

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/format/yaml.h"
+#include "run/model/kind.h"
+
+namespace kh::cli {
+
+struct Finding {
+  int line = 0;
+  bool error = true;
+  std::string message;
+};
+
+struct Review {
+  /// What the operator would make of it.
+  std::string summary;
+  std::vector<Finding> findings;
+};
+
+/// Finds what the API server or the operator would refuse, drop or replace by a default.
+/// Of the pod's spec it knows only the commonest mistakes.
+Review reviewManifest(const yaml::Node& manifest, run::Kind kind);
+
+}  // namespace kh::cli

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "base/async/handle.h"
+#include "base/format/text.h"
+#include "base/format/time.h"
+
+namespace kh {
+
+/// Names are in lower case.
+using Headers = StringMap;
+
+struct HttpRequest {
+  std::string method = "GET";
+  /// Path and query, already escaped. It follows the endpoint's own path, if that has one.
+  std::string target;
+  Headers headers;
+  std::string body;
+  /// For the whole exchange, a streamed body included.
+  Duration timeout = 10s;
+};
+
+struct HttpResponse {
+  /// 0 unless a whole response arrived; `failure` then says why.
+  int status = 0;
+  Headers headers;
+  std::string body;
+  std::string failure;
+  bool timedOut = false;
+  /// More of it than our limit would have had to be held at once.
+  bool tooLarge = false;
+
+  [[nodiscard]] bool ok() const { return status >= 200 && status < 300; }
+};
+
+/// Lets the receiver of a stream hold it back. The peer is then not read, beyond a small backlog.
+struct FlowControl {
+  bool closed = false;
+  /// Set by the stream.
+  std::function<void()> onOpen;
+
+  void open() {
+    if (std::exchange(closed, false) && onOpen) onOpen();
+  }
+};
+
+/// Receives the body of a 2xx response as it arrives. Any other status comes whole, in the HttpResponse.
+struct BodyStream {
+  std::function<void()> onOpen;
+  /// No more is read from the peer until this has been called, so a fast peer cannot fill memory.
+  std::function<void(std::string_view)> onData;
+  /// May be null.
+  std::shared_ptr<FlowControl> flow;
+};
+
+using OnResponse = std::function<void(const HttpResponse&)>;
+
+/// Requests to one server. Callbacks run on the loop, never before the call returns. Redirects are not followed.
+/// A request that got no response may still have been carried out, even twice.
+class HttpClient : public Immovable {
+ public:
+  virtual Handle send(HttpRequest request, OnResponse done) = 0;
+  virtual Handle stream(HttpRequest request, BodyStream body, OnResponse done) = 0;
+  /// Later requests use new connections. For when one connection proved dead, as its neighbours may be too.
+  virtual void dropIdleConnections() = 0;
+};
+
+struct Endpoint {
+  /// `http[s]://host[:port][/path]`; an IPv6 address is in brackets.
+  std::string url;
+  /// If set, the only authorities that are trusted; else the system's.
+  std::string caPem;
+  std::string clientCertificatePem;
+  std::string clientKeyPem;
+  /// The name to verify, where it is not the URL's host.
+  std::string tlsServerName;
+  bool skipTlsVerification = false;
+  std::string proxyUrl;
+};
+
+using HttpClientFactory = std::function<std::unique_ptr<HttpClient>(const Endpoint&)>;
+
+}  // namespace kh

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string_view>
+
+#include "base/async/handle.h"
+
+namespace kh::http {
+
+/// The bytes of one connection, plain or through TLS. No call waits.
+class Transport : public Immovable {
+ public:
+  enum class Status : std::uint8_t { Done, AwaitReadable, AwaitWritable, Ended, Broken };
+  struct Progress {
+    Status status = Status::Done;
+    std::size_t bytes = 0;
+  };
+
+  /// A buffer of 16 KiB or more leaves nothing inside TLS that the socket's readiness would not show.
+  virtual Progress read(std::span<char> buffer) = 0;
+  /// After a wait, the same bytes must be offered again.
+  virtual Progress write(std::string_view bytes) = 0;
+  /// Tells the peer that nothing more will be written.
+  virtual void finish() = 0;
+};
+
+/// Takes a socket that does not block, and does not own it.
+using TransportFactory = std::function<std::unique_ptr<Transport>(int socket)>;
+
+std::unique_ptr<Transport> makePlainTransport(int socket);
+
+}  // namespace kh::http

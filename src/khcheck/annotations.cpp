@@ -1,0 +1,92 @@
+#include "khcheck/annotations.h"
+
+#include <algorithm>
+#include <array>
+
+namespace kh::khcheck {
+namespace {
+
+using run::Annotations;
+
+enum class On : std::uint8_t { Checks, Jobs, Both };
+
+struct Annotation {
+  std::string_view name;
+  On on;
+  /// Is given a value that is not blank, and returns why it cannot be used, or nothing.
+  std::string (*apply)(std::string_view value, Annotations& read);
+
+  [[nodiscard]] bool appliesTo(run::Kind kind) const {
+    return on != (kind == run::Kind::KhJob ? On::Checks : On::Jobs);
+  }
+};
+
+std::string readResultFrom(std::string_view value, Annotations& read) {
+  read.judgedByExitCode = value == "exit-code";
+  return read.judgedByExitCode || value == "report" ? "" : "expected exit-code or report";
+}
+
+std::string readSchedule(std::string_view value, Annotations& read) {
+  const Expected<Cron> cron = Cron::parse(value);
+  if (!cron) return cron.error();
+  read.schedule = *cron;
+  read.timing = shortHash(value);
+  return {};
+}
+
+template <bool Annotations::* Flag>
+std::string readFlag(std::string_view value, Annotations& read) {
+  const std::optional<bool> on = parseBoolean(value);
+  read.*Flag = on.value_or(false);
+  return on ? "" : R"(expected "true" or "false")";
+}
+
+std::string readThreshold(std::string_view value, Annotations& read) {
+  const std::int64_t count = parseInteger(value).value_or(0);
+  read.failureThreshold = std::max<std::int64_t>(count, 1);
+  return count >= 1 ? "" : "expected a whole number of at least 1";
+}
+
+// To add one: a row here, a field in run::Annotations, and a line in docs/checks-and-jobs.md.
+constexpr std::array kAnnotations = {
+    Annotation{"result-from", On::Both, readResultFrom},
+    Annotation{"keep", On::Jobs, readFlag<&Annotations::keep>},
+    Annotation{"schedule", On::Checks, readSchedule},
+    Annotation{"suspend", On::Checks, readFlag<&Annotations::suspended>},
+    Annotation{"failure-threshold", On::Checks, readThreshold},
+};
+
+/// Any value will do, so it is taken as it is.
+constexpr std::string_view kRunNow = "kuberhealthy.io/run-now";
+
+}  // namespace
+
+Annotations readAnnotations(JsonView annotations, run::Kind kind) {
+  Annotations read;
+  for (const Annotation& annotation : kAnnotations) {
+    const std::string key = std::string(kAnnotationPrefix).append(annotation.name);
+    const std::string_view value = trim(annotations[key].text());
+    const std::string why = annotation.appliesTo(kind) && !value.empty() ? annotation.apply(value, read) : "";
+    if (!why.empty()) read.problems.push_back(join({"annotation ", key, ": ", quote(value), " is ignored: ", why}, ""));
+  }
+  if (read.suspended) read.timing = "suspended";
+  const std::string& runNow = annotations[kRunNow].text();
+  if (kind != run::Kind::KhJob && !runNow.empty()) read.runNow = shortHash(runNow);
+  return read;
+}
+
+bool isKnownAnnotation(std::string_view key, run::Kind kind) {
+  if (key == kRunNow) return kind != run::Kind::KhJob;
+  const auto* found = std::ranges::find(kAnnotations, key.substr(kAnnotationPrefix.size()), &Annotation::name);
+  return found != kAnnotations.end() && found->appliesTo(kind);
+}
+
+std::string newRunNowToken(Loop& loop) {
+  return formatTime(loop.wall()) + " " + std::to_string(loop.random());
+}
+
+std::string runNowPatch(std::string_view token) {
+  return JsonObject().object("metadata", JsonObject().object("annotations", JsonObject().text(kRunNow, token))).str();
+}
+
+}  // namespace kh::khcheck

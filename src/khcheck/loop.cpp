@@ -1,0 +1,70 @@
+#include "khcheck/loop.h"
+
+#include "khcheck/schedule.h"
+#include "khcheck/staleness.h"
+#include "run/engine/open_run.h"
+
+namespace kh::khcheck {
+namespace {
+
+/// Records a new schedule or a suspension, so that every replica knows from when runs count as missed.
+std::optional<run::Action> recordTiming(const run::Facts& facts) {
+  const std::string& timing = facts.check.annotations.timing;
+  if (facts.state != nullptr ? facts.state->timing == timing : timing.empty()) return std::nullopt;
+  if (!facts.observed.checkConfirmed) return run::action::ReadCheck{};
+  run::State next = run::draftFor(facts.check, facts.state);
+  next.timing = timing;
+  next.changedAt = facts.check.seenAt;
+  const char* what = facts.check.annotations.suspended ? "suspended" : "runs by its schedule annotation";
+  return run::action::Store{.state = std::move(next), .what = timing.empty() ? "runs by its interval" : what};
+}
+
+run::Start startNow(const run::Facts& facts, std::string why) {
+  return {.why = std::move(why), .due = placeInSchedule(facts.check, facts.state, facts.now)};
+}
+
+/// The pod of a run that has only just reported may be live without our watch having shown it.
+bool mayHaveUnseenPod(const run::Facts& facts) {
+  const run::Claim* claim = facts.claim();
+  return claim != nullptr && claim->outcome == run::Outcome::Reported && facts.pod() == nullptr &&
+         !facts.observed.podExisted && !facts.observed.podConfirmed &&
+         facts.now < after(facts.state->result.at.value_or(claim->start), run::kPodStay);
+}
+
+/// Where the state and the check disagree, another master may have seen a newer check: so that is read first.
+run::Action followSchedule(const run::Facts& facts) {
+  if (std::optional<run::Action> record = recordTiming(facts)) return *record;
+  if (!facts.check.annotations.suspended && run::wasEdited(facts.check, facts.state)) {
+    if (!facts.observed.checkConfirmed) return run::action::ReadCheck{};
+    return startNow(facts, "its spec changed");
+  }
+  const run::Claim* claim = facts.claim();
+  if (claim != nullptr && claim->outcome == run::Outcome::Pending) return run::superviseOpenRun(facts);
+
+  const bool asked = run::wasAskedToRun(facts.check, facts.state);
+  const std::optional<WallTime> wanted = asked ? facts.now : nextDue(facts.check, facts.state, facts.now);
+  if (const run::Pod* pod = facts.pod(); pod != nullptr && pod->live()) return run::endLingering(facts, *pod, wanted);
+  if (!wanted || *wanted > facts.now) return run::action::Wait{wanted};
+  if (asked && !facts.observed.checkConfirmed) return run::action::ReadCheck{};
+  if (mayHaveUnseenPod(facts)) return run::action::ReadPod{};
+  return startNow(facts, asked ? "it was asked to run now" : "it is due");
+}
+
+}  // namespace
+
+run::Action decide(const run::Facts& facts) {
+  const std::optional<run::Action> recovery = run::recover(facts);
+  run::Action next = recovery ? *recovery : followSchedule(facts);
+  if (!facts.firstRunForced || facts.check.meta.deleting || !std::holds_alternative<run::action::Wait>(next))
+    return next;
+  const bool open = run::awaitsResult(facts.check, facts.state) || (facts.pod() != nullptr && facts.pod()->live());
+  return open ? next : startNow(facts, "--only names it");
+}
+
+run::State Loops::beforeWrite(run::State next, const run::Facts& facts) const {
+  if (next.result.exists() && (facts.state == nullptr || next.result != facts.state->result)) return next;
+  const auto before = parts().store.lastKnown(next.meta.key);
+  return keepingStaleness(std::move(next), facts.check, before.get(), parts().settings.staleAfterIntervals, facts.now);
+}
+
+}  // namespace kh::khcheck

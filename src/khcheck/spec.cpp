@@ -1,0 +1,80 @@
+#include "khcheck/spec.h"
+
+#include <tuple>
+
+#include "base/log.h"
+#include "khcheck/annotations.h"
+#include "run/pods/manifest.h"
+
+namespace kh::khcheck {
+namespace {
+
+constexpr std::size_t kMostFormerTimings = 16;
+
+std::string hashOf(JsonView spec) {
+  std::string fields;
+  for (const char* field : {"runInterval", "timeout", "podSpec", "extraLabels", "extraAnnotations"}) {
+    fields += spec[field].dump() + "\n";
+  }
+  return shortHash(fields);
+}
+
+Duration readDuration(JsonView spec, const std::string& field, Duration fallback, std::vector<std::string>& warnings) {
+  const std::optional<Duration> duration = parseDuration(trim(spec[field].text()));
+  if (duration && *duration > Duration::zero()) return *duration;
+  if (spec[field]) {
+    warnings.push_back("spec." + field + " is " +
+                       quote(spec[field].isText() ? spec[field].text() : spec[field].dump()) +
+                       ", not a positive duration such as 90s or 1h30m; using " + formatDuration(fallback));
+  }
+  return fallback;
+}
+
+void noteHistory(run::Check& check, const run::Check* held, WallTime now) {
+  check.firstSeenAt = check.seenAt = now;
+  if (held == nullptr) return;
+  check.firstSeenAt = held->firstSeenAt;
+  std::vector<run::FormerTiming>& former = check.formerTimings = held->formerTimings;
+  if (std::tie(held->interval, held->timeout, held->annotations.timing) !=
+      std::tie(check.interval, check.timeout, check.annotations.timing)) {
+    if (former.size() == kMostFormerTimings) former.erase(former.begin());
+    former.push_back(
+        {.interval = held->interval, .timeout = held->timeout, .annotations = held->annotations, .until = now});
+  }
+  const bool edited = held->specHash != check.specHash;
+  check.editedAt = edited ? now : held->editedAt;
+  if (!edited && held->annotations.timing == check.annotations.timing) check.seenAt = held->seenAt;
+}
+
+}  // namespace
+
+run::Check readSpec(JsonView object, const run::Check* held, const config::Settings& settings, WallTime now,
+                    const Variant& variant) {
+  const JsonView spec = object["spec"];
+  const JsonView podSpec = variant.podSpec.value_or(spec["podSpec"]);
+  run::Check check{
+      .meta = kube::readMeta(object),
+      .kind = variant.kind,
+      .podSpec = podSpec.dump(),
+      .podSpecProblem = run::findPodSpecProblem(podSpec, variant.podSpec ? "spec.podSpec.spec" : "spec.podSpec"),
+      .podLabels = spec["extraLabels"].textMap(),
+      .podAnnotations = spec["extraAnnotations"].textMap(),
+      .labels = object["metadata"]["labels"].textMap(),
+      .annotations = readAnnotations(object["metadata"]["annotations"], variant.kind),
+      .specHash = hashOf(spec)};
+  std::vector<std::string> warnings;
+  check.timeout = readDuration(spec, "timeout", settings.defaultTimeout.value_or(variant.defaultTimeout), warnings);
+  if (!check.runsOnce()) check.interval = readDuration(spec, "runInterval", settings.defaultRunInterval, warnings);
+
+  if (held != nullptr && held->meta.uid != check.meta.uid) held = nullptr;
+  noteHistory(check, held, now);
+  if (settings.singleReading) check.firstSeenAt = check.meta.created;
+  if (held != nullptr && held->specHash == check.specHash) warnings.clear();
+  if (held == nullptr || held->annotations.problems != check.annotations.problems) {
+    warnings.insert(warnings.end(), check.annotations.problems.begin(), check.annotations.problems.end());
+  }
+  for (const std::string& warning : warnings) log::always(log::Level::Warning, check.label() + ": " + warning);
+  return check;
+}
+
+}  // namespace kh::khcheck

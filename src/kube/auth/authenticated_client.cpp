@@ -1,0 +1,216 @@
+#include "kube/auth/authenticated_client.h"
+
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "base/files.h"
+#include "base/format/text.h"
+#include "base/log.h"
+
+namespace kh::kube {
+namespace {
+
+constexpr int unauthorized = 401;
+constexpr std::size_t largestAuthorityBytes = std::size_t{8} << 20U;
+
+bool hasOwnCredentials(const HttpRequest& request) {
+  return request.headers.contains("authorization");
+}
+
+class AuthenticatedClient final : public HttpClient {
+ public:
+  AuthenticatedClient(Loop& loop, HttpClientFactory makeClient, Endpoint endpoint, CredentialSource source,
+                      std::string authorityFile)
+      : loop_(loop),
+        makeClient_(std::move(makeClient)),
+        endpoint_(std::move(endpoint)),
+        source_(std::move(source)),
+        authorityFile_(std::move(authorityFile)) {}
+
+  Handle send(HttpRequest request, OnResponse done) override {
+    return begin({.request = std::move(request), .done = std::move(done)});
+  }
+  Handle stream(HttpRequest request, BodyStream body, OnResponse done) override {
+    return begin({.request = std::move(request), .body = std::move(body), .done = std::move(done)});
+  }
+  void dropIdleConnections() override {
+    if (!transports_.empty()) transports_.back()->dropIdleConnections();
+    if (anonymous_) anonymous_->dropIdleConnections();
+  }
+
+ private:
+  using Id = std::uint64_t;
+  struct Call {
+    HttpRequest request;
+    std::optional<BodyStream> body;
+    OnResponse done;
+    MonoTime deadline;
+    bool waiting = false;
+    /// Of the credentials that it was last sent with.
+    std::uint64_t version = 0;
+    /// The first 401, which is the answer unless there are other credentials to try.
+    std::optional<HttpResponse> rejection;
+    std::shared_ptr<HttpClient> transport;
+    /// The request under way or, while it waits, its deadline.
+    Handle work;
+  };
+  using Calls = std::map<Id, Call>;
+
+  Handle begin(Call call) {
+    const Id id = nextId_++;
+    call.deadline = loop_.mono() + call.request.timeout;
+    calls_->emplace(id, std::move(call));
+    proceed(id);
+    return Handle([calls = std::weak_ptr(calls_), id] {
+      // Extracted first: destroying a call may drop further handles.
+      if (const auto alive = calls.lock()) alive->extract(id);
+    });
+  }
+
+  [[nodiscard]] bool hasValidCredentials() const {
+    return !stale_ && (!credentials_.expiresAt || loop_.wall() < *credentials_.expiresAt);
+  }
+
+  void askSource() {
+    if (!asking_) asking_ = source_([this](const Expected<Credentials>& answer) { onCredentials(answer); });
+  }
+
+  void proceed(Id id) {
+    if (hasValidCredentials() || hasOwnCredentials(calls_->at(id).request)) {
+      // Beside the request, so that a volume that hangs stops nothing.
+      if (credentials_.maxAge && loop_.mono() - obtainedAt_ >= *credentials_.maxAge) askSource();
+      transmit(id);
+      return;
+    }
+    Call& call = calls_->at(id);
+    call.waiting = true;
+    call.work = loop_.after(call.deadline - loop_.mono(), [this, id] {
+      finish(id, {.failure = "timed out while waiting for credentials", .timedOut = true});
+    });
+    askSource();
+  }
+
+  /// Without our certificate, which the server would heed before the request's own token.
+  std::shared_ptr<HttpClient> anonymousTransport() {
+    if (!anonymous_) {
+      Endpoint endpoint = endpoint_;
+      endpoint.clientCertificatePem.clear();
+      endpoint.clientKeyPem.clear();
+      anonymous_ = makeClient_(endpoint);
+    }
+    return anonymous_;
+  }
+
+  void transmit(Id id) {
+    Call& call = calls_->at(id);
+    call.waiting = false;
+    call.version = version_;
+    call.work = {};
+    call.transport = hasOwnCredentials(call.request) ? anonymousTransport() : transports_.back();
+    HttpRequest request = call.request;
+    request.timeout = call.deadline - loop_.mono();
+    if (!credentials_.authorization.empty()) request.headers.emplace("authorization", credentials_.authorization);
+    OnResponse done = [this, id](const HttpResponse& response) { onResponse(id, response); };
+    call.work = call.body ? call.transport->stream(std::move(request), *call.body, std::move(done))
+                          : call.transport->send(std::move(request), std::move(done));
+  }
+
+  void onResponse(Id id, const HttpResponse& response) {
+    Call& call = calls_->at(id);
+    if (response.status == 0) rereadAuthority();
+    if (response.status != unauthorized || call.rejection || hasOwnCredentials(call.request)) {
+      finish(id, response);
+      return;
+    }
+    call.rejection = response;
+    if (call.version == version_) stale_ = true;
+    proceed(id);
+  }
+
+  void onCredentials(const Expected<Credentials>& answer) {
+    const Handle answered = std::move(asking_);
+    if (answer) adopt(*answer);
+    for (auto& [id, call] : *calls_) {
+      if (!call.waiting) continue;
+      if (!answer) {
+        finishSoon(id, {.failure = "no credentials for the API server: " + answer.error()});
+      } else if (call.rejection && call.version == version_) {
+        finishSoon(id, *call.rejection);
+      } else {
+        transmit(id);
+      }
+    }
+  }
+
+  void rereadAuthority() {
+    if (authorityFile_.empty() || rereading_) return;
+    const auto read = [path = authorityFile_] { return readFile(path, largestAuthorityBytes); };
+    rereading_ = inBackground(loop_, read, [this](const Expected<std::string>& pem) {
+      rereading_ = {};
+      if (!pem || *pem == endpoint_.caPem || pem->find("-----END ") == std::string::npos) return;
+      log::always(log::Level::Info, "the cluster's authority has changed in " + quote(authorityFile_));
+      endpoint_.caPem = *pem;
+      anonymous_.reset();
+      renewTransport();
+    });
+  }
+
+  void renewTransport() {
+    std::erase_if(transports_, [](const auto& transport) { return transport.use_count() == 1; });
+    transports_.emplace_back(makeClient_(endpoint_));
+  }
+
+  void adopt(const Credentials& fresh) {
+    const bool newCertificate =
+        fresh.certificatePem != credentials_.certificatePem || fresh.keyPem != credentials_.keyPem;
+    if (newCertificate || fresh.authorization != credentials_.authorization) ++version_;
+    if (newCertificate || transports_.empty()) {
+      endpoint_.clientCertificatePem = fresh.certificatePem;
+      endpoint_.clientKeyPem = fresh.keyPem;
+      renewTransport();
+    }
+    credentials_ = fresh;
+    obtainedAt_ = loop_.mono();
+    stale_ = false;
+  }
+
+  /// In a task of its own, since a callback may drop other calls, or this client.
+  void finishSoon(Id id, HttpResponse response) {
+    Call& call = calls_->at(id);
+    call.waiting = false;
+    call.work = loop_.after(0s, [this, id, response = std::move(response)] { finish(id, response); });
+  }
+
+  void finish(Id id, const HttpResponse& response) {
+    const auto ended = calls_->extract(id);
+    ended.mapped().done(response);
+  }
+
+  Loop& loop_;
+  HttpClientFactory makeClient_;
+  Endpoint endpoint_;
+  CredentialSource source_;
+  std::string authorityFile_;
+  Credentials credentials_;
+  MonoTime obtainedAt_;
+  std::uint64_t version_ = 0;
+  bool stale_ = true;
+  /// The last is in use. The others have earlier certificates, and may still carry a watch.
+  std::vector<std::shared_ptr<HttpClient>> transports_;
+  std::shared_ptr<HttpClient> anonymous_;
+  Id nextId_ = 0;
+  std::shared_ptr<Calls> calls_ = std::make_shared<Calls>();
+  Handle asking_;
+  Handle rereading_;
+};
+
+}  // namespace
+
+std::unique_ptr<HttpClient> makeAuthenticatedClient(Loop& loop, HttpClientFactory makeClient, Endpoint endpoint,
+                                                    CredentialSource source, std::string authorityFile) {
+  return std::make_unique<AuthenticatedClient>(loop, std::move(makeClient), std::move(endpoint), std::move(source),
+                                               std::move(authorityFile));
+}
+
+}  // namespace kh::kube

@@ -1,0 +1,2 @@
+/// Finds the API server and the credentials for it, as kubectl does: a service account, a kubeconfig or an exec plug-
+/// in. access.h is the way in.

@@ -1,0 +1,204 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <ranges>
+
+#include "kube/cache/reflector.h"
+
+namespace kh::kube {
+
+/// The objects of a selection, cut down to `T`, which has a `Meta meta`.
+///
+/// The watch fills it, and so do the answers to reads and writes made through it, so that we see our own writes at
+/// once. Whichever way an object comes, an older version does not replace a newer.
+template <typename T>
+class Cache final : public Reflector {
+ public:
+  /// `held` is the object of that name that we had. Nothing is returned for an object that is not of interest.
+  using Parse = std::function<std::optional<T>(JsonView object, const T* held)>;
+  /// One of the two is null for an object that came or went.
+  using Changed = Signal<const T*, const T*>;
+
+  Cache(Api& api, Selection selection, Parse parse, Need need = Need::Expected)
+      : Reflector(api, std::move(selection), need), parse_(std::move(parse)) {}
+
+  [[nodiscard]] const T* find(const Key& key) const {
+    const auto found = entries_.find(key);
+    return found == entries_.end() ? nullptr : found->second.object.get();
+  }
+  /// An object is never changed, only replaced, so a share may be read later and on any thread.
+  [[nodiscard]] std::shared_ptr<const T> share(const Key& key) const {
+    const auto found = entries_.find(key);
+    return found == entries_.end() ? nullptr : found->second.object;
+  }
+  /// Shares of those with a greater key, in order.
+  [[nodiscard]] auto sharesAfter(const Key& key) const {
+    return std::ranges::subrange(entries_.upper_bound(key), entries_.end()) |
+           std::views::transform([](const auto& entry) -> const auto& { return entry.second.object; });
+  }
+  /// By namespace, then name.
+  [[nodiscard]] auto all() const {
+    return entries_ | std::views::transform([](const auto& entry) -> const T& { return *entry.second.object; });
+  }
+  [[nodiscard]] std::vector<Key> keys() const {
+    const auto view = std::views::keys(entries_);
+    return {view.begin(), view.end()};
+  }
+  /// Objects that have been replaced or removed, and that a share still keeps in memory.
+  [[nodiscard]] std::vector<std::shared_ptr<const T>> outlived() const {
+    std::vector<std::shared_ptr<const T>> objects;
+    for (const auto& weak : outlived_) {
+      if (auto object = weak.lock()) objects.push_back(std::move(object));
+    }
+    return objects;
+  }
+
+  Handle onChange(typename Changed::Listener listener) { return changed_.listen(std::move(listener)); }
+
+  /// Reads one object from the server. That it does not exist is a success too. One that find() cannot show
+  /// until the next list is a conflict.
+  Handle reread(const Key& key, Priority priority, OnReply done) {
+    const Version known = versionOf(key);
+    const Version watched = position();
+    return api().call({.path = selection().resource.path(key), .priority = priority},
+                      [this, key, known, watched, tell = std::move(done)](const Reply& reply) {
+                        if (reply.ok()) {
+                          const JsonDocument object = parseObject(reply.body);
+                          offer(object.root());
+                          if (contradicts(object.root(), known, watched)) {
+                            listAgain();
+                            tell({.status = 409, .message = "what we hold is at odds with the API server"});
+                            return;
+                          }
+                        } else if (reply.notFound() && versionOf(key) == known) {
+                          erase(key);
+                        }
+                        tell(reply.notFound() ? Reply{.status = 200, .absent = true} : reply);
+                      });
+  }
+
+  /// Creates or patches one object. If what we held proves wrong, it is read again before `done` hears of that.
+  Handle write(const Key& key, Call call, const OnReply& done) {
+    const auto step = std::make_shared<Handle>();
+    const Priority priority = call.priority;
+    if (call.subject.empty()) call.subject = key.name;
+    *step = api().call(std::move(call), [this, key, priority, next = step.get(), done](const Reply& reply) {
+      if (reply.ok()) takeAnswer(reply.body);
+      if (!reply.conflict() && !reply.notFound()) {
+        done(reply);
+        return;
+      }
+      const Reply first{.status = reply.status, .message = reply.message, .reason = reply.reason};
+      *next =
+          reread(key, priority, [first, done](const Reply& second) { done(second.unavailable() ? second : first); });
+    });
+    return Handle([step] { *step = {}; });
+  }
+
+  /// Deletes this very object. That it is already gone is a success too.
+  Handle destroy(const Meta& object, Priority priority, OnReply done, JsonObject options = {}) {
+    return api().call(deletion(selection().resource, object, priority, std::move(options)),
+                      [this, key = object.key, uid = object.uid, tell = std::move(done)](const Reply& reply) {
+                        const bool gone = reply.notFound() || reply.conflict();
+                        if (const T* held = find(key); held != nullptr && held->meta.uid == uid) {
+                          if (gone) erase(key);
+                          if (reply.ok()) markDeleting(entries_.at(key));
+                        }
+                        tell(gone ? Reply{.status = 200, .absent = true} : reply);
+                      });
+  }
+
+ private:
+  struct Entry {
+    std::shared_ptr<const T> object;
+    /// The list during or after which the server last showed us this object.
+    std::uint64_t round = 0;
+  };
+
+  [[nodiscard]] Version versionOf(const Key& key) const {
+    const T* held = find(key);
+    return held == nullptr ? 0 : held->meta.version;
+  }
+
+  /// A live read older than what we knew before asking: the store was restored, or the watch skipped something.
+  [[nodiscard]] bool contradicts(JsonView object, Version known, Version watched) const {
+    const Version live = readVersion(object);
+    if (live == known || versionOf(readKey(object)) != known) return false;
+    return (live < known || live <= watched) && parse_(object, nullptr).has_value();
+  }
+
+  void beginList() override { ++round_; }
+
+  void put(JsonView object, bool listed) override {
+    const Key key = readKey(object);
+    const auto found = entries_.find(key);
+    const T* held = found == entries_.end() ? nullptr : found->second.object.get();
+    if (held != nullptr) {
+      // A list overrules what we learnt before it began, even if that has a greater version.
+      const bool overrules = std::exchange(found->second.round, round_) != round_ && listed;
+      const Version version = readVersion(object);
+      const bool same = version == held->meta.version && object["metadata"]["uid"].text() == held->meta.uid;
+      if (same || (version <= held->meta.version && !overrules)) return;
+    }
+    if (std::optional<T> parsed = parse_(object, held)) {
+      store(std::move(*parsed));
+    } else {
+      erase(key);
+    }
+  }
+
+  void endList() override {
+    for (auto next = entries_.begin(); next != entries_.end();) {
+      const auto entry = next++;
+      if (entry->second.round != round_) erase(entry->first);
+    }
+  }
+
+  void remove(JsonView object) override {
+    const Key key = readKey(object);
+    if (versionOf(key) <= readVersion(object)) erase(key);
+  }
+
+  void store(T object) {
+    const T* held = find(object.meta.key);
+    if (held != nullptr && held->meta.uid != object.meta.uid) erase(object.meta.key);
+    Entry& entry = entries_[object.meta.key];
+    entry.round = round_;
+    replace(entry, std::move(object));
+  }
+
+  /// The server has not shown it to us by that, so a list that is under way still overrules it.
+  void markDeleting(Entry& entry) {
+    T marked = *entry.object;
+    marked.meta.deleting = true;
+    replace(entry, std::move(marked));
+  }
+
+  void replace(Entry& entry, T object) {
+    const auto before = std::exchange(entry.object, std::make_shared<const T>(std::move(object)));
+    announce(before, entry.object.get());
+  }
+
+  void erase(const Key& key) {
+    if (const auto node = entries_.extract(key)) announce(node.mapped().object, nullptr);
+  }
+
+  void announce(const std::shared_ptr<const T>& before, const T* now) {
+    if (before.use_count() > 1) {
+      std::erase_if(outlived_, [](const auto& weak) { return weak.expired(); });
+      outlived_.push_back(before);
+    }
+    changed_.emit(before.get(), now);
+  }
+
+  Parse parse_;
+  std::map<Key, Entry> entries_;
+  std::vector<std::weak_ptr<const T>> outlived_;
+  std::uint64_t round_ = 0;
+  Changed changed_;
+};
+
+}  // namespace kh::kube

@@ -1,0 +1,1 @@
+/// The sink for Prometheus: a snapshot, and a replica's own numbers, as `/metrics`.

@@ -1,0 +1,34 @@
+#include "operator/control_loop.h"
+
+#include "base/log.h"
+
+namespace kh {
+
+ControlLoop::ControlLoop(Loop& loop, const MasterWork::Parts& parts, master::Replicas& replicas)
+    : parts_(parts),
+      becameMaster_(loop, [this](const std::string& reason) { start(reason); }),
+      lostMaster_(loop, [this](const std::string& reason) { stop(reason); }),
+      election_(master::makeElection(parts.caches.api, replicas, parts.settings, {becameMaster_, lostMaster_})) {}
+
+void ControlLoop::start(const std::string& reason) {
+  if (withdrawn_) return;
+  log::always(log::Level::Info, parts_.settings.podName + " is master now: " + reason);
+  masterWork_.reset();
+  masterWork_ = std::make_unique<MasterWork>(parts_, *election_);
+  ++transitions_;
+}
+
+void ControlLoop::stop(const std::string& reason) {
+  if (!masterWork_) return;
+  log::always(log::Level::Info, parts_.settings.podName + " is no longer master: " + reason);
+  masterWork_.reset();
+  ++transitions_;
+}
+
+void ControlLoop::withdraw(std::function<void()> done) {
+  withdrawn_ = true;
+  stop("it is shutting down");
+  election_->withdraw(std::move(done));
+}
+
+}  // namespace kh

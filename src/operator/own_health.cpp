@@ -1,0 +1,85 @@
+#include "operator/own_health.h"
+
+#include "status/standstill.h"
+
+namespace kh {
+namespace {
+
+using status::kToleratedStoppage;
+
+// Longer than a watch lasts, so it is not mere quiet.
+constexpr Duration kSuspiciousSilence = 30s;
+
+std::string because(const std::string& reason) {
+  return reason.empty() ? "" : ": " + reason;
+}
+
+std::string since(const Loop& loop, Duration ago) {
+  return " since " + formatTime(std::chrono::round<std::chrono::seconds>(after(loop.wall(), -ago)));
+}
+
+std::string describeSilence(const kube::Api& api) {
+  return "Kuberhealthy has had no contact with the API server" + since(api.loop(), api.health().sinceContact()) +
+         ", so its results are not current" + because(api.health().outage());
+}
+
+/// The caches without which some checks cannot run. A cluster that came from v3 has HealthChecks and none of v2's
+/// kinds.
+std::vector<const kube::Reflector*> neededCaches(const Caches& caches) {
+  const kube::Reflector* checks = &caches.checks.cache();
+  const kube::Reflector* states = &caches.states.cache();
+  if (!caches.healthChecks.ready()) return {checks, states, &caches.pods.cache()};
+  const kube::Reflector* healthChecks = &caches.healthChecks.cache();
+  const kube::Reflector* theirPods = &caches.healthCheckPods.cache();
+  constexpr auto kAbsent = kube::Reflector::Access::NoSuchResource;
+  if (checks->access() == kAbsent && states->access() == kAbsent) return {healthChecks, theirPods};
+  return {checks, states, &caches.pods.cache(), healthChecks, theirPods};
+}
+
+/// Why checks have stopped, if they have.
+std::vector<std::string> findStoppages(const Caches& caches, const master::ElectionState& election) {
+  const Loop& loop = caches.api.loop();
+  if (caches.api.health().sinceContact() >= kToleratedStoppage) return {describeSilence(caches.api)};
+  std::vector<std::string> stoppages;
+  if (const Duration vacancy = loop.mono() - election.changedAt;
+      election.master.empty() && vacancy >= kToleratedStoppage) {
+    stoppages.push_back("Kuberhealthy has had no master" + since(loop, vacancy) + ", so no checks run" +
+                        because(election.problem));
+  }
+  for (const kube::Reflector* cache : neededCaches(caches)) {
+    const bool unavailable = cache->settled() && !cache->filled();
+    if (unavailable || cache->problemAge() >= kToleratedStoppage) {
+      stoppages.push_back("Kuberhealthy cannot run checks" + because(cache->problem()));
+    }
+  }
+  return stoppages;
+}
+
+}  // namespace
+
+bool isFilled(const Caches& caches, const master::ElectionState& election) {
+  return election.known && caches.settled();
+}
+
+status::Snapshot withOwnHealth(status::Snapshot snapshot, const Caches& caches, const master::ElectionState& election,
+                               const config::Settings& settings) {
+  const kube::ServerHealth& health = caches.api.health();
+  snapshot.ready = snapshot.ready && isFilled(caches, election);
+  snapshot.problems = findStoppages(caches, election);
+  snapshot.master = election.master;
+  if (snapshot.standstillSince && snapshot.ready && snapshot.problems.empty() && settings.only.empty() &&
+      (settings.maxConcurrentRuns == 0 || !caches.hasPodUnderWay())) {
+    snapshot.problems.push_back(health.sinceContact() >= kSuspiciousSilence
+                                    ? describeSilence(caches.api)
+                                    : status::describeStandstill(*snapshot.standstillSince) +
+                                          "; see the log of the master, " + election.master);
+  }
+  snapshot.running = snapshot.problems.empty();
+  if (!snapshot.ready) {
+    snapshot.rows.clear();
+    snapshot.problems.push_back("Kuberhealthy has not read the cluster yet" + because(health.outage()));
+  }
+  return snapshot;
+}
+
+}  // namespace kh

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "metrics/replica_metrics.h"
+#include "operator/caches.h"
+#include "run/engine/events.h"
+
+namespace kh {
+
+/// Follows results as they are stored, by whichever replica: counts their durations, and says when a check starts or
+/// stops failing. Every replica logs that, and the master also writes an Event.
+class ResultObserver : public Immovable {
+ public:
+  ResultObserver(Caches& caches, run::Events& events, std::function<bool()> isMaster);
+
+  [[nodiscard]] prometheus::ClientMetric runDurations() const { return runDurations_.Collect(); }
+
+ private:
+  void noteResult(const run::Check& check, const run::State* before, const run::State& now);
+
+  run::Events& events_;
+  std::function<bool()> isMaster_;
+  prometheus::Histogram runDurations_ = metrics::makeRunDurations();
+  std::vector<Handle> subscriptions_;
+};
+
+}  // namespace kh

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+
+#include "base/async/loop.h"
+#include "base/async/ref_counts.h"
+#include "config/settings.h"
+
+namespace kh::run {
+
+/// Paces the start of runs of every kind. Namespaces take turns, and within one it is first come, first served. A run
+/// is claimed only once it is through, so waiting here does not use up its timeout.
+class StartGate : public Immovable {
+ public:
+  StartGate(Loop& loop, const config::Settings& settings) : loop_(loop), settings_(settings) {}
+
+  /// Calls back when it is the caller's turn. Keep the handle until the pod is made: only so many start at once.
+  /// A run that replaces an open one `holdsSlot` already, and waits only for the pace.
+  Handle wait(const std::string& ns, bool holdsSlot, std::function<void()> admitted);
+  /// Counts one run as open, for as long as the handle is kept.
+  Handle occupySlot(const std::string& ns);
+  /// Counts one check that will want to run, for as long as the handle is kept.
+  Handle expectRuns(const std::string& ns) { return reconsiderAfter(checks_.add(ns)); }
+  /// Call it when the settings have changed.
+  void reconsider();
+
+  /// By namespace.
+  [[nodiscard]] std::map<std::string, std::size_t> waiting() const;
+
+ private:
+  struct Ticket {
+    std::string ns;
+    bool needsSlot = false;
+    std::uint64_t number = 0;
+
+    auto operator<=>(const Ticket&) const = default;
+  };
+  using Waiting = std::map<Ticket, std::function<void()>>;
+
+  Handle reconsiderAfter(Handle count);
+  [[nodiscard]] std::size_t largestGroup() const;
+  [[nodiscard]] std::size_t nextGroup() const { return std::min(waiting_.size(), largestGroup()); }
+  /// How long the pace takes to allow that many starts.
+  [[nodiscard]] Duration timeFor(std::size_t starts) const;
+  [[nodiscard]] bool hasRoomFor(const Ticket& ticket) const;
+  Waiting::iterator choose();
+  void admitNext();
+
+  Loop& loop_;
+  const config::Settings& settings_;
+  RefCounts<std::string> checks_;
+  RefCounts<std::string> startingRuns_;
+  RefCounts<std::string> openRuns_;
+  Waiting waiting_;
+  /// By the ticket's number.
+  std::map<std::uint64_t, Handle> admitted_;
+  std::uint64_t lastNumber_ = 0;
+  /// The namespace that was served last.
+  std::string turn_;
+  /// A token bucket, drawn from for a group of runs at a time: when it was empty, and what is left of the last draw.
+  MonoTime emptyAt_ = loop_.mono() - 1s;
+  std::size_t roomInGroup_ = 0;
+  Handle timer_;
+};
+
+}  // namespace kh::run

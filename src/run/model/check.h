@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/format/cron.h"
+#include "base/format/json.h"
+#include "run/model/kind.h"
+
+namespace kh::run {
+
+enum class Phase : std::uint8_t { New, Running, Completed };
+
+/// What the `kuberhealthy.io/` annotations ask for. khcheck/annotations.cpp reads them.
+struct Annotations {
+  std::optional<Cron> schedule;
+  bool suspended = false;
+  bool judgedByExitCode = false;
+  bool keep = false;
+  std::int64_t failureThreshold = 1;
+  /// A hash of the `run-now` value; empty if there is none.
+  std::string runNow;
+  /// Tells one schedule, or suspension, from another. Empty for a check that runs by its interval.
+  std::string timing;
+  /// Annotations that could not be used.
+  std::vector<std::string> problems;
+};
+
+/// The interval, timeout and annotations that a check had until an edit changed when it goes stale.
+struct FormerTiming {
+  Duration interval{};
+  Duration timeout{};
+  Annotations annotations;
+  WallTime until;
+};
+
+/// A khcheck, a HealthCheck or a khjob. To the engine, a job is a check that runs once.
+struct Check {
+  kube::Meta meta;
+  Kind kind = Kind::KhCheck;
+  Phase phase = Phase::New;
+  /// A HealthCheck's `singleRunOnly`: after its first run it is never due, and no run is repeated.
+  bool singleRun = false;
+  /// This replica saw an earlier one of its name go.
+  bool madeAgain = false;
+  Duration interval{};
+  Duration timeout{};
+  /// Compact JSON: a tree would cost ten times the memory, and it is read only once for each run.
+  std::string podSpec;
+  /// Why no pod can be made from it; empty if one can.
+  std::string podSpecProblem;
+  StringMap podLabels;
+  StringMap podAnnotations;
+  StringMap labels;
+  Annotations annotations;
+  std::string specHash;
+  /// When this replica first saw it, and when it first saw it with this spec and timing.
+  WallTime firstSeenAt;
+  WallTime seenAt;
+  /// When this replica saw the spec change, if it did.
+  std::optional<WallTime> editedAt;
+  /// The last few that this replica saw, oldest first.
+  std::vector<FormerTiming> formerTimings;
+
+  [[nodiscard]] bool runsOnce() const { return kind == Kind::KhJob; }
+  /// Whether a run that was lost may be made again.
+  [[nodiscard]] bool mayRepeat() const { return !runsOnce() && !singleRun; }
+  /// Its apiVersion, kind, name and uid, as owner references and Events have them.
+  [[nodiscard]] JsonObject reference() const;
+  /// `check <ns>/<name>`, for the log.
+  [[nodiscard]] std::string label() const;
+};
+
+}  // namespace kh::run

@@ -1,0 +1,39 @@
+#include "run/model/ownership.h"
+
+namespace kh::run {
+
+std::optional<WallTime> credible(std::optional<WallTime> time, WallTime now) {
+  return time <= after(now, kLargestSkew) ? time : std::nullopt;
+}
+
+bool isAbout(const Check& check, const State& state) {
+  if (!state.ownerUid().empty()) return state.ownerUid() == check.meta.uid;
+  // v2 names no owner. A check's result may be older than the check, as after a restore, but never a job's.
+  return !(check.runsOnce() || check.madeAgain) || !state.result.at || state.result.at >= check.meta.created;
+}
+
+State draftFor(const Check& check, const State* state) {
+  if (state != nullptr && !isAbout(check, *state)) return inheritedBy(*state, check.meta.uid);
+  return draft(check.meta.key, state);
+}
+
+const Claim* ownClaim(const Check& check, const State* state) {
+  return state != nullptr && state->claim && state->claim->ownerUid == check.meta.uid ? &*state->claim : nullptr;
+}
+
+bool awaitsResult(const Check& check, const State* state) {
+  const Claim* claim = ownClaim(check, state);
+  return claim != nullptr && claim->outcome == Outcome::Pending;
+}
+
+bool wasEdited(const Check& check, const State* state) {
+  if (!check.mayRepeat()) return false;
+  if (const Claim* claim = ownClaim(check, state)) return claim->specHash != check.specHash;
+  return check.editedAt && state != nullptr && state->result.at && *check.editedAt > *state->result.at;
+}
+
+bool wasAskedToRun(const Check& check, const State* state) {
+  return !check.annotations.runNow.empty() && (state == nullptr || state->runNow != check.annotations.runNow);
+}
+
+}  // namespace kh::run

@@ -1,0 +1,116 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kube/object.h"
+#include "run/model/history.h"
+
+namespace kh::run {
+
+struct Result {
+  bool ok = true;
+  std::vector<std::string> errors;
+  /// As stored, in Go's format: what v2 wrote is shown unchanged.
+  std::string runDuration;
+  std::string node;
+  /// The replica that stored it. Empty while there is no result.
+  std::string author;
+  std::optional<WallTime> at;
+  /// The check could not run, as against ran and failed.
+  bool executionError = false;
+
+  [[nodiscard]] bool exists() const { return !author.empty(); }
+  /// The run duration; 0 if that is unreadable.
+  [[nodiscard]] Duration duration() const;
+  [[nodiscard]] double seconds() const { return inSeconds(duration()); }
+  bool operator==(const Result&) const = default;
+};
+
+enum class Outcome : std::uint8_t { Pending, Reported, ExecutionError };
+
+/// The right to one run. It is stored before the pod is made, under a precondition, so that only one master gets it.
+struct Claim {
+  std::string uuid;
+  std::string pod;
+  std::string ownerUid;
+  std::string specHash;
+  /// The place in the schedule that the next run steps from.
+  WallTime due;
+  WallTime start;
+  WallTime deadline;
+  Outcome outcome = Outcome::Pending;
+  /// Earlier pods for the same due time that were deleted, and that may have gone unheard.
+  int replacements = 0;
+  int reruns = 0;
+  /// The run that this claim closed.
+  std::string previousUuid;
+  /// The run was adopted after its state had been deleted, and its report perhaps with it.
+  bool afterLoss = false;
+  /// The result was read from the ended pod, and gives way to a report that was on its way.
+  bool byExitCode = false;
+  /// A v2 master stamped the run as it left, so a report that it had taken before cannot be told from none.
+  bool stamped = false;
+
+  /// A report is stored, as against a verdict that a report on its way would replace.
+  [[nodiscard]] bool hasReport() const { return outcome == Outcome::Reported && !byExitCode; }
+  bool operator==(const Claim&) const = default;
+};
+
+struct RunCounts {
+  std::int64_t successes = 0;
+  std::int64_t failures = 0;
+  std::int64_t failuresInARow = 0;
+  std::optional<WallTime> lastSuccess;
+  std::optional<WallTime> lastFailure;
+  /// The first of the failures in a row.
+  std::optional<WallTime> failingSince;
+
+  bool operator==(const RunCounts&) const = default;
+};
+
+/// All that the cluster remembers of one check or job. A `meta.version` of 0 means that it is not stored yet.
+struct State {
+  kube::Meta meta;
+  Result result;
+  /// The latest run, whoever started it.
+  std::string uuid;
+  /// If present, it is the claim of `uuid`.
+  std::optional<Claim> claim;
+  /// With no claim to say so: the UID of the check or job that all this is about, if that is known.
+  std::string owner;
+  /// Another program wrote the result last. It is not stored.
+  bool foreignResult = false;
+  /// The results before the stored one. Kept apart so that a run's second report does not count twice.
+  RunCounts earlier;
+  /// The Annotations::runNow that was last obeyed, and the Annotations::timing that was last seen.
+  std::string runNow;
+  std::string timing;
+  /// The last edit or change of timing, before which no cron time is due.
+  std::optional<WallTime> changedAt;
+  /// From when runs count as missed, and whether too many have been. Only a result clears these two.
+  std::optional<WallTime> missedFrom;
+  bool stale = false;
+  /// The History of the results before the stored one.
+  std::string earlierRuns;
+  /// What others have written in a HealthCheck's `additionalMetadata`.
+  std::string note;
+
+  [[nodiscard]] const std::string& ownerUid() const { return claim ? claim->ownerUid : owner; }
+  /// These two include the stored result.
+  [[nodiscard]] RunCounts counts() const;
+  [[nodiscard]] History history() const;
+};
+
+/// Whether a change of a state, either side of which may be null, brought a result.
+bool hasNewResult(const State* before, const State* now);
+/// The state to write over: a copy, or an empty one where none is stored.
+State draft(const kube::Key& key, const State* stored);
+/// Stores a result for the latest run, in place of any that this run already has.
+State withResult(State state, Result result);
+/// Hands the state of a deleted check or job to its successor, which inherits its counters and history, and no verdict.
+State inheritedBy(const State& state, const std::string& ownerUid);
+
+}  // namespace kh::run

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "base/async/expiring_map.h"
+#include "base/async/ref_counts.h"
+#include "kube/cache/reflector.h"
+#include "run/model/state.h"
+
+namespace kh::run {
+
+/// Where one kind's claims and results are stored.
+/// Pointers last until the next change. Listeners are told in the midst of one, so they should only take note.
+class StateStore : public Immovable {
+ public:
+  /// One of the two is null for a state that came or went.
+  using Listener = std::function<void(const State* before, const State* now)>;
+
+  explicit StateStore(const Loop& loop) : loop_(loop), failedWrites_(loop, 1h) {}
+
+  [[nodiscard]] virtual const kube::Reflector& reflector() const = 0;
+
+  [[nodiscard]] bool ready() const { return reflector().filled(); }
+  [[nodiscard]] virtual const State* find(const kube::Key& key) const = 0;
+  virtual void forEach(const std::function<void(const State&)>& visit) const = 0;
+  /// Its resource is missing, or has never been allowed to us.
+  [[nodiscard]] bool unavailable() const { return reflector().settled() && !ready(); }
+  /// Ready, and with a watch that works.
+  [[nodiscard]] bool current() const { return ready() && reflector().problem().empty(); }
+  /// As find(), or what a state that was deleted a moment ago said about missed runs. That one's version is 0.
+  /// It stays as it is for as long as it is kept.
+  [[nodiscard]] virtual std::shared_ptr<const State> lastKnown(const kube::Key& key) const = 0;
+  /// False where results are kept in the check itself, and the one with that UID, if known, is gone.
+  [[nodiscard]] virtual bool hasPlaceFor(const kube::Key& /*key*/, const std::string& /*ownerUid*/) const {
+    return true;
+  }
+  virtual Handle onChange(Listener listener) = 0;
+  virtual Handle reread(const kube::Key& key, kube::Priority priority, kube::OnReply done) = 0;
+  /// The request that write() would send. There must be a place for the state.
+  [[nodiscard]] virtual kube::Call requestToWrite(const State& state) const = 0;
+  /// Only if the stored version is still `state.meta.version`. After a conflict, find() shows what is there instead.
+  Handle write(const State& state, kube::Priority priority, kube::OnReply done) {
+    kube::Call call = requestToWrite(state);
+    call.priority = priority;
+    return send(state.meta.key, std::move(call),
+                [this, key = state.meta.key, tell = std::move(done)](const kube::Reply& reply) {
+                  if (!reply.ok() && !reply.conflict() && !reply.notFound()) failedWrites_.add(key);
+                  tell(reply);
+                });
+  }
+  /// Notes that a report for that state waits to be stored, for as long as the handle is kept.
+  Handle holdReport(const kube::Key& key) { return heldReports_.add(key); }
+  /// The latest time at which a report for that state was waiting, or would not have been stored.
+  [[nodiscard]] std::optional<WallTime> lastTrouble(const kube::Key& key) const {
+    return heldReports_.of(key) > 0 ? loop_.wall() : failedWrites_.addedAt(key);
+  }
+
+ private:
+  virtual Handle send(const kube::Key& key, kube::Call call, const kube::OnReply& done) = 0;
+
+  const Loop& loop_;
+  ExpiringMap<kube::Key> failedWrites_;
+  RefCounts<kube::Key> heldReports_;
+};
+
+}  // namespace kh::run

@@ -1,0 +1,124 @@
+#include "run/pods/manifest.h"
+
+#include <algorithm>
+#include <array>
+
+#include "run/pods/pod_status.h"
+
+namespace kh::run {
+namespace {
+
+constexpr std::size_t kLongestLabel = 63;
+
+std::string findContainerProblem(JsonView container, const std::string& path) {
+  if (!container.isObject()) return path + " must be a container, with a name and an image";
+  const JsonView env = container["env"];
+  if (env && !(env.isArray() && std::ranges::all_of(env.items(), &JsonView::isObject))) {
+    return path + ".env must be a list of variables, each with a name";
+  }
+  return {};
+}
+
+std::string labelValue(const std::string& name) {
+  if (name.size() <= kLongestLabel) return name;
+  const std::string hash = shortHash(name);
+  return name.substr(0, kLongestLabel - hash.size() - 1) + "-" + hash;
+}
+
+/// Ours come first, so that the user's can refer to them as $(KH_RUN_UUID).
+std::vector<JsonObject> renderVariables(JsonView theirs, const Claim& claim, const std::string& reportingUrl) {
+  const auto named = [](std::string_view name) { return JsonObject().text("name", name); };
+  constexpr std::array<std::string_view, 4> kOurs = {"KH_REPORTING_URL", mark::kUuidVariable, mark::kDeadlineVariable,
+                                                     "KH_POD_NAMESPACE"};
+  std::vector<JsonObject> variables = {
+      named(kOurs[0]).text("value", reportingUrl), named(kOurs[1]).text("value", claim.uuid),
+      named(kOurs[2]).text("value", std::to_string(unixSeconds(claim.deadline))),
+      named(kOurs[3]).raw("valueFrom", R"({"fieldRef":{"fieldPath":"metadata.namespace"}})")};
+  for (const JsonView variable : theirs.items()) {
+    if (std::ranges::count(kOurs, variable["name"].text()) == 0) variables.emplace_back(variable);
+  }
+  return variables;
+}
+
+/// As JSON.
+std::string renderHostAliases(JsonView theirs, const Check& check, const ReportingTarget& reporting) {
+  // A pod that names the host has an alias of its own, or may be testing that very name.
+  if (reporting.addresses.empty() || check.podSpec.find(reporting.host) != std::string::npos) return theirs.dump();
+  // Anything else is for the API server to refuse.
+  if (theirs && !theirs.isArray()) return theirs.dump();
+  std::vector<std::string> aliases;
+  for (const JsonView alias : theirs.items()) aliases.push_back(alias.dump());
+  for (const std::string& address : reporting.addresses) {
+    aliases.push_back(JsonObject().text("ip", address).texts("hostnames", {reporting.host}).str());
+  }
+  return jsonList(aliases);
+}
+
+JsonObject renderSpec(const Check& check, const Claim& claim, const ReportingTarget& reporting) {
+  const JsonDocument document(check.podSpec);
+  const JsonView theirs = document.root();
+  std::vector<JsonObject> containers;
+  for (const JsonView container : theirs["containers"].items()) {
+    // Many manifests have a restartPolicy here, where v2's CRD dropped it.
+    JsonObject& own =
+        containers.emplace_back(JsonObject(container, {"env", "restartPolicy", "terminationMessagePolicy"}));
+    own.objects("env", renderVariables(container["env"], claim, reporting.url));
+    if (const JsonView policy = container["terminationMessagePolicy"]; policy || check.annotations.judgedByExitCode) {
+      own.raw("terminationMessagePolicy", policy ? policy.dump() : jsonText("FallbackToLogsOnError"));
+    }
+  }
+  std::vector<JsonObject> initContainers;
+  for (const JsonView container : theirs["initContainers"].items()) {
+    initContainers.push_back(
+        JsonObject(container, {"env"}).objects("env", renderVariables(container["env"], claim, reporting.url)));
+  }
+  JsonObject spec(theirs, {"restartPolicy", "containers", "initContainers", "hostAliases"});
+  spec.text("restartPolicy", "Never").objects("containers", containers);
+  if (!initContainers.empty()) spec.objects("initContainers", initContainers);
+  return spec.raw("hostAliases", renderHostAliases(theirs["hostAliases"], check, reporting));
+}
+
+JsonObject renderMetadata(const Check& check, const Claim& claim) {
+  const bool v3 = check.kind == Kind::HealthCheck;
+  const PodLabels& ours = v3 ? kV3PodLabels : kV2PodLabels;
+  StringMap labels = check.podLabels;
+  // With the operator's own label, a pod would join the Service and the election.
+  if (!v3 || valueAt(labels, "app") == "kuberhealthy") labels["app"] = mark::kApp;
+  labels[std::string(ours.nameLabel)] = labelValue(check.meta.key.name);
+  labels[std::string(ours.runLabel)] = claim.uuid;
+  StringMap annotations = {{std::string(ours.nameAnnotation), check.meta.key.name}};
+  if (v3)
+    annotations.insert(
+        {{"createdBy", "kuberhealthy"}, {"kh-run-uuid", claim.uuid}, {"createdTime", formatTime(claim.start)}});
+  annotations.insert(check.podAnnotations.begin(), check.podAnnotations.end());
+  return JsonObject()
+      .text("name", claim.pod)
+      .text("namespace", check.meta.key.ns)
+      .textMap("labels", labels)
+      .textMap("annotations", annotations)
+      // As its controller, so that `kubectl drain` evicts the pod without --force.
+      .objects("ownerReferences", {check.reference().boolean("controller", true)});
+}
+
+}  // namespace
+
+std::string findPodSpecProblem(JsonView podSpec, const std::string& path) {
+  if (!podSpec.isObject()) return path + " must be a pod's spec, with a list of containers";
+  if (podSpec["containers"].items().empty()) return path + ".containers must be a list of at least one container";
+  if (podSpec["initContainers"] && !podSpec["initContainers"].isArray()) return path + ".initContainers must be a list";
+  for (const char* list : {"containers", "initContainers"}) {
+    std::size_t index = 0;
+    for (const JsonView container : podSpec[list].items()) {
+      std::string problem = findContainerProblem(container, path + "." + list + "[" + std::to_string(index++) + "]");
+      if (!problem.empty()) return problem;
+    }
+  }
+  return {};
+}
+
+std::string renderPod(const Check& check, const Claim& claim, const ReportingTarget& reporting) {
+  JsonObject pod = JsonObject().text("apiVersion", "v1").text("kind", "Pod");
+  return pod.object("metadata", renderMetadata(check, claim)).object("spec", renderSpec(check, claim, reporting)).str();
+}
+
+}  // namespace kh::run

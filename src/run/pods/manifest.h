@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+
+#include "run/model/check.h"
+#include "run/model/state.h"
+
+namespace kh::run {
+
+/// Names the field that keeps us from making a pod, or is empty. All else is for the API server to judge.
+std::string findPodSpecProblem(JsonView podSpec, const std::string& path);
+
+/// Where checker pods report.
+struct ReportingTarget {
+  std::string url;
+  /// The URL's host, and the addresses under which pods find it without DNS. With none, they ask DNS.
+  std::string host;
+  std::vector<std::string> addresses;
+};
+
+/// The checker pod for a claim, as JSON. The check's podSpec must have no problem.
+std::string renderPod(const Check& check, const Claim& claim, const ReportingTarget& reporting);
+
+}  // namespace kh::run

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "base/async/expiring_map.h"
+#include "kube/cache/cache.h"
+#include "run/model/state.h"
+#include "run/pods/pod_status.h"
+
+namespace kh::run {
+
+/// The checker pods, with the indexes that keep every look-up from being a scan. Pointers last until the next change.
+class Pods : public Immovable {
+ public:
+  /// An empty namespace is all of them.
+  Pods(kube::Api& api, const std::string& ns, const PodLabels& podLabels = kV2PodLabels,
+       kube::Need need = kube::Need::Expected);
+
+  [[nodiscard]] const PodLabels& podLabels() const { return podLabels_; }
+  kube::Cache<Pod>& cache() { return cache_; }
+  [[nodiscard]] const kube::Cache<Pod>& cache() const { return cache_; }
+  [[nodiscard]] std::vector<const Pod*> of(const kube::Key& check) const { return lookUp(byCheck_, check); }
+  [[nodiscard]] const Pod* ofRun(const kube::Key& check, const std::string& uuid) const;
+  /// That of the state's run, unless we have stored its result. `state` may be null.
+  [[nodiscard]] const Pod* ofOpenRun(const State* state) const;
+  [[nodiscard]] std::vector<const Pod*> withUuid(const std::string& uuid) const { return lookUp(byUuid_, uuid); }
+  /// Those whose containers have not ended.
+  [[nodiscard]] std::vector<const Pod*> at(const std::string& address) const { return lookUp(byAddress_, address); }
+  /// Calls `visit` with the pods of each check that has any.
+  void forEachCheck(const std::function<void(std::vector<const Pod*>)>& visit) const;
+  /// Whether some pod is on a node, and may be running, though its status shows no address yet.
+  [[nodiscard]] bool anyAwaitsAddress() const { return byAddress_.contains(""); }
+  /// Whether we saw this run's pod go, in the last few minutes.
+  [[nodiscard]] bool vanished(const std::string& uuid) const { return vanished_.contains(uuid); }
+  /// Whether we saw it deleted before its containers had ended.
+  [[nodiscard]] bool interrupted(const std::string& uuid) const { return interrupted_.contains(uuid); }
+
+  /// Brings the unfinished pods up to date by a list, for when the watch may be lagging. Callers share lists.
+  Handle rereadUnfinished(kube::OnReply done);
+
+ private:
+  template <typename Key>
+  using Index = std::multimap<Key, const Pod*>;
+
+  template <typename Key>
+  static std::vector<const Pod*> lookUp(const Index<Key>& index, const Key& key) {
+    std::vector<const Pod*> pods;
+    for (auto [each, end] = index.equal_range(key); each != end; ++each) pods.push_back(each->second);
+    return pods;
+  }
+
+  void reindex(const Pod* before, const Pod* now);
+  void listUnfinished();
+
+  kube::Api& api_;
+  PodLabels podLabels_;
+  kube::Selection selection_;
+  kube::Cache<Pod> cache_;
+  Index<kube::Key> byCheck_;
+  Index<std::string> byUuid_;
+  Index<std::string> byAddress_;
+  ExpiringMap<std::string> vanished_;
+  ExpiringMap<std::string> interrupted_;
+  Handle changes_;
+  /// Those who wait for the next list. One that is under way may be older than their question.
+  Signal<const kube::Reply&> nextList_;
+  bool nextListWanted_ = false;
+  Handle listing_;
+};
+
+}  // namespace kh::run

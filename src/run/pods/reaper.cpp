@@ -1,0 +1,78 @@
+#include "run/pods/reaper.h"
+
+#include <algorithm>
+
+#include "kube/reaping.h"
+#include "run/model/claims.h"
+
+namespace kh::run {
+namespace {
+
+constexpr std::chrono::milliseconds kLeastLiveAge = 5min;
+
+bool hasOverstayed(const Pod& pod, WallTime now) {
+  const auto timeout = pod.deadline.value_or(pod.meta.created) - pod.meta.created;
+  return now > pod.meta.created + std::max(timeout * 2, kLeastLiveAge);
+}
+
+/// `newer` counts the pods of its check that are newer and in the same phase.
+std::optional<ReapReason> judgeFinished(const Pod& pod, std::size_t newer, const config::ReaperSettings& settings,
+                                        WallTime now) {
+  const auto endedBefore = [&](Duration age) { return now > after(pod.termination->finishedAt, age); };
+  if (!endedBefore(kPodStay)) return std::nullopt;
+  if (pod.phase == PodPhase::Succeeded) {
+    if (newer >= settings.maxCompletedPods.value_or(0)) return ReapReason::Completed;
+  } else if (newer >= settings.maxFailedPods.value_or(0) ||
+             (settings.failedPodRetention > 0s && endedBefore(*settings.failedPodRetention))) {
+    return ReapReason::Failed;
+  }
+  return endedBefore(settings.maxPodAge.value_or(0s)) ? std::optional(ReapReason::Expired) : std::nullopt;
+}
+
+bool isNewer(const Pod* one, const Pod* other) {
+  const auto age = [](const Pod* pod) {
+    return std::tuple(pod->meta.created, pod->termination ? pod->termination->finishedAt : WallTime::max(),
+                      std::string_view(pod->meta.key.name));
+  };
+  return age(one) > age(other);
+}
+
+}  // namespace
+
+std::vector<PodToReap> choosePodsToReap(std::vector<const Pod*> pods, const config::ReaperSettings& settings,
+                                        WallTime now) {
+  std::ranges::sort(pods, isNewer);
+  std::vector<PodToReap> chosen;
+  std::size_t succeeded = 0;
+  std::size_t failed = 0;
+  for (const Pod* pod : pods) {
+    if (pod->meta.deleting) continue;
+    std::optional<ReapReason> reason;
+    if (pod->finished()) {
+      reason = judgeFinished(*pod, pod->phase == PodPhase::Succeeded ? succeeded++ : failed++, settings, now);
+    } else if (hasOverstayed(*pod, now)) {
+      reason = ReapReason::Timeout;
+    } else if (settings.ageAppliesInAnyPhase && now > after(pod->meta.created, settings.maxPodAge.value_or(0s))) {
+      reason = ReapReason::Expired;
+    }
+    if (reason) chosen.push_back({.pod = pod, .reason = *reason});
+  }
+  return chosen;
+}
+
+void PodReaper::sweep(const config::ReaperSettings& settings, WallTime now) {
+  if (!pods_.cache().filled()) return;
+  std::deque<WorkQueue::Item> items;
+  pods_.forEachCheck([&](std::vector<const Pod*> pods) {
+    for (const auto& [pod, reason] : choosePodsToReap(std::move(pods), settings, now)) {
+      if (isNeeded_(*pod)) continue;
+      const auto index = static_cast<std::size_t>(reason);
+      items.push_back(kube::reap(pods_.cache(), pod->meta,
+                                 "pod " + pod->meta.key.str() + " (" + std::string(kReapReasons.at(index)) + ")",
+                                 [this, index] { ++counts_.at(index); }));
+    }
+  });
+  queue_.assign(std::move(items));
+}
+
+}  // namespace kh::run

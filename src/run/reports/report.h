@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/expected.h"
+
+namespace kh::run {
+
+/// Begins a termination message that holds a report which could not be delivered. The report's JSON follows.
+inline constexpr std::string_view kUndeliveredReport = "kuberhealthy-report: ";
+
+/// What a checker pod says of its run.
+struct Report {
+  /// The `OK` that it sent. Errors overrule it.
+  bool saysOk = false;
+  /// None is blank, and they are cut to what may be stored.
+  std::vector<std::string> errors;
+};
+
+/// Reads `{"OK": bool, "Errors": [string]}` as leniently as v2 does, in memory that does not grow with the body.
+Expected<Report> parseReport(std::string_view body);
+/// The report that a check could not deliver, and left as its termination message.
+std::optional<Report> findReportIn(std::string_view terminationMessage);
+
+}  // namespace kh::run

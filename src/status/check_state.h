@@ -1,0 +1,63 @@
+#pragma once
+
+#include <memory>
+
+#include "run/model/check.h"
+#include "run/pods/pods.h"
+
+namespace kh::status {
+
+enum class CheckState : std::uint8_t {
+  /// No run of this very check has a result.
+  Pending,
+  Passing,
+  /// It has failed, but fewer times in a row than its threshold.
+  Unconfirmed,
+  Failing,
+  /// It has missed too many due times.
+  Stale,
+};
+
+/// One check or job as every page, sink and command shows it.
+struct Row {
+  std::shared_ptr<const run::Check> check;
+  /// Never null: an empty state stands in where none is stored for this very check.
+  std::shared_ptr<const run::State> stored;
+  CheckState state = CheckState::Pending;
+  bool showsStoredErrors = false;
+  std::vector<std::string> addedErrors;
+  /// From when its runs count as missed.
+  WallTime quietSince;
+  /// These two only where they were asked for. The newest pod is first.
+  std::string_view uuid;
+  std::vector<std::string> podNames;
+
+  [[nodiscard]] bool stale() const { return state == CheckState::Stale; }
+  [[nodiscard]] bool ok() const { return state != CheckState::Failing && !stale(); }
+  /// Below its threshold a check is shown as it was before, which is not at all if it has never passed.
+  [[nodiscard]] bool visible() const {
+    return state != CheckState::Pending && (state != CheckState::Unconfirmed || stored->counts().lastSuccess);
+  }
+  [[nodiscard]] std::vector<std::string_view> errors() const;
+  [[nodiscard]] std::size_t errorBytes() const;
+  [[nodiscard]] bool saysAnything() const;
+  [[nodiscard]] std::optional<WallTime> failingSince() const;
+};
+
+/// What a check's state depends on, beside the check and what is stored for it.
+struct Evidence {
+  const run::Pods& pods;
+  std::size_t staleAfterIntervals = 0;
+  WallTime now;
+  /// Why its state may not be written, if so. Nothing for a command, which cannot ask.
+  std::optional<std::string_view> writeRefusal = "";
+};
+
+/// The one function that says what state a check is in. `stored` is null where nothing is.
+Row assess(std::shared_ptr<const run::Check> subject, const std::shared_ptr<const run::State>& stored,
+           const Evidence& evidence);
+
+/// The part of that which results alone decide: Passing, Unconfirmed or Failing.
+CheckState applyThreshold(const run::Check& check, const run::State& stored);
+
+}  // namespace kh::status

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <algorithm>
+
+#include "status/check_state.h"
+
+namespace kh::status {
+
+/// Which checks and jobs a snapshot is of.
+struct Filter {
+  /// None is all of them.
+  std::vector<std::string> namespaces;
+  std::string name;
+  bool withUuids = true;
+  bool withPodNames = false;
+};
+
+/// What pages are drawn from. It shares the caches' objects, and may be read at any later time, on any thread.
+struct Snapshot {
+  WallTime time;
+  /// The caches are filled.
+  bool ready = false;
+  /// Why checks are not running, or results not current.
+  std::vector<std::string> problems;
+  /// There has been a master, and contact with the API server, in the last minute.
+  bool running = true;
+  /// Since when runs have been due while none began or ended, if that is long.
+  std::optional<WallTime> standstillSince;
+  std::string master;
+  StringMap metadata;
+  /// In the order of their keys, kind by kind.
+  std::vector<Row> rows;
+
+  [[nodiscard]] bool ok() const { return ready && problems.empty() && std::ranges::none_of(rows, &Row::saysAnything); }
+  [[nodiscard]] std::size_t errorBytes() const {
+    std::size_t bytes = 0;
+    for (const Row& row : rows) bytes += row.errorBytes();
+    return bytes;
+  }
+};
+
+}  // namespace kh::status

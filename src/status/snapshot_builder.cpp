@@ -1,0 +1,79 @@
+#include "status/snapshot_builder.h"
+
+#include "run/model/claims.h"
+
+namespace kh::status {
+namespace {
+
+// Another replica, whose clock is behind ours, would still take a report for this long.
+constexpr Duration kClockMargin = 2s;
+
+std::vector<std::string> podNames(std::vector<const run::Pod*> pods) {
+  std::ranges::sort(pods, std::greater(), [](const run::Pod* pod) { return pod->meta.created; });
+  std::vector<std::string> names;
+  names.reserve(pods.size());
+  for (const run::Pod* pod : pods) names.push_back(pod->meta.key.name);
+  return names;
+}
+
+}  // namespace
+
+std::string_view harmlessUuid(const run::State& state, const run::Pods& pods, WallTime now) {
+  const run::Pod* pod = pods.ofRun(state.meta.key, state.uuid);
+  // By both times, as a replica that has just started sees pods before it has corrected its clock.
+  const bool ended =
+      pod != nullptr && pod->termination &&
+      now > after(std::max(pod->termination->seenAt, pod->termination->finishedAt), run::kReportGrace + kClockMargin);
+  if (!state.claim) return pod == nullptr || ended ? std::string_view(state.uuid) : "";
+  // A pod that we have never seen may be one that our watch has yet to show.
+  const bool gone =
+      pod == nullptr && (pods.vanished(state.uuid) || now > after(state.result.at.value_or(now), run::kPodStay));
+  // Once a report is stored, any replica asks the server whether the pod has ended.
+  const bool reported = state.claim->hasReport();
+  const bool over = state.claim->outcome != run::Outcome::Pending &&
+                    ((reported && (gone || ended)) || now > after(run::closesAt(state, nullptr), kClockMargin));
+  return over ? state.uuid : state.claim->previousUuid;
+}
+
+SnapshotBuilder::SnapshotBuilder(Snapshot blank, const std::vector<run::KindCaches>& kinds,
+                                 const config::Settings& settings, const WriteRefusals* refusals, Filter filter)
+    : kinds_(kinds),
+      settings_(settings),
+      refusals_(refusals),
+      filter_(std::move(filter)),
+      snapshot_(std::move(blank)),
+      standstill_(snapshot_.time) {
+  snapshot_.metadata = settings.stateMetadata;
+  std::ranges::sort(filter_.namespaces);
+}
+
+std::optional<Snapshot> SnapshotBuilder::advance(std::size_t checks) {
+  while (checks > 0 && nextKind_ < kinds_.size()) {
+    const run::KindCaches& caches = kinds_[nextKind_];
+    auto next = caches.source.nextAfter(last_, checks);
+    checks -= next.size();
+    last_ = checks > 0 ? kube::Key() : next.back()->meta.key;
+    if (checks > 0) ++nextKind_;
+    for (auto& check : next) add(caches, std::move(check));
+  }
+  if (nextKind_ < kinds_.size()) return std::nullopt;
+  snapshot_.standstillSince = standstill_.since();
+  return std::move(snapshot_);
+}
+
+void SnapshotBuilder::add(const run::KindCaches& caches, std::shared_ptr<const run::Check> check) {
+  const kube::Key& key = check->meta.key;
+  const bool wanted = (filter_.namespaces.empty() || std::ranges::binary_search(filter_.namespaces, key.ns)) &&
+                      (filter_.name.empty() || filter_.name == key.name);
+  if (!wanted && standstill_.isRuledOut()) return;
+  const auto stored = caches.store.lastKnown(key);
+  const auto refusal = refusals_ != nullptr ? std::optional(refusals_->reasonFor(*check, stored.get())) : std::nullopt;
+  if (!standstill_.isRuledOut()) standstill_.consider(*check, stored.get(), caches.pods, !refusal.value_or("").empty());
+  if (!wanted) return;
+  Row& row = snapshot_.rows.emplace_back(
+      assess(std::move(check), stored, {caches.pods, settings_.staleAfterIntervals, snapshot_.time, refusal}));
+  if (filter_.withUuids) row.uuid = harmlessUuid(*row.stored, caches.pods, snapshot_.time);
+  if (filter_.withPodNames) row.podNames = podNames(caches.pods.of(key));
+}
+
+}  // namespace kh::status

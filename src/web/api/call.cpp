@@ -1,0 +1,167 @@
+#include "web/api/call.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "base/log.h"
+#include "khcheck/annotations.h"
+#include "run/model/claims.h"
+#include "run/model/ownership.h"
+
+namespace kh::web {
+namespace {
+
+constexpr Duration kLongestLog = 1h;
+// Until a log begins, nothing shows that its reader has left.
+constexpr Duration kLongestOpening = 10s;
+
+std::string drawEvents(JsonView list) {
+  std::vector<std::pair<std::int64_t, std::string>> events;
+  for (const JsonView event : list["items"].items()) {
+    const WallTime time = event["lastTimestamp"].time().value_or(
+        event["eventTime"].time().value_or(event["metadata"]["creationTimestamp"].time().value_or(WallTime())));
+    events.emplace_back(unixSeconds(time), JsonObject()
+                                               .text("message", event["message"].text())
+                                               .text("reason", event["reason"].text())
+                                               .text("type", event["type"].text())
+                                               .integer("lastTimestamp", unixSeconds(time))
+                                               .str());
+  }
+  std::ranges::sort(events, std::greater());
+  const auto newestFirst = std::views::values(events);
+  return jsonList({newestFirst.begin(), newestFirst.end()});
+}
+
+}  // namespace
+
+HttpRequest ApiCall::requestFor(std::string target) const {
+  HttpRequest request{.target = std::move(target), .headers = {{"user-agent", "kuberhealthy"}}};
+  if (!parts_.authorization.empty()) request.headers["authorization"] = parts_.authorization;
+  return request;
+}
+
+void ApiCall::ask(HttpRequest request, std::function<void(JsonView)> then) {
+  work_ = parts_.apiServer.send(std::move(request), [this, next = std::move(then)](const HttpResponse& response) {
+    if (response.ok()) {
+      next(kube::parseObject(response.body).root());
+    } else {
+      passOnFailure(response);
+    }
+  });
+}
+
+void ApiCall::passOnFailure(const HttpResponse& response) const {
+  const kube::Reply reply = kube::readReply(response);
+  if (reply.status == 401 && !parts_.authorization.empty()) {
+    http::Response refusal = http::textResponse(401, "the API server does not accept this token");
+    refusal.headers["www-authenticate"] = "Bearer";
+    finish(std::move(refusal));
+  } else if (reply.forbidden() || reply.notFound() || reply.status == 400) {
+    finish(http::textResponse(reply.status, reply.message));
+  } else {
+    finish(http::textResponse(502, "the API server failed: " + reply.message));
+  }
+}
+
+void ApiCall::finish(http::Response response) const {
+  parts_.respond(std::move(response));
+  parts_.over();
+}
+
+void ApiCall::run(const run::KindCaches& caches, const run::Check& check) {
+  std::string conflict;
+  if (run::awaitsResult(check, caches.store.find(check.meta.key))) conflict = " is already running";
+  if (check.runsOnce()) conflict = " runs only once; to run it again, delete it and create it again";
+  // A dry run, so that the caller's permission is judged before anything else is said.
+  HttpRequest request =
+      requestFor(run::namesOf(check.kind).resource.path(check.meta.key) + (conflict.empty() ? "" : "?dryRun=All"));
+  request.method = "PATCH";
+  request.headers["content-type"] = "application/merge-patch+json";
+  request.body = khcheck::runNowPatch(khcheck::newRunNowToken(parts_.loop));
+  ask(std::move(request), [this, conflict, label = check.label()](JsonView /*patched*/) {
+    if (conflict.empty()) log::info(label + ": was asked to run, through /api/run");
+    finish(conflict.empty() ? http::textResponse(202, label + " will run") : http::textResponse(409, label + conflict));
+  });
+}
+
+void ApiCall::listEvents(const run::Check& check) {
+  const kube::Key& key = check.meta.key;
+  const kube::Selection selection{.resource = kube::kEvents,
+                                  .ns = key.ns,
+                                  .fieldSelector = "involvedObject.name=" + key.name + ",involvedObject.kind=" +
+                                                   std::string(run::namesOf(check.kind).kind)};
+  ask(requestFor(selection.target("limit=500")),
+      [this](JsonView list) { finish(http::jsonResponse(200, drawEvents(list))); });
+}
+
+void ApiCall::sendLog(const run::KindCaches& caches, const run::Check& check, bool follow) {
+  const kube::Key podKey{.ns = check.meta.key.ns, .name = parts_.query.pod};
+  std::string container = parts_.query.container;
+  // Named, as the API server refuses to choose once a sidecar has been injected.
+  const JsonDocument podSpec(check.podSpec);
+  if (const auto own = podSpec.root()["containers"].items(); container.empty() && !own.empty()) {
+    container = own.front()["name"].text();
+  }
+  const auto sendIfOwn = [this, container, follow, name = check.meta.key.name,
+                          label = check.label()](const run::Pod* pod) {
+    if (pod == nullptr || pod->checkName != name) {
+      finish(http::textResponse(403, "pod " + parts_.query.pod + " does not belong to " + label));
+    } else if (pod->node.empty()) {
+      // The API server would answer with an empty log that has ended.
+      finish(http::textResponse(400, "pod " + parts_.query.pod + " has no node yet"));
+    } else {
+      streamLog(container, follow);
+    }
+  };
+  if (const run::Pod* pod = caches.pods.cache().find(podKey)) {
+    sendIfOwn(pod);
+    return;
+  }
+  // It is no checker pod, or one that our watch has yet to show.
+  ask(requestFor(kube::kPods.path(podKey)), [this, sendIfOwn, podLabels = caches.pods.podLabels()](JsonView object) {
+    const std::optional<run::Pod> pod = run::readPod(object, nullptr, parts_.loop.wall(), podLabels);
+    sendIfOwn(pod ? &*pod : nullptr);
+  });
+}
+
+void ApiCall::streamLog(const std::string& container, bool follow) {
+  HttpRequest request = requestFor(kube::kPods.path({.ns = parts_.query.check.ns, .name = parts_.query.pod}) +
+                                   "/log?container=" + percentEncode(container) + (follow ? "&follow=true" : ""));
+  request.timeout = kLongestLog;
+  const auto flow = std::make_shared<FlowControl>();
+  // Empty until the log begins. From then on the reader's connection owns it, and ends this call by dropping it.
+  const auto shared = std::make_shared<std::optional<std::weak_ptr<http::StreamingBody>>>();
+  const auto change = [shared](const std::function<void(http::StreamingBody&)>& edit) {
+    const auto stream = (*shared)->lock();
+    if (!stream) return;
+    edit(*stream);
+    if (stream->onChange) stream->onChange();
+  };
+  openingDeadline_ = parts_.loop.after(kLongestOpening, [this] {
+    work_ = {};
+    finish(http::textResponse(504, "the pod's node did not answer within " + formatDuration(kLongestOpening)));
+  });
+  const auto begin = [this, shared, flow] {
+    openingDeadline_ = {};
+    const auto stream =
+        std::make_shared<http::StreamingBody>(http::StreamingBody{.flow = flow, .source = Handle(parts_.over)});
+    *shared = stream;
+    parts_.respond({.headers = {{"cache-control", "no-store"}, {"x-accel-buffering", "no"}}, .stream = stream});
+  };
+  const auto pass = [change](std::string_view data) {
+    change([data](http::StreamingBody& stream) {
+      stream.waiting += data;
+      stream.flow->closed = true;
+    });
+  };
+  const auto end = [this, shared, change](const HttpResponse& response) {
+    if (!*shared) {
+      passOnFailure(response);
+      return;
+    }
+    change([&response](http::StreamingBody& stream) { (response.ok() ? stream.ended : stream.cut) = true; });
+  };
+  work_ = parts_.apiServer.stream(std::move(request), {.onOpen = begin, .onData = pass, .flow = flow}, end);
+}
+
+}  // namespace kh::web

@@ -1,0 +1,1 @@
+/// `/api/*`, which starts runs and reads logs and Events at the API server, with the caller's permissions.

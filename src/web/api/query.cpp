@@ -1,0 +1,57 @@
+#include "web/api/query.h"
+
+#include <algorithm>
+
+#include "config/names.h"
+
+namespace kh::web {
+namespace {
+
+std::string findProblem(const RequestTarget& target, const std::string& name, bool required,
+                        bool (*isValid)(std::string_view)) {
+  const std::string value = target.parameter(name);
+  if (value.empty()) return required ? "the parameter " + name + " is missing" : "";
+  return isValid(value) ? "" : "the parameter " + name + " is " + quote(value) + ", which is not a Kubernetes name";
+}
+
+}  // namespace
+
+Expected<ApiQuery> readApiQuery(const RequestTarget& target, bool needsPod) {
+  for (const std::string& problem : {findProblem(target, "namespace", true, config::isNamespaceName),
+                                     findProblem(target, "healthcheck", true, config::isObjectName),
+                                     findProblem(target, "pod", needsPod, config::isObjectName),
+                                     findProblem(target, "container", false, config::isNamespaceName)}) {
+    if (!problem.empty()) return Error{problem};
+  }
+  const std::string kind = target.parameter("kind");
+  ApiQuery query{.check = {.ns = target.parameter("namespace"), .name = target.parameter("healthcheck")},
+                 .kind = run::parseKind(kind),
+                 .pod = target.parameter("pod"),
+                 .container = target.parameter("container")};
+  if (!kind.empty() && !query.kind) {
+    return Error{"the parameter kind is " + quote(kind) + ", not healthcheck, khcheck or khjob"};
+  }
+  return query;
+}
+
+std::optional<std::string> readBearer(const http::Request& request) {
+  constexpr std::string_view kScheme = "bearer ";
+  const std::string header = request.header("authorization");
+  if (!lowerCase(header).starts_with(kScheme)) return std::nullopt;
+  const std::string_view token = trim(std::string_view(header).substr(kScheme.size()));
+  const auto isVisible = [](char character) { return character > ' ' && character <= '~'; };
+  if (token.empty() || !std::ranges::all_of(token, isVisible)) return std::nullopt;
+  return "Bearer " + std::string(token);
+}
+
+bool isCrossSite(const http::Request& request) {
+  if (const std::string site = request.header("sec-fetch-site"); !site.empty()) {
+    return site != "same-origin" && site != "none";
+  }
+  // Browsers send that header only to HTTPS and to localhost, but this one with every POST.
+  const std::string origin = lowerCase(request.header("origin"));
+  const std::string host = lowerCase(request.header("host"));
+  return !origin.empty() && origin != "http://" + host && origin != "https://" + host;
+}
+
+}  // namespace kh::web

@@ -1,0 +1,1 @@
+/// The JSON pages, each drawn from a snapshot, and the cache that lets many readers share one drawing.

@@ -1,0 +1,107 @@
+#include "web/pages/page_cache.h"
+
+#include "http/server/gzip.h"
+
+#include <algorithm>
+
+namespace kh::web {
+namespace {
+
+// PageCache also change with time alone: a check goes stale.
+constexpr Duration kKeepPage = 500ms;
+constexpr std::size_t kMostPagesKept = 4;
+constexpr int kRestPerDrawing = 3;
+// Half of the server's connections, so that waiting readers cannot keep reports out.
+constexpr std::size_t kMostWaitingReaders = 512;
+
+// About a millisecond's work.
+constexpr std::size_t kChecksPerSlice = 1024;
+constexpr Duration kBetweenSlices = 1ms;
+
+std::pair<http::Response, StreamedPage> render(const std::shared_ptr<const status::Snapshot>& snapshot,
+                                               const PageCache::Draw& draw, http::Response response, bool gzip) {
+  LazyText text = draw(*snapshot);
+  if (!text.isWhole()) return {std::move(response), StreamedPage{.snapshot = snapshot, .text = std::move(text)}};
+  response.body = std::make_shared<const std::string>(std::move(text.held()));
+  return {gzip ? http::gzipped(std::move(response)) : std::move(response), StreamedPage()};
+}
+
+}  // namespace
+
+void PageCache::serve(const std::string& name, Spec spec, http::Respond respond) {
+  const std::uint64_t revision = backend_.revision();
+  if (const auto kept = drawn_.find(name); kept != drawn_.end() && kept->second.revision == revision) {
+    answer(kept->second, respond);
+    return;
+  }
+  if (waitingReaders_ >= kMostWaitingReaders) {
+    respond(http::textResponse(503, "more than the limit of 512 readers wait for pages"));
+    return;
+  }
+  ++waitingReaders_;
+  if (drawing_ && drawing_->name == name && drawing_->revision == revision) {
+    drawing_->readers.push_back(std::move(respond));
+    return;
+  }
+  auto drawing = std::ranges::find(queue_, name, &Drawing::name);
+  if (drawing == queue_.end()) drawing = queue_.insert(drawing, {.name = name, .spec = std::move(spec)});
+  drawing->readers.push_back(std::move(respond));
+  if (!work_) beginNext();
+}
+
+void PageCache::answer(const Drawn& page, const http::Respond& respond) {
+  http::Response response = page.response;
+  if (page.streamed) response.stream = streamedPages_.read(page.streamed);
+  respond(std::move(response));
+}
+
+void PageCache::beginNext() {
+  work_ = {};
+  if (queue_.empty()) return;
+  Drawing& drawing = drawing_.emplace(std::move(queue_.front()));
+  queue_.pop_front();
+  drawn_.erase(drawing.name);
+  // The longest name is a filtered page, which is the least likely to be asked for again.
+  const auto nameLength = [](const auto& page) { return page.first.size(); };
+  if (drawn_.size() >= kMostPagesKept) drawn_.erase(std::ranges::max_element(drawn_, {}, nameLength));
+
+  drawing.began = loop_.mono();
+  drawing.revision = backend_.revision();
+
+  drawing.slices = backend_.beginSnapshot(drawing.spec.filter);
+  takeSlice();
+}
+
+void PageCache::takeSlice() {
+  std::optional<status::Snapshot> taken = drawing_->slices(kChecksPerSlice);
+  if (!taken) {
+    work_ = loop_.after(kBetweenSlices, [this] { takeSlice(); });
+    return;
+  }
+  const Spec& spec = drawing_->spec;
+  const http::Response head{.status = taken->ready ? 200 : spec.unreadyStatus,
+                            .contentType = spec.contentType,
+                            .headers = {{"vary", "accept-encoding"}}};
+  const auto work = [snapshot = std::make_shared<const status::Snapshot>(std::move(*taken)), draw = spec.prepare(),
+                     head, gzip = spec.gzip] { return render(snapshot, draw, head, gzip); };
+  work_ = inBackground(loop_, work, [this](std::pair<http::Response, StreamedPage> drawn) {
+    finish(std::move(drawn.first), std::move(drawn.second));
+  });
+}
+
+void PageCache::finish(http::Response response, StreamedPage page) {
+  const Drawing drawing = std::move(*drawing_);
+  drawing_.reset();
+  waitingReaders_ -= drawing.readers.size();
+
+  const bool isLong = page.snapshot != nullptr;
+  const Drawn& drawn =
+      drawn_[drawing.name] = {.response = std::move(response),
+                              .streamed = isLong ? streamedPages_.adopt(std::move(page)) : nullptr,
+                              .revision = drawing.revision,
+                              .expiry = loop_.after(kKeepPage, [this, name = drawing.name] { drawn_.erase(name); })};
+  work_ = loop_.after((loop_.mono() - drawing.began) * kRestPerDrawing, [this] { beginNext(); });
+  for (const http::Respond& reader : drawing.readers) answer(drawn, reader);
+}
+
+}  // namespace kh::web

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "base/async/loop.h"
+#include "http/server/handler.h"
+#include "web/pages/streamed_pages.h"
+
+namespace kh::web {
+
+/// Serves pages that are costly to draw, so that readers, however many, take only a small share of the loop.
+///
+/// A page is kept until something changes, or half a second has passed. PageCache are drawn one at a time, on another
+/// thread, with a rest after each, and one drawing answers all who wait for it. So a reader never gets a page older
+/// than a change that came before its request.
+class PageCache : public Immovable {
+ public:
+  /// It runs on another thread, so it owns all that it uses.
+  using Draw = std::function<LazyText(const status::Snapshot&)>;
+  struct Spec {
+    status::Filter filter;
+    std::string contentType = "application/json";
+    /// Until the cluster has been read.
+    int unreadyStatus = 503;
+    bool gzip = false;
+    /// Called on the loop, as the snapshot is finished.
+    std::function<Draw()> prepare;
+  };
+
+  PageCache(Loop& loop, const Backend& backend) : loop_(loop), backend_(backend), streamedPages_(loop, backend) {}
+
+  /// Requests with the same `name` must be for the same page.
+  void serve(const std::string& name, Spec spec, http::Respond respond);
+
+ private:
+  struct Drawn {
+    http::Response response;
+    /// In place of the response's body.
+    std::shared_ptr<StreamedPage> streamed;
+    std::uint64_t revision = 0;
+    Handle expiry;
+  };
+  struct Drawing {
+    std::string name;
+    Spec spec;
+    std::vector<http::Respond> readers;
+    MonoTime began;
+    std::uint64_t revision = 0;
+
+    SnapshotSlices slices;
+  };
+
+  void answer(const Drawn& page, const http::Respond& respond);
+  void beginNext();
+  void takeSlice();
+  void finish(http::Response response, StreamedPage page);
+
+  Loop& loop_;
+  const Backend& backend_;
+  StreamedPages streamedPages_;
+  std::map<std::string, Drawn> drawn_;
+  std::deque<Drawing> queue_;
+  std::optional<Drawing> drawing_;
+  std::size_t waitingReaders_ = 0;
+  /// The drawing, or the rest after it.
+  Handle work_;
+};
+
+}  // namespace kh::web

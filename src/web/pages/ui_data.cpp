@@ -1,0 +1,94 @@
+#include "web/pages/ui_data.h"
+
+#include <array>
+
+#include "khcheck/schedule.h"
+
+namespace kh::web {
+namespace {
+
+void addTime(JsonObject& object, std::string_view key, std::optional<WallTime> time) {
+  if (time) object.integer(key, time->time_since_epoch().count());
+}
+
+std::string drawRuns(const run::History& history) {
+  std::vector<std::string> runs;
+  for (const auto& [ended, took, kind] : history.runs()) {
+    runs.push_back(jsonList({std::to_string(ended.time_since_epoch().count()), std::to_string(took.count()),
+                             std::to_string(static_cast<int>(kind))}));
+  }
+  return jsonList(runs);
+}
+
+constexpr std::size_t kListedBytesOfError = 512;
+constexpr std::size_t kListedBytesOfCheck = 2048;
+
+void addErrors(JsonObject& json, const status::Row& row, ErrorLength length) {
+  std::vector<std::string> listed;
+  std::size_t bytes = 0;
+  bool cut = false;
+  for (const std::string_view error : row.errors()) {
+    if (length == ErrorLength::Start && bytes >= kListedBytesOfCheck - kListedBytesOfError) {
+      cut = true;
+      break;
+    }
+    const std::string_view shown = length == ErrorLength::Start ? cutUtf8(error, kListedBytesOfError) : error;
+    cut = cut || shown.size() < error.size();
+    bytes += listed.emplace_back(jsonText(shown)).size() + 1;
+  }
+  json.raw("errors", jsonList(listed)).boolean("errorsCut", cut);
+}
+
+std::string drawCheck(const status::Row& row, WallTime now, ErrorLength length) {
+  const run::Check& check = *row.check;
+  const run::State& state = *row.stored;
+  const run::History history = state.history();
+  const std::string_view verdict = row.ok() ? "ok" : "failing";
+  JsonObject json;
+  json.text("kind", run::namesOf(check.kind).singular)
+      .text("namespace", check.meta.key.ns)
+      .text("name", check.meta.key.name)
+      .text("state", row.visible() ? verdict : "pending")
+
+      .boolean("executionError", state.result.executionError)
+      .boolean("stale", row.stale())
+      .boolean("suspended", check.annotations.suspended)
+      .boolean("running", run::awaitsResult(check, &state))
+      .integer("timeoutMs", std::chrono::ceil<std::chrono::milliseconds>(check.timeout).count())
+      .texts("pods", row.podNames)
+      .text("node", state.result.node)
+      .raw("runs", drawRuns(history));
+  addErrors(json, row, length);
+  if (check.mayRepeat() && !check.annotations.schedule) {
+    json.integer("intervalMs", std::chrono::ceil<std::chrono::milliseconds>(check.interval).count());
+  }
+  addTime(json, "failingSince", row.failingSince());
+  addTime(json, "nextRun", khcheck::nextDue(check, &state, now));
+  if (const std::optional<double> uptime = history.uptime(now)) json.raw("uptime", std::to_string(*uptime));
+  return json.str();
+}
+
+}  // namespace
+
+LazyText drawUiData(const status::Snapshot& snapshot, config::ApiAccess access, ErrorLength length) {
+  constexpr std::array<std::string_view, 3> kAccessNames = {"token", "open", "off"};
+  JsonObject head;
+  addTime(head, "now", snapshot.time);
+  head.boolean("ok", snapshot.ok())
+      .texts("problems", snapshot.problems)
+      .text("master", snapshot.master)
+      .text("apiAccess", kAccessNames.at(static_cast<std::size_t>(access)));
+  // The list is appended in place: with many checks, each copy of it is megabytes.
+  LazyText page(snapshot.errorBytes());
+  page.held() = head.str();
+  page.held().pop_back();
+  page.held() += R"(,"checks":[)";
+  for (const status::Row& row : snapshot.rows) {
+    if (&row != snapshot.rows.data()) page.held() += ',';
+    page.appendBulky([&row, now = snapshot.time, length] { return drawCheck(row, now, length); });
+  }
+  page.held() += "]}";
+  return page;
+}
+
+}  // namespace kh::web

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "base/format/lazy_text.h"
+#include "config/settings.h"
+#include "status/snapshot.h"
+
+namespace kh::web {
+
+enum class ErrorLength : std::uint8_t { Start, Whole };
+
+/// `/ui/checks`: all that the web page shows. assets/types.js describes it.
+LazyText drawUiData(const status::Snapshot& snapshot, config::ApiAccess access, ErrorLength length);
+
+}  // namespace kh::web

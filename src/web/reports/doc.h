@@ -1,0 +1,1 @@
+/// The routes that take reports, and the relay that passes on one which this replica cannot store.

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "kube/api.h"
+#include "status/snapshot.h"
+#include "status/snapshot_builder.h"
+#include "support/builders.h"
+#include "support/virtual_loop.h"
+
+namespace kh::testing {
+
+using namespace kh::run;
+
+struct Page {
+  LogLines log;
+  VirtualLoop loop;
+  ScriptedHttp http;
+  kube::Api api{loop, http};
+  Pods pods{api, ""};
+  Check check = makeCheck();
+  State state = claimed(check);
+
+  status::Snapshot snapshot{.ready = true, .master = "kh-0"};
+
+  Page() { check.meta.created = kNoon; }
+
+  status::Row rowAt(Duration time) const {
+    return status::assess(shared(check), shared(state), {pods, 3, after(kNoon, time)});
+  }
+  std::string uuidAt(Duration time) const { return std::string(status::harmlessUuid(state, pods, after(kNoon, time))); }
+  void show(const Check& shown) {
+    snapshot.rows.push_back(status::assess(shared(shown), shared(state), {pods, 0, kNoon + 1h}));
+    status::Row& row = snapshot.rows.back();
+    row.uuid = status::harmlessUuid(*row.stored, pods, kNoon + 1h);
+  }
+};
+
+}  // namespace kh::testing

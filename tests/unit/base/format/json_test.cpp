@@ -1,0 +1,62 @@
+#include <nlohmann/json.hpp>
+#include <random>
+
+#include "base/format/json.h"
+#include "support/catch.h"
+
+using namespace kh;
+
+namespace {
+
+nlohmann::json randomValue(std::mt19937& random, int depth) {
+  const std::vector<nlohmann::json> leaves = {nullptr, true, false, 0, -7, 1.5, 1e100, UINT64_MAX, "", "a\"\\\n\u00e9"};
+  const auto shape = depth == 0 ? 0 : random() % 3;
+  if (shape == 0) return leaves[random() % leaves.size()];
+  nlohmann::json value = shape == 1 ? nlohmann::json::array() : nlohmann::json::object();
+  for (auto count = random() % 5; count > 0; --count) {
+    if (shape == 1) value.push_back(randomValue(random, depth - 1));
+    if (shape == 2) value[std::string(random() % 20, 'k')] = randomValue(random, depth - 1);
+  }
+  return value;
+}
+
+}  // namespace
+
+TEST_CASE("any JSON reads and dumps as nlohmann's tree does") {
+  for (unsigned seed = 0; seed < 500; ++seed) {
+    std::mt19937 random(seed);
+    const nlohmann::json tree = randomValue(random, 4);
+    const JsonDocument document(tree.dump(2));
+    INFO("seed " << seed);
+    CHECK(document.root().dump() == tree.dump());
+    if (!tree.is_object()) continue;
+    for (const auto& [key, value] : tree.items()) CHECK(document.root()[key].dump() == value.dump());
+  }
+}
+
+TEST_CASE("a member is found only at its own level, and the last of its name counts") {
+  const JsonDocument document(R"({"b":{"inner":1},"list":[{"inner":2},"x"],"a":1,"a":2})");
+  const JsonView root = document.root();
+  CHECK_FALSE(root["inner"]);
+  CHECK_FALSE(root["list"][""]);
+  CHECK(root["a"].integer() == 2);
+  CHECK(root.keys() == std::vector<std::string>{"a", "b", "list"});
+  CHECK(root["list"].texts() == std::vector<std::string>{"", "x"});
+  CHECK(root.dump() == R"({"a":2,"b":{"inner":1},"list":[{"inner":2},"x"]})");
+}
+
+TEST_CASE("a value of another type reads as empty") {
+  const JsonDocument document(R"({"text":"1","number":1,"fraction":1.5,"huge":18446744073709551615,"null":null})");
+  const JsonView root = document.root();
+  CHECK(root["number"].text().empty());
+  for (const char* key : {"text", "fraction", "huge", "null"}) CHECK(root[key].integer() == 0);
+  CHECK(root.items().empty());
+  CHECK_FALSE(root["null"]);
+}
+
+TEST_CASE("text that is not JSON, or is nested beyond what the API server stores, has no root") {
+  const auto nested = [](std::size_t depth) { return std::string(depth, '[') + std::string(depth, ']'); };
+  for (const char* text : {"", "{", R"({"a":1}x)", "\"\xff\""}) CHECK_FALSE(JsonDocument(text).root());
+  CHECK_FALSE(JsonDocument(nested(20000)).root());
+  CHECK(JsonDocument(nested(10001)).root().dump() == nested(10001));
+}

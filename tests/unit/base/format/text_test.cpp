@@ -1,0 +1,48 @@
+#include "base/format/text.h"
+#include "support/catch.h"
+
+using namespace kh;
+
+TEST_CASE("broken UTF-8 is replaced byte by byte, and cuts spare characters") {
+  const std::string good = "a\u00e9\u20ac\U0001F600";
+  CHECK(validUtf8(good) == good);
+  CHECK(validUtf8(good + '\0' + good) == good + '\0' + good);
+  for (const std::string bad : {"\x80", "\xC0\xAF", "\xE0\x80\x80", "\xED\xA0\x80", "\xF4\x90\x80\x80", "\xE2\x82"}) {
+    CHECK(validUtf8(bad) == join(std::vector<std::string>(bad.size(), "\uFFFD"), ""));
+  }
+  const std::vector<std::size_t> kept = {0, 1, 1, 3, 3, 3, 6, 6, 6, 6, 10, 10};
+  for (std::size_t bytes = 0; bytes < kept.size(); ++bytes) CHECK(cutUtf8(good, bytes).size() == kept[bytes]);
+}
+
+TEST_CASE("text is escaped for JSON and for messages") {
+  std::string out = "[";
+  appendJsonString(out, std::string("a\"\\\n\x01\u00e9\xFF") + '\0');
+  CHECK(out == "[\"a\\\"\\\\\\n\\u0001\u00e9\uFFFD\\u0000\"");
+  CHECK(quote("") == "\"\"");
+  CHECK(quote(std::string(999, 'x')) == '"' + std::string(256, 'x') + "\"...");
+}
+
+TEST_CASE("lists, numbers and booleans") {
+  CHECK(join(splitList(" a, b c ,,\td,"), "|") == "a|b c|d");
+  CHECK(join({"", "a", ""}, ",") == ",a,");
+  CHECK(isBlank(" \r\n"));
+  CHECK(parseInteger("-12") == -12);
+  CHECK(parseInteger("+12") == 12);
+  for (const auto* text : {"", "+", "+-1", " 1", "1.0", "0x1", "9223372036854775808"}) CHECK_FALSE(parseInteger(text));
+  for (const auto* text : {"TRUE", "t", "1", "Yes", "on"}) CHECK(parseBoolean(text) == true);
+  for (const auto* text : {"False", "F", "0", "n", "OFF"}) CHECK(parseBoolean(text) == false);
+  CHECK_FALSE(parseBoolean("2").has_value());
+}
+
+TEST_CASE("encodings") {
+  CHECK(percentEncode("a-._~ /+\u00e9") == "a-._~%20%2F%2B%C3%A9");
+  CHECK(percentDecode("a+b%2b%2F") == "a+b+/");
+  for (const auto* malformed : {"%zz", "%-1", "%4"}) CHECK(percentDecode(malformed) == malformed);
+  const StringMap pairs = {{"", ""}, {"f", "Zg=="}, {"fo", "Zm8="}, {"foo", "Zm9v"}, {"\xFB\xFF", "+/8="}};
+  for (const auto& [bytes, digits] : pairs) {
+    CHECK(base64Encode(bytes) == digits);
+    CHECK(base64Decode(" " + digits + "\r\n") == bytes);
+  }
+  for (const auto* text : {"Zg", "Z===", "====", "Zg==Zg==", "Zm-v"}) CHECK_FALSE(base64Decode(text));
+  CHECK(shortHash("abc") == "ba7816bf8f01cfea");
+}

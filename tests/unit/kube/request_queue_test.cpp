@@ -1,0 +1,109 @@
+#include "kube/request_queue.h"
+#include "support/catch.h"
+#include "support/virtual_loop.h"
+
+using namespace kh;
+using namespace kh::kube;
+using namespace kh::testing;
+
+namespace {
+
+using Kind = RequestQueue::Outcome::Kind;
+
+struct Requests {
+  VirtualLoop loop;
+  std::vector<RequestQueue::Id> sent;
+  RequestQueue queue{loop, [this](RequestQueue::Id id) { sent.push_back(id); }};
+  RequestQueue::Id lastId = 0;
+
+  RequestQueue::Id push(const std::string& ns, int count = 1, Priority priority = Priority::Run,
+                        const std::string& resource = "pods") {
+    for (; count > 0; --count) queue.push(++lastId, {.ns = ns, .resource = resource, .method = "POST"}, priority);
+    queue.dispatch();
+    return lastId;
+  }
+  void end(RequestQueue::Id id, Kind kind = Kind::Answered, Duration retryAfter = {}) {
+    queue.learn(id, {.kind = kind, .subject = std::to_string(id), .retryAfter = retryAfter});
+    queue.erase(id);
+    queue.dispatch();
+  }
+  [[nodiscard]] bool wasSent(RequestQueue::Id id) const { return std::ranges::count(sent, id) == 1; }
+};
+
+}  // namespace
+
+TEST_CASE_METHOD(Requests, "a slow server has more in flight, up to the ceiling, and the election never waits") {
+  for (int team = 0; team < 500; ++team) push(std::to_string(team));
+  CHECK(sent.size() == 8);
+  loop.advance(250ms);
+  CHECK(sent.size() == 48);
+  loop.advance(10s);
+  CHECK(sent.size() == RequestQueue::kMostInFlight);
+  CHECK(wasSent(push("kuberhealthy", 1, Priority::Election)));
+}
+
+TEST_CASE_METHOD(Requests, "namespaces take turns, urgent work goes first within one, and Events go last") {
+  push("a", 20);
+  const auto event = push("c", 1, Priority::Event, "events");
+  const auto report = push("a", 1, Priority::Report, "khstates");
+  const auto other = push("b", 1, Priority::Background);
+  for (std::size_t index = 0; index < 23; ++index) end(sent.at(index));
+  REQUIRE(sent.size() == 23);
+  CHECK(sent[8] == other);
+  CHECK(sent[9] == report);
+  CHECK(sent.back() == event);
+}
+
+TEST_CASE_METHOD(Requests, "a namespace whose requests all hang leaves room for others") {
+  for (const char* resource : {"pods", "khstates", "khjobs"}) push("hung", 1000, Priority::Run, resource);
+  push("hung", 100, Priority::Event, "events");
+  loop.advance(10s);
+  const auto last = push("team", 8);
+  CHECK(wasSent(last));
+  CHECK(queue.loads().at("hung").waiting > 2900);
+}
+
+TEST_CASE_METHOD(Requests, "429 pauses only the flow that got it, and only if two objects did") {
+  end(push("a"), Kind::Throttled, 7s);
+  REQUIRE(wasSent(push("a")));
+  end(lastId, Kind::Throttled, 7s);
+  const auto paused = push("a");
+  CHECK(wasSent(push("b")));
+  CHECK(wasSent(push("a", 1, Priority::Report, "khstates")));
+  CHECK(queue.loads().at("a").pausedFlows == 1);
+  CHECK(queue.inFlightLimit() == RequestQueue::kMostInFlight);
+  loop.advance(6999ms);
+  CHECK_FALSE(wasSent(paused));
+  loop.advance(1ms);
+  CHECK(wasSent(paused));
+}
+
+TEST_CASE_METHOD(Requests, "the limit falls when several namespaces get 429, and recovers") {
+  for (int team = 0; team < 64; ++team) push(std::to_string(team));
+  loop.advance(1s);
+  for (RequestQueue::Id id = 1; id <= 10; ++id) end(id, Kind::Throttled);
+  CHECK(queue.inFlightLimit() == 31);
+  for (RequestQueue::Id id = 11; id <= 64; ++id) end(id);
+  CHECK(queue.inFlightLimit() > 31);
+  loop.advance(61s);
+  push("a");
+  CHECK(queue.inFlightLimit() == RequestQueue::kMostInFlight);
+}
+
+TEST_CASE_METHOD(Requests, "neither lasting 429s nor hung requests of other namespaces close the window") {
+  push("hung", 48);
+  loop.advance(3s);
+  for (int round = 0; round < 20; ++round) {
+    for (const char* ns : {"a", "b"}) end(push(ns), Kind::Throttled);
+    loop.advance(1s);
+  }
+  CHECK(queue.inFlightLimit() >= 24);
+  CHECK(wasSent(push("team", 8)));
+}
+
+TEST_CASE_METHOD(Requests, "a queue at a fast server is not made longer") {
+  end(push("team"));
+  push("team", 100);
+  loop.advance(249ms);
+  CHECK(queue.loads().at("team").inFlight == 8);
+}
