@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "kube/session.h"
+#include "kube/blocking_client.h"
 #include "operator/caches.h"
 
 namespace kh::cli {
@@ -12,7 +12,7 @@ namespace kh::cli {
 class ClusterReader : public Immovable {
  public:
   /// An empty namespace is all of them. It throws Failure if neither khchecks nor HealthChecks can be read.
-  ClusterReader(BlockingSteps& steps, kube::Session& session, const std::string& ns);
+  ClusterReader(BlockingSteps& steps, kube::BlockingClient& client, const std::string& ns);
 
   /// Why some kind's checks or results are hidden from this user.
   [[nodiscard]] std::vector<std::string> blindSpots() const;

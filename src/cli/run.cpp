@@ -68,9 +68,9 @@ run::Result awaitResult(BlockingSteps& steps, const run::KindCaches& caches, con
 
 int runNow(const RunOptions& options) {
   BlockingSteps steps;
-  kube::Session session(steps, options.kubeconfig);
-  const kube::Key key = readName(options, session.defaultNamespace());
-  const ClusterReader reader(steps, session, key.ns);
+  kube::BlockingClient client(steps, options.kubeconfig);
+  const kube::Key key = readName(options, client.defaultNamespace());
+  const ClusterReader reader(steps, client, key.ns);
   const run::KindCaches& caches = findKind(reader, key, run::parseKind(options.kind));
   const std::string label = caches.source.find(key)->label();
   const Duration timeout = std::min<Duration>(caches.source.find(key)->timeout, std::chrono::years(1));
@@ -78,7 +78,7 @@ int runNow(const RunOptions& options) {
   const std::string token = khcheck::newRunNowToken(steps.loop());
   const kube::Call patch{
       .method = "PATCH", .path = run::namesOf(caches.kind).resource.path(key), .body = khcheck::runNowPatch(token)};
-  const kube::Version asked = kube::readVersion(session.call("ask " + label + " to run", patch).body.root());
+  const kube::Version asked = kube::readVersion(client.call("ask " + label + " to run", patch).body.root());
   printLine(options.wait ? stderr : stdout, label + " was asked to run");
   if (!options.wait) return 0;
 

@@ -20,16 +20,16 @@ constexpr std::size_t kLongestErrorsInTable = 2048;
 using Line = std::array<std::string, 6>;
 
 std::string readCluster(BlockingSteps& steps, const StatusOptions& options) {
-  kube::Session session(steps, options.kubeconfig);
-  const ClusterReader reader(steps, session, options.namespaces.size() == 1 ? options.namespaces.front() : "");
+  kube::BlockingClient client(steps, options.kubeconfig);
+  const ClusterReader reader(steps, client, options.namespaces.size() == 1 ? options.namespaces.front() : "");
   if (reader.caches.checks.cache().access() == kube::Reflector::Access::Forbidden)
     throw Failure(reader.caches.checks.cache().problem());
   for (const std::string& problem : reader.blindSpots())
     printLine(stderr, "kuberhealthy: not shown: " + printable(problem));
   const Caches& caches = reader.caches;
   status::Snapshot snapshot =
-      status::SnapshotBuilder({.time = steps.loop().wall(), .ready = caches.settled()}, caches.kinds(), reader.settings,
-                              nullptr, {.namespaces = options.namespaces})
+      status::SnapshotBuilder({.time = steps.loop().wall(), .ready = caches.syncedOrUnavailable()}, caches.kinds(),
+                              reader.settings, nullptr, {.namespaces = options.namespaces})
           .advance()
           .value();
   // With a pod under way, the operator may be holding runs back by a limit that we do not know.

@@ -53,7 +53,7 @@ run::Action followSchedule(const run::Facts& facts) {
 }  // namespace
 
 run::Action decide(const run::Facts& facts) {
-  const std::optional<run::Action> recovery = run::recover(facts);
+  const std::optional<run::Action> recovery = run::adoptOrRemoveStrayPods(facts);
   run::Action next = recovery ? *recovery : followSchedule(facts);
   if (!facts.firstRunForced || facts.check.meta.deleting || !std::holds_alternative<run::action::Wait>(next))
     return next;

@@ -15,7 +15,7 @@ std::chrono::milliseconds stepOf(const run::Check& check) {
 /// What the schedule steps from: our last claim or, in a khstate that v2 left, its LastRun.
 std::optional<WallTime> anchorOf(const run::Check& check, const run::State* state) {
   if (const run::Claim* claim = run::ownClaim(check, state)) return claim->due;
-  return state != nullptr && !state->claim && run::isAbout(check, *state) ? state->result.at : std::nullopt;
+  return state != nullptr && !state->claim && run::owns(check, *state) ? state->result.at : std::nullopt;
 }
 
 /// No cron time before this is due.

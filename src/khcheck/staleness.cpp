@@ -43,7 +43,7 @@ Silence storedSilence(const run::Check& check, const run::State* state, WallTime
 
 /// Adds the changes that no master has stored yet.
 Silence silenceOf(const run::Check& check, const run::State* state, std::size_t dueTimes, WallTime now) {
-  if (state != nullptr && !run::isAbout(check, *state)) state = nullptr;
+  if (state != nullptr && !run::owns(check, *state)) state = nullptr;
   Silence silence = storedSilence(check, state, now);
   const std::vector<run::FormerTiming>& formers = check.formerTimings;
   const std::optional<WallTime> recorded = state != nullptr ? run::credible(state->changedAt, now) : std::nullopt;
@@ -86,7 +86,7 @@ run::State keepingStaleness(run::State next, const run::Check& check, const run:
 }
 
 std::optional<WallTime> dueSince(const run::Check& check, const run::State* state, WallTime now) {
-  if (state != nullptr && !run::isAbout(check, *state)) state = nullptr;
+  if (state != nullptr && !run::owns(check, *state)) state = nullptr;
   const WallTime since = storedSilence(check, state, now).since;
   const bool unrecorded = (state != nullptr ? state->timing : "") != check.annotations.timing ||
                           (!check.annotations.suspended && run::wasEdited(check, state));

@@ -20,7 +20,7 @@ struct Staleness {
 
 Staleness stalenessOf(const run::Check& check, const run::State* state, std::size_t missedDueTimes, WallTime now);
 
-/// Puts that into a state that brings no result, so that storing it quiets nothing.
+/// Writes the check's staleness into a state that brings no result, so that storing that state does not reset it.
 run::State keepingStaleness(run::State next, const run::Check& check, const run::State* state,
                             std::size_t missedDueTimes, WallTime now);
 

@@ -26,7 +26,7 @@ Jobs::Jobs(kube::Api& api, const config::Settings& settings, run::CachedSource& 
       checks_(checks) {}
 
 bool Jobs::ready() const {
-  return cache().filled() && checks_.cache().settled();
+  return cache().hasSynced() && checks_.cache().syncedOrUnavailable();
 }
 
 Handle Jobs::onChange(std::function<void(const kube::Key&)> listener) {

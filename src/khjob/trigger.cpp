@@ -9,7 +9,7 @@ namespace {
 run::Action decideUnclaimedJob(const run::Facts& facts) {
   const run::Check& job = facts.check;
   if (job.phase == run::Phase::Completed) return run::action::Wait{};
-  const bool hasResult = facts.state != nullptr && facts.state->result.at && run::isAbout(job, *facts.state);
+  const bool hasResult = facts.state != nullptr && facts.state->result.at && run::owns(job, *facts.state);
   if (job.phase == run::Phase::Running && hasResult) return run::action::SetPhase{run::Phase::Completed};
   // Its khstate may have been deleted after a run that our watch of jobs has yet to show.
   if (!facts.observed.checkConfirmed) return run::action::ReadCheck{};
@@ -22,7 +22,7 @@ run::Action decideUnclaimedJob(const run::Facts& facts) {
 
 /// The order is claim, pod, Running, result, Completed. So a Running job with no pod has lost it.
 run::Action decide(const run::Facts& facts) {
-  if (const std::optional<run::Action> recovery = run::recover(facts)) return *recovery;
+  if (const std::optional<run::Action> recovery = run::adoptOrRemoveStrayPods(facts)) return *recovery;
   const run::Claim* claim = facts.claim();
   if (claim == nullptr) return decideUnclaimedJob(facts);
   const run::Pod* pod = facts.pod();

@@ -7,16 +7,16 @@
 namespace kh::khstate {
 
 void Reaper::sweep() {
-  const auto isFilled = [](const run::CachedSource* owner) { return owner->cache().filled(); };
+  const auto isSynced = [](const run::CachedSource* owner) { return owner->cache().hasSynced(); };
   const auto isKnown = [&](const run::CachedSource* owner) {
-    return isFilled(owner) || owner->cache().access() == kube::Reflector::Access::NoSuchResource;
+    return isSynced(owner) || owner->cache().access() == kube::Reflector::Access::NoSuchResource;
   };
   // While the CRD of checks is being reinstalled, their results must stay.
-  if (!states_.ready() || !isFilled(owners_.front()) || !std::ranges::all_of(owners_, isKnown)) return;
+  if (!states_.ready() || !isSynced(owners_.front()) || !std::ranges::all_of(owners_, isKnown)) return;
   std::deque<WorkQueue::Item> items;
   for (const run::State& state : states_.cache().all()) {
-    const auto owns = [&](const run::CachedSource* owner) { return owner->cache().find(state.meta.key) != nullptr; };
-    if (state.meta.deleting || std::ranges::any_of(owners_, owns)) continue;
+    const auto isOwner = [&](const run::CachedSource* owner) { return owner->cache().find(state.meta.key) != nullptr; };
+    if (state.meta.deleting || std::ranges::any_of(owners_, isOwner)) continue;
     const auto begin = [this, orphan = state.meta](const std::function<void()>& done) {
       const auto step = std::make_shared<Handle>();
       confirm(orphan, 0, *step, done);

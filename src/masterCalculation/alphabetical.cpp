@@ -6,6 +6,28 @@
 
 namespace kh::master {
 
+Ranking sortRunningPods(const std::vector<Replica>& replicas) {
+  const bool anyReady = std::ranges::any_of(
+      replicas, [](const Replica& replica) { return replica.running && !replica.meta.deleting && !replica.unready; });
+  Ranking ranking;
+  for (const Replica& replica : replicas) {
+    if (!replica.running) continue;
+    if (replica.meta.deleting) {
+      ranking.passedOver.push_back(replica.meta.key.name + ", which is terminating");
+    } else if (replica.unready && anyReady) {
+      ranking.passedOver.push_back(replica.meta.key.name + ", which is not ready");
+    } else {
+      ranking.eligible.push_back(replica.meta.key.name);
+    }
+  }
+  std::ranges::sort(ranking.eligible);
+  return ranking;
+}
+
+bool sameName(std::string_view one, std::string_view other) {
+  return lowerCase(one) == lowerCase(other);
+}
+
 Alphabetical::Alphabetical(Loop& loop, Replicas& replicas, const config::Settings& settings, Channels channels)
     : loop_(loop),
       settings_(settings),
@@ -17,7 +39,7 @@ Alphabetical::Alphabetical(Loop& loop, Replicas& replicas, const config::Setting
 ElectionState Alphabetical::state() const {
   return {.master = ranking_.first(),
           .changedAt = lastMasterChangeTime_,
-          .known = replicas_.watch().settled(),
+          .known = replicas_.watch().syncedOrUnavailable(),
           .problem = replicas_.watch().problem(),
           .hasStandby = ranking_.eligible.size() > 1,
           .takeover = takeover_};
@@ -31,7 +53,7 @@ void Alphabetical::withdraw(std::function<void()> done) {
 
 void Alphabetical::reconsider() {
   const std::vector<Replica> replicas = replicas_.all();
-  Ranking ranking = rank(replicas);
+  Ranking ranking = sortRunningPods(replicas);
   if (!withdrawn_) explain(replicas, ranking);
   const std::string before = std::exchange(ranking_, std::move(ranking)).first();
   const std::string first = ranking_.first();
@@ -47,7 +69,7 @@ void Alphabetical::reconsider() {
   log::always(log::Level::Info, "the master changes: " + reason);
   if (std::exchange(isMaster_, false)) channels_.lostMaster.send(reason);
   if (sameName(first, settings_.podName) && !withdrawn_) {
-    settling_ = loop_.after(settings_.masterSettlePeriod, [this] { takeRole(); });
+    settling_ = loop_.after(settings_.masterSettlePeriod, [this] { becomeMaster(); });
   }
 }
 
@@ -67,7 +89,7 @@ void Alphabetical::explain(const std::vector<Replica>& replicas, const Ranking& 
   selfMissing_ = missing;
 }
 
-void Alphabetical::takeRole() {
+void Alphabetical::becomeMaster() {
   isMaster_ = true;
   takeover_ = loop_.mono() - lastMasterChangeTime_;
   channels_.becameMaster.send("its name has been first for " + formatDuration(settings_.masterSettlePeriod));

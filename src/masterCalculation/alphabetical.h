@@ -5,7 +5,20 @@
 
 namespace kh::master {
 
-/// v2's election: the first Running pod by name is master, once it has been first for the settle period.
+struct Ranking {
+  /// Sorted bytewise. The first is master.
+  std::vector<std::string> eligible;
+  /// The Running pods that are not eligible, each with its reason.
+  std::vector<std::string> passedOver;
+
+  [[nodiscard]] std::string first() const { return eligible.empty() ? "" : eligible.front(); }
+};
+
+Ranking sortRunningPods(const std::vector<Replica>& replicas);
+bool sameName(std::string_view one, std::string_view other);
+
+/// v2's election: the first Running pod by name is master, once it has been first for the settle period. Pods that are
+/// terminating or not ready are passed over.
 class Alphabetical final : public Election {
  public:
   Alphabetical(Loop& loop, Replicas& replicas, const config::Settings& settings, Channels channels);
@@ -16,7 +29,7 @@ class Alphabetical final : public Election {
  private:
   void reconsider();
   void explain(const std::vector<Replica>& replicas, const Ranking& ranking);
-  void takeRole();
+  void becomeMaster();
 
   Loop& loop_;
   const config::Settings& settings_;

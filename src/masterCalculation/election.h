@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <memory>
 #include <optional>
 #include <string>
 
@@ -42,9 +41,5 @@ class Election : public Immovable {
   /// Leaves the election for good, once the master's work has stopped. It may call back before it returns.
   virtual void withdraw(std::function<void()> done) = 0;
 };
-
-/// The kind that the settings ask for.
-std::unique_ptr<Election> makeElection(kube::Api& api, Replicas& replicas, const config::Settings& settings,
-                                       Channels channels);
 
 }  // namespace kh::master

@@ -1,6 +1,7 @@
 #include "masterCalculation/forced.h"
 
 #include "base/log.h"
+#include "masterCalculation/alphabetical.h"
 
 namespace kh::master {
 namespace {
@@ -31,7 +32,7 @@ ElectionState Forced::state() const {
 }
 
 void Forced::lookForOtherMaster() {
-  std::string other = rank(replicas_.all()).first();
+  std::string other = sortRunningPods(replicas_.all()).first();
   if (sameName(other, settings_.podName)) other.clear();
   if (!other.empty() && other != otherMaster_) {
     log::always(log::Level::Warning, "pod " + other + " is master of this cluster too. Each run still starts only " +

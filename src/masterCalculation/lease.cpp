@@ -30,7 +30,7 @@ Lease::Lease(kube::Api& api, Replicas& replicas, const config::Settings& setting
 ElectionState Lease::state() const {
   if (fallback_) return fallback_->state();
   ElectionState state = state_;
-  state.known = cache_.settled();
+  state.known = cache_.syncedOrUnavailable();
   if (state.problem.empty()) state.problem = cache_.problem();
   return state;
 }
@@ -40,7 +40,7 @@ void Lease::reconsiderAfter(Duration delay) {
 }
 
 void Lease::reconsider() {
-  if (fallBackIfForbidden() || !cache_.filled() || request_) return;
+  if (fallBackIfForbidden() || !cache_.hasSynced() || request_) return;
   const LeaseRecord* record = cache_.find(key_);
   const std::string holder = record != nullptr ? record->holder : "";
   std::string reason = record == nullptr ? "there was no Lease" : "the Lease was released";

@@ -17,28 +17,6 @@ Replica readReplica(JsonView pod, const Replica* /*held*/) {
 
 }  // namespace
 
-Ranking rank(const std::vector<Replica>& replicas) {
-  const bool anyReady = std::ranges::any_of(
-      replicas, [](const Replica& replica) { return replica.running && !replica.meta.deleting && !replica.unready; });
-  Ranking ranking;
-  for (const Replica& replica : replicas) {
-    if (!replica.running) continue;
-    if (replica.meta.deleting) {
-      ranking.passedOver.push_back(replica.meta.key.name + ", which is terminating");
-    } else if (replica.unready && anyReady) {
-      ranking.passedOver.push_back(replica.meta.key.name + ", which is not ready");
-    } else {
-      ranking.eligible.push_back(replica.meta.key.name);
-    }
-  }
-  std::ranges::sort(ranking.eligible);
-  return ranking;
-}
-
-bool sameName(std::string_view one, std::string_view other) {
-  return lowerCase(one) == lowerCase(other);
-}
-
 Replicas::Replicas(kube::Api& api, const config::Settings& settings)
     : loop_(api.loop()),
       cache_(api,
@@ -66,7 +44,7 @@ Handle Replicas::onChange(std::function<void()> listener) {
 }
 
 void Replicas::noteChange() {
-  if (cache_.filled()) notice_ = loop_.after(0s, [this] { changed_.emit(); });
+  if (cache_.hasSynced()) notice_ = loop_.after(0s, [this] { changed_.emit(); });
 }
 
 }  // namespace kh::master

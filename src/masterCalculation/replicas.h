@@ -18,18 +18,6 @@ struct Replica {
   std::vector<std::string> addresses;
 };
 
-struct Ranking {
-  /// Sorted bytewise. The first is master.
-  std::vector<std::string> eligible;
-  /// The Running pods that are not eligible, each with its reason.
-  std::vector<std::string> passedOver;
-
-  [[nodiscard]] std::string first() const { return eligible.empty() ? "" : eligible.front(); }
-};
-
-Ranking rank(const std::vector<Replica>& replicas);
-bool sameName(std::string_view one, std::string_view other);
-
 /// The operator's own pods.
 class Replicas : public Immovable {
  public:

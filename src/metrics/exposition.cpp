@@ -8,7 +8,7 @@
 namespace kh::metrics {
 namespace {
 
-using status::Row;
+using status::CheckStatus;
 
 /// The series of every shown check, or of every shown job.
 class RowSeries {
@@ -17,7 +17,7 @@ class RowSeries {
       : page_(page), settings_(settings) {
     std::vector<Labels> identities;
     std::vector<Labels> exported;
-    for (const Row& row : snapshot.rows) {
+    for (const CheckStatus& row : snapshot.rows) {
       if (!row.visible() || (row.check->kind == run::Kind::KhJob) != jobs) continue;
       rows_.push_back(&row);
       const kube::Key& key = row.check->meta.key;
@@ -43,10 +43,10 @@ class RowSeries {
   /// `addOwnLabels` may put some between a row's identity and its exported labels.
   template <typename ValueOf>
   void add(const std::string& name, std::string help, ValueOf valueOf,
-           const std::function<void(const Row&, LazyText&)>& addOwnLabels = {}) {
+           const std::function<void(const CheckStatus&, LazyText&)>& addOwnLabels = {}) {
     std::vector<double> values;
     values.reserve(rows_.size());
-    for (const Row* row : rows_) values.push_back(static_cast<double>(valueOf(*row)));
+    for (const CheckStatus* row : rows_) values.push_back(static_cast<double>(valueOf(*row)));
     page_.add(name, std::move(help), values, [&](std::size_t index, LazyText& text) {
       text.held() += identities_[index];
       if (addOwnLabels) addOwnLabels(*rows_[index], text);
@@ -56,7 +56,7 @@ class RowSeries {
 
   void addStatus(const std::string& name, std::string help) {
     const std::vector<std::string> fixed = serializeLabels({{{"status", "0"}}, {{"status", "1"}}, {{"error", ""}}});
-    const auto addOwnLabels = [&](const Row& row, LazyText& text) {
+    const auto addOwnLabels = [&](const CheckStatus& row, LazyText& text) {
       (text.held() += ',') += fixed[row.ok() ? 1 : 0];
       if (settings_.suppressErrorLabel) return;
       text.held() += ',';
@@ -68,13 +68,13 @@ class RowSeries {
         return serializeLabels({{{"error", errorLabel(row.errors(), limit)}}}).front();
       });
     };
-    add(name, std::move(help), [](const Row& row) { return row.ok(); }, addOwnLabels);
+    add(name, std::move(help), [](const CheckStatus& row) { return row.ok(); }, addOwnLabels);
   }
 
  private:
   Page& page_;
   const config::MetricsSettings& settings_;
-  std::vector<const Row*> rows_;
+  std::vector<const CheckStatus*> rows_;
   std::vector<std::string> identities_;
   /// It ends with the last row that has any.
   std::vector<std::string> exported_;
@@ -83,11 +83,11 @@ class RowSeries {
 std::size_t errorLabelBytes(const status::Snapshot& snapshot, const config::MetricsSettings& settings) {
   const std::size_t longest = settings.errorLabelMaxLength == 0 ? SIZE_MAX : settings.errorLabelMaxLength;
   std::size_t bytes = 0;
-  for (const Row& row : snapshot.rows) bytes += std::min(row.errorBytes(), longest);
+  for (const CheckStatus& row : snapshot.rows) bytes += std::min(row.errorBytes(), longest);
   return bytes;
 }
 
-double runSeconds(const Row& row) {
+double runSeconds(const CheckStatus& row) {
   return row.stored->result.seconds();
 }
 
@@ -95,20 +95,20 @@ void addChecks(Page& page, const status::Snapshot& snapshot, const config::Metri
   RowSeries checks(page, snapshot, false, settings);
   checks.add("check_duration_seconds", "How long the check's last run took.", runSeconds);
   checks.add("check_consecutive_failures", "How many of the check's latest runs failed in a row.",
-             [](const Row& row) { return row.stored->counts().failuresInARow; });
+             [](const CheckStatus& row) { return row.stored->counts().failuresInARow; });
   checks.add("check_success_total", "Runs of the check that passed.",
-             [](const Row& row) { return row.stored->counts().successes; });
+             [](const CheckStatus& row) { return row.stored->counts().successes; });
   checks.add("check_failure_total", "Runs of the check that failed.",
-             [](const Row& row) { return row.stored->counts().failures; });
+             [](const CheckStatus& row) { return row.stored->counts().failures; });
   checks.add("check_seconds_since_success", "Seconds since the check last passed; -1 if it never has.",
-             [now = unixSeconds(snapshot.time)](const Row& row) {
+             [now = unixSeconds(snapshot.time)](const CheckStatus& row) {
                const std::optional<WallTime> last = row.stored->counts().lastSuccess;
                return last ? std::max<std::int64_t>(now - unixSeconds(*last), 0) : -1;
              });
   checks.add("check_execution_error", "1 if the check's last run could not be made, as against ran and failed.",
-             [](const Row& row) { return row.stored->result.executionError; });
+             [](const CheckStatus& row) { return row.stored->result.executionError; });
   checks.add("check_stale", "1 if the check has missed too many due times.",
-             [](const Row& row) { return row.stale(); });
+             [](const CheckStatus& row) { return row.stale(); });
   checks.addStatus("check", "1 if the check passes, 0 if it fails.");
 }
 

@@ -20,9 +20,11 @@ Caches::Caches(Loop& loop, HttpClient& apiServer, const config::Settings& settin
         if (healthChecks.ready()) healthCheckPods.cache().start();
       })) {}
 
-bool Caches::settled() const {
-  return checks.cache().settled() && jobs.cache().settled() && states.cache().settled() && pods.cache().settled() &&
-         healthChecks.cache().settled() && (!healthChecks.ready() || healthCheckPods.cache().settled());
+bool Caches::syncedOrUnavailable() const {
+  return checks.cache().syncedOrUnavailable() && jobs.cache().syncedOrUnavailable() &&
+         states.cache().syncedOrUnavailable() && pods.cache().syncedOrUnavailable() &&
+         healthChecks.cache().syncedOrUnavailable() &&
+         (!healthChecks.ready() || healthCheckPods.cache().syncedOrUnavailable());
 }
 
 bool Caches::hasPodUnderWay() const {

@@ -17,7 +17,7 @@ class Caches : public Immovable {
 
   [[nodiscard]] const std::vector<run::KindCaches>& kinds() const { return kinds_; }
   /// Whether every cache in use is filled, or its resource known to be unavailable.
-  [[nodiscard]] bool settled() const;
+  [[nodiscard]] bool syncedOrUnavailable() const;
   /// Whether any checker pod could still report.
   [[nodiscard]] bool hasPodUnderWay() const;
   /// Calls the listener when a cache has been filled, or its resource has come or gone.

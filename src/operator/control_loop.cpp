@@ -1,14 +1,26 @@
 #include "operator/control_loop.h"
 
 #include "base/log.h"
+#include "masterCalculation/forced.h"
+#include "masterCalculation/lease.h"
 
 namespace kh {
+namespace {
+
+std::unique_ptr<master::Election> makeElection(kube::Api& api, master::Replicas& replicas,
+                                               const config::Settings& settings, master::Channels channels) {
+  if (settings.forceMaster) return std::make_unique<master::Forced>(api.loop(), replicas, settings, channels);
+  if (settings.lease.enabled) return std::make_unique<master::Lease>(api, replicas, settings, channels);
+  return std::make_unique<master::Alphabetical>(api.loop(), replicas, settings, channels);
+}
+
+}  // namespace
 
 ControlLoop::ControlLoop(Loop& loop, const MasterWork::Parts& parts, master::Replicas& replicas)
     : parts_(parts),
       becameMaster_(loop, [this](const std::string& reason) { start(reason); }),
       lostMaster_(loop, [this](const std::string& reason) { stop(reason); }),
-      election_(master::makeElection(parts.caches.api, replicas, parts.settings, {becameMaster_, lostMaster_})) {}
+      election_(makeElection(parts.caches.api, replicas, parts.settings, {becameMaster_, lostMaster_})) {}
 
 void ControlLoop::start(const std::string& reason) {
   if (withdrawn_) return;

@@ -33,7 +33,7 @@ Operator::Operator(Loop& loop, HttpClient& apiServer, std::unique_ptr<HttpClient
       apiRoutes_(loop_, apiServer, settings_, caches_.kinds()),
       events_(caches_.api, settings_.podName),
       forwarder_(loop, makeClient),
-      resultObserver_(caches_, events_, [this] { return controlLoop_.masterWork() != nullptr; }),
+      transitions_(caches_, events_, [this] { return controlLoop_.masterWork() != nullptr; }),
       controlLoop_(loop, {caches_, settings_, events_, forwarder_, metrics_, reporting_}, replicas_),
       routes_(loop, settings_, *this, reportRoute_, apiRoutes_),
       subscriptions_(caches_.onAccessChange([this] {
@@ -95,7 +95,8 @@ void Operator::withdraw(std::function<void()> done) {
 void Operator::checkOnly() {
   const auto isNamed = [this](const kube::Key& key) { return key.str() == settings_.only; };
   const auto hasIt = [&](const run::KindCaches& caches) { return std::ranges::any_of(caches.source.keys(), isNamed); };
-  if (caches_.settled() && std::ranges::none_of(caches_.kinds(), hasIt) && !std::exchange(saidOnlyIsMissing_, true)) {
+  if (caches_.syncedOrUnavailable() && std::ranges::none_of(caches_.kinds(), hasIt) &&
+      !std::exchange(saidOnlyIsMissing_, true)) {
     log::always(log::Level::Error, "--only: there is no khcheck or HealthCheck " + settings_.only + "; waiting for it");
   }
 }
@@ -125,8 +126,8 @@ bool Operator::hasUnfinishedWork() const {
 }
 
 web::SnapshotSlices Operator::beginSnapshot(const status::Filter& filter) const {
-  const status::SnapshotBuilder fresh({.time = loop_.wall(), .ready = caches_.settled()}, caches_.kinds(), settings_,
-                                      &writeRefusals_, filter);
+  const status::SnapshotBuilder fresh({.time = loop_.wall(), .ready = caches_.syncedOrUnavailable()}, caches_.kinds(),
+                                      settings_, &writeRefusals_, filter);
   return [this, builder = fresh](std::size_t checks) mutable -> std::optional<status::Snapshot> {
     std::optional<status::Snapshot> snapshot = builder.advance(checks);
     if (!snapshot) return std::nullopt;
@@ -139,7 +140,7 @@ metrics::ReplicaMetrics Operator::replicaMetrics() const {
   metrics::ReplicaMetrics own = metrics_;
   own.masterChangedAt = after(loop_.wall(), election.changedAt - loop_.mono());
   own.isMaster = controlLoop_.masterWork() != nullptr;
-  own.runDurations = resultObserver_.runDurations();
+  own.runDurations = transitions_.runDurations();
   own.takeover = election.takeover;
   own.apiRequests = caches_.api.counts();
   own.apiLoads = caches_.api.queue().loads();
@@ -158,7 +159,7 @@ std::uint64_t Operator::revision() const {
 std::string Operator::unreadiness() const {
   const master::ElectionState election = controlLoop_.election();
   if (controlLoop_.withdrawn()) return "shutting down";
-  if (!isFilled(caches_, election)) return "the cluster has not been read yet";
+  if (!hasSynced(caches_, election)) return "the cluster has not been read yet";
   // A standby stays ready, so that the Service keeps an endpoint when every replica is cut off.
   if (controlLoop_.masterWork() != nullptr && election.hasStandby &&
       caches_.api.health().sinceContact() >= kMasterContactLimit) {

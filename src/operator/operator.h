@@ -6,7 +6,7 @@
 #include "operator/caches.h"
 #include "operator/cluster_clock.h"
 #include "operator/control_loop.h"
-#include "operator/result_observer.h"
+#include "operator/transition_recorder.h"
 #include "run/reports/reports.h"
 #include "status/write_refusals.h"
 #include "web/routes.h"
@@ -62,7 +62,7 @@ class Operator final : public web::Backend {
   run::Events events_;
   influx::Forwarder forwarder_;
   metrics::ReplicaMetrics metrics_;
-  ResultObserver resultObserver_;
+  TransitionRecorder transitions_;
   ControlLoop controlLoop_;
   web::Routes routes_;
   bool saidOnlyIsMissing_ = false;

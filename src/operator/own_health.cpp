@@ -47,7 +47,7 @@ std::vector<std::string> findStoppages(const Caches& caches, const master::Elect
                         because(election.problem));
   }
   for (const kube::Reflector* cache : neededCaches(caches)) {
-    const bool unavailable = cache->settled() && !cache->filled();
+    const bool unavailable = cache->syncedOrUnavailable() && !cache->hasSynced();
     if (unavailable || cache->problemAge() >= kToleratedStoppage) {
       stoppages.push_back("Kuberhealthy cannot run checks" + because(cache->problem()));
     }
@@ -57,14 +57,14 @@ std::vector<std::string> findStoppages(const Caches& caches, const master::Elect
 
 }  // namespace
 
-bool isFilled(const Caches& caches, const master::ElectionState& election) {
-  return election.known && caches.settled();
+bool hasSynced(const Caches& caches, const master::ElectionState& election) {
+  return election.known && caches.syncedOrUnavailable();
 }
 
 status::Snapshot withOwnHealth(status::Snapshot snapshot, const Caches& caches, const master::ElectionState& election,
                                const config::Settings& settings) {
   const kube::ServerHealth& health = caches.api.health();
-  snapshot.ready = snapshot.ready && isFilled(caches, election);
+  snapshot.ready = snapshot.ready && hasSynced(caches, election);
   snapshot.problems = findStoppages(caches, election);
   snapshot.master = election.master;
   if (snapshot.standstillSince && snapshot.ready && snapshot.problems.empty() && settings.only.empty() &&

@@ -7,7 +7,7 @@
 namespace kh {
 
 /// Whether this replica has read enough to answer for the cluster.
-bool isFilled(const Caches& caches, const master::ElectionState& election);
+bool hasSynced(const Caches& caches, const master::ElectionState& election);
 
 /// Adds to a snapshot of the checks what a replica knows of Kuberhealthy's own health.
 status::Snapshot withOwnHealth(status::Snapshot snapshot, const Caches& caches, const master::ElectionState& election,

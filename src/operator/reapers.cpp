@@ -58,7 +58,9 @@ void Reapers::sweepJobsAndPods() {
 }
 
 bool Reapers::isNeeded(const run::Pod& pod) const {
-  if (!caches_.states.ready() || !caches_.checks.cache().settled() || !caches_.jobs.cache().settled()) return true;
+  if (!caches_.states.ready() || !caches_.checks.cache().syncedOrUnavailable() ||
+      !caches_.jobs.cache().syncedOrUnavailable())
+    return true;
   const kube::Key key = pod.checkKey();
   if (const run::Check* job = caches_.jobs.find(key)) {
     return job->phase != run::Phase::Completed || awaitsVerdict(pod, caches_.jobs, caches_.states);

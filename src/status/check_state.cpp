@@ -21,22 +21,22 @@ bool hasOwnResult(const run::Check& check, const run::State& state, const run::P
 
 }  // namespace
 
-std::vector<std::string_view> Row::errors() const {
+std::vector<std::string_view> CheckStatus::errors() const {
   std::vector<std::string_view> all;
   if (showsStoredErrors) all.assign(stored->result.errors.begin(), stored->result.errors.end());
   all.insert(all.end(), addedErrors.begin(), addedErrors.end());
   return all;
 }
 
-std::size_t Row::errorBytes() const {
+std::size_t CheckStatus::errorBytes() const {
   return run::totalSize(addedErrors) + (showsStoredErrors ? run::totalSize(stored->result.errors) : 0);
 }
 
-bool Row::saysAnything() const {
+bool CheckStatus::saysAnything() const {
   return !addedErrors.empty() || (showsStoredErrors && !std::ranges::all_of(stored->result.errors, isBlank));
 }
 
-std::optional<WallTime> Row::failingSince() const {
+std::optional<WallTime> CheckStatus::failingSince() const {
   if (ok()) return std::nullopt;
   const std::optional<WallTime> first = stored->counts().failingSince;
   return first || !stale() ? first : quietSince;
@@ -48,13 +48,13 @@ CheckState applyThreshold(const run::Check& check, const run::State& stored) {
   return failures < check.annotations.failureThreshold ? CheckState::Unconfirmed : CheckState::Failing;
 }
 
-Row assess(std::shared_ptr<const run::Check> subject, const std::shared_ptr<const run::State>& stored,
-           const Evidence& evidence) {
+CheckStatus computeCheckStatus(std::shared_ptr<const run::Check> subject,
+                               const std::shared_ptr<const run::State>& stored, const Evidence& evidence) {
   static const auto kNone = std::make_shared<const run::State>();
   const run::Check& check = *subject;
   const WallTime now = evidence.now;
-  const bool own = stored != nullptr && stored->meta.version != 0 && run::isAbout(check, *stored);
-  Row row{.check = std::move(subject), .stored = own ? stored : kNone};
+  const bool own = stored != nullptr && stored->meta.version != 0 && run::owns(check, *stored);
+  CheckStatus row{.check = std::move(subject), .stored = own ? stored : kNone};
   if (hasOwnResult(check, *row.stored, evidence.pods)) {
     row.state = applyThreshold(check, *row.stored);
     row.showsStoredErrors = row.state != CheckState::Unconfirmed;

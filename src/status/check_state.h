@@ -19,7 +19,7 @@ enum class CheckState : std::uint8_t {
 };
 
 /// One check or job as every page, sink and command shows it.
-struct Row {
+struct CheckStatus {
   std::shared_ptr<const run::Check> check;
   /// Never null: an empty state stands in where none is stored for this very check.
   std::shared_ptr<const run::State> stored;
@@ -54,8 +54,8 @@ struct Evidence {
 };
 
 /// The one function that says what state a check is in. `stored` is null where nothing is.
-Row assess(std::shared_ptr<const run::Check> subject, const std::shared_ptr<const run::State>& stored,
-           const Evidence& evidence);
+CheckStatus computeCheckStatus(std::shared_ptr<const run::Check> subject,
+                               const std::shared_ptr<const run::State>& stored, const Evidence& evidence);
 
 /// The part of that which results alone decide: Passing, Unconfirmed or Failing.
 CheckState applyThreshold(const run::Check& check, const run::State& stored);

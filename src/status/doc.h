@@ -1,2 +1,2 @@
-/// What is shown. `assess()` in check_state.h is the one function that says what state a check is in, and a `Snapshot`
-/// holds that for them all. Pages, sinks and commands read from here.
+/// What is shown. `computeCheckStatus()` in check_state.h is the one function that says what state a check is in, and a
+/// `Snapshot` holds that for them all. Pages, sinks and commands read from here. A new sink is a folder beside influx/.

@@ -29,12 +29,14 @@ struct Snapshot {
   std::string master;
   StringMap metadata;
   /// In the order of their keys, kind by kind.
-  std::vector<Row> rows;
+  std::vector<CheckStatus> rows;
 
-  [[nodiscard]] bool ok() const { return ready && problems.empty() && std::ranges::none_of(rows, &Row::saysAnything); }
+  [[nodiscard]] bool ok() const {
+    return ready && problems.empty() && std::ranges::none_of(rows, &CheckStatus::saysAnything);
+  }
   [[nodiscard]] std::size_t errorBytes() const {
     std::size_t bytes = 0;
-    for (const Row& row : rows) bytes += row.errorBytes();
+    for (const CheckStatus& row : rows) bytes += row.errorBytes();
     return bytes;
   }
 };

@@ -70,8 +70,8 @@ void SnapshotBuilder::add(const run::KindCaches& caches, std::shared_ptr<const r
   const auto refusal = refusals_ != nullptr ? std::optional(refusals_->reasonFor(*check, stored.get())) : std::nullopt;
   if (!standstill_.isRuledOut()) standstill_.consider(*check, stored.get(), caches.pods, !refusal.value_or("").empty());
   if (!wanted) return;
-  Row& row = snapshot_.rows.emplace_back(
-      assess(std::move(check), stored, {caches.pods, settings_.staleAfterIntervals, snapshot_.time, refusal}));
+  CheckStatus& row = snapshot_.rows.emplace_back(computeCheckStatus(
+      std::move(check), stored, {caches.pods, settings_.staleAfterIntervals, snapshot_.time, refusal}));
   if (filter_.withUuids) row.uuid = harmlessUuid(*row.stored, caches.pods, snapshot_.time);
   if (filter_.withPodNames) row.podNames = podNames(caches.pods.of(key));
 }

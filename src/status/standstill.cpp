@@ -18,7 +18,7 @@ std::optional<WallTime> writeDueAt(const run::Check& check, const run::State* st
     const WallTime start = run::credible(claim->start, now).value_or(WallTime());
     return std::min(run::closesAt(*state, pod), after(after(start, check.timeout), run::kReportGrace));
   }
-  if (state != nullptr && run::isAbout(check, *state) && run::isV2Stamp(*state, pod, false)) return state->result.at;
+  if (state != nullptr && run::owns(check, *state) && run::isV2Stamp(*state, pod, false)) return state->result.at;
   if (check.runsOnce()) {
     return claim == nullptr && check.phase == run::Phase::New ? std::optional(check.meta.created) : std::nullopt;
   }

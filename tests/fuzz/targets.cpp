@@ -113,7 +113,7 @@ void fuzzWatch(std::string_view input) {
     return readAsEverything(object, loop.wall());
   });
   loop.advance(1s);
-  require(cache.filled());
+  require(cache.hasSynced());
 }
 
 using Target = void (*)(std::string_view);

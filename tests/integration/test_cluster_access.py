@@ -59,6 +59,16 @@ print(json.dumps({"apiVersion": sys.argv[2], "kind": "ExecCredential", "status":
     assert [json.loads(line)["kind"] for line in calls.read_text().splitlines()] == ["ExecCredential"] * 2
 
 
+@pytest.mark.parametrize("given", [{}, {"SSL_CERT_FILE": "/etc/company/authorities.pem"}])
+def test_an_exec_plugin_trusts_the_authorities_that_the_user_named(lab, given):
+    seen, version = lab.folder / "seen", "client.authentication.k8s.io/v1"
+    answer = json.dumps({"apiVersion": version, "kind": "ExecCredential", "status": {"token": lab.identity.token}})
+    script = 'echo "${SSL_CERT_FILE-unset}" >"$1"; echo "$2"'
+    plugin = {"apiVersion": version, "command": "/bin/sh", "args": ["-c", script, "sh", str(seen), answer]}
+    lab.start(kubeconfig=lab.kubeconfig({"exec": plugin}), env=given)
+    assert seen.read_text().strip() == given.get("SSL_CERT_FILE", "unset")
+
+
 def test_the_kubeconfig_flag_outranks_the_variable(lab):
     (lab.folder / "token").write_text(lab.identity.token + "\n")
     flagged = lab.kubeconfig({"tokenFile": "token"})

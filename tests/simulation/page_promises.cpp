@@ -39,13 +39,13 @@ void PagePromises::check(const Replica& replica) const {
   if (snapshot.ready && !snapshot.running && world_.now() > truth_.calmFrom() + 45s) {
     throw BrokenPromise(3, replica.name() + " says without cause: " + snapshot.problems.front());
   }
-  for (const status::Row& row : snapshot.rows) {
+  for (const status::CheckStatus& row : snapshot.rows) {
     if (row.visible() && row.ok()) checkPass(replica, row);
     if (api_.unwritable.contains(row.check->meta.key.name)) checkRefusal(replica, row);
   }
 }
 
-void PagePromises::checkPass(const Replica& replica, const status::Row& row) const {
+void PagePromises::checkPass(const Replica& replica, const status::CheckStatus& row) const {
   const run::Check& shown = *row.check;
   const std::string& name = shown.meta.key.name;
   // v2 names no owner, so what it stores for a check is taken to be about any of that name.
@@ -66,7 +66,7 @@ void PagePromises::checkPass(const Replica& replica, const status::Row& row) con
   }
 }
 
-void PagePromises::checkRefusal(const Replica& replica, const status::Row& row) const {
+void PagePromises::checkRefusal(const Replica& replica, const status::CheckStatus& row) const {
   const std::string& name = row.check->meta.key.name;
   const Promises::History& history = truth_.historyOf(name);
   const WallTime since =
@@ -87,7 +87,7 @@ void PagePromises::checkConvergence() const {
   for (const Replica& replica : replicas_) {
     if (replica.process() == nullptr) continue;
     std::set<std::string> shown;
-    for (const status::Row& row : replica.snapshot().rows) {
+    for (const status::CheckStatus& row : replica.snapshot().rows) {
       shown.insert(row.check->meta.uid);
       if (row.stale()) throw BrokenPromise(4, replica.name() + " still shows " + row.check->label() + " as stale");
     }

@@ -17,8 +17,8 @@ class PagePromises : public Immovable {
 
  private:
   void check(const Replica& replica) const;
-  void checkPass(const Replica& replica, const status::Row& row) const;
-  void checkRefusal(const Replica& replica, const status::Row& row) const;
+  void checkPass(const Replica& replica, const status::CheckStatus& row) const;
+  void checkRefusal(const Replica& replica, const status::CheckStatus& row) const;
 
   World& world_;
   const ModelApi& api_;

@@ -268,7 +268,7 @@ class Scenario : public Immovable {
     const Replica* reader = chooseEndpoint(world_, replicas_);
     Replica* receiver = chooseEndpoint(world_, replicas_);
     if (reader == nullptr || reader->process() == nullptr) return;
-    for (const status::Row& row : reader->snapshot().rows) {
+    for (const status::CheckStatus& row : reader->snapshot().rows) {
       if (row.uuid.empty() || row.stored->result.ok || !row.stored->result.at) continue;
       // The exceptions of docs/security.md: a run that v2 has just begun, and one that a restore opens again.
       const Played* pod = node_.ofRun(std::string(row.uuid));

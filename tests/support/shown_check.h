@@ -23,13 +23,13 @@ struct Page {
 
   Page() { check.meta.created = kNoon; }
 
-  status::Row rowAt(Duration time) const {
-    return status::assess(shared(check), shared(state), {pods, 3, after(kNoon, time)});
+  status::CheckStatus rowAt(Duration time) const {
+    return status::computeCheckStatus(shared(check), shared(state), {pods, 3, after(kNoon, time)});
   }
   std::string uuidAt(Duration time) const { return std::string(status::harmlessUuid(state, pods, after(kNoon, time))); }
   void show(const Check& shown) {
-    snapshot.rows.push_back(status::assess(shared(shown), shared(state), {pods, 0, kNoon + 1h}));
-    status::Row& row = snapshot.rows.back();
+    snapshot.rows.push_back(status::computeCheckStatus(shared(shown), shared(state), {pods, 0, kNoon + 1h}));
+    status::CheckStatus& row = snapshot.rows.back();
     row.uuid = status::harmlessUuid(*row.stored, pods, kNoon + 1h);
   }
 };

@@ -8,81 +8,58 @@
 namespace kh {
 namespace {
 
-using Type = JsonNode::Type;
-
-// Kubernetes objects have about one value in this many bytes.
-constexpr std::size_t kBytesPerNode = 16;
-constexpr std::size_t kMostReserved = 1024;
 // The API server's limit, and room for an event around the object. It bounds the recursion of dump().
 constexpr std::size_t kDeepest = 10010;
 
-class NodeCollector final : public nlohmann::json::json_sax_t {
- public:
-  explicit NodeCollector(std::vector<JsonNode>& nodes) : nodes_(nodes) {}
-
-  bool null() override { return add(Type::Null); }
-  bool boolean(bool value) override { return add(value ? Type::True : Type::False); }
-  bool number_integer(number_integer_t value) override { return add(Type::Number, std::to_string(value)); }
-  bool number_unsigned(number_unsigned_t value) override { return add(Type::Number, std::to_string(value)); }
-  bool number_float(number_float_t /*value*/, const string_t& text) override { return add(Type::Number, text); }
-  bool string(string_t& value) override { return add(Type::Text, value); }
-  bool binary(binary_t& /*value*/) override { return false; }
-  bool start_object(std::size_t /*size*/) override { return open(Type::Object); }
-  bool start_array(std::size_t /*size*/) override { return open(Type::Array); }
-  bool end_object() override { return close(); }
-  bool end_array() override { return close(); }
-  bool key(string_t& name) override {
-    key_ = name;
-    return true;
+bool isTooDeep(const nlohmann::json& root) {
+  std::vector<std::pair<const nlohmann::json*, std::size_t>> unvisited{{&root, 1}};
+  while (!unvisited.empty() && unvisited.back().second <= kDeepest) {
+    const auto [value, depth] = unvisited.back();
+    unvisited.pop_back();
+    for (const nlohmann::json& child : *value) {
+      if (child.is_structured()) unvisited.emplace_back(&child, depth + 1);
+    }
   }
-  bool parse_error(std::size_t /*position*/, const std::string& /*token*/,
-                   const nlohmann::json::exception& /*error*/) override {
-    return false;
-  }
-
- private:
-  bool add(Type type, std::string text = {}) {
-    nodes_.push_back({.type = type, .key = std::exchange(key_, {}), .text = std::move(text)});
-    return true;
-  }
-  bool open(Type type) {
-    open_.push_back(nodes_.size());
-    return add(type) && open_.size() <= kDeepest;
-  }
-  bool close() {
-    nodes_[open_.back()].extent = static_cast<std::uint32_t>(nodes_.size() - open_.back());
-    open_.pop_back();
-    return true;
-  }
-
-  std::vector<JsonNode>& nodes_;
-  std::vector<std::size_t> open_;
-  std::string key_;
-};
-
-template <typename Visit>
-void forEachChild(const JsonNode& parent, const Visit& visit) {
-  for (const JsonNode* child = &parent + 1; child != &parent + parent.extent; child += child->extent) visit(*child);
+  return !unvisited.empty();
 }
 
 }  // namespace
 
 JsonView JsonView::operator[](std::string_view key) const {
-  JsonView found;
-  if (!isObject()) return found;
-  forEachChild(*node_, [&](const JsonNode& member) {
-    if (member.key == key) found = JsonView(member);
-  });
-  return found;
+  if (!isObject()) return {};
+  const auto found = value_->find(key);
+  return found == value_->end() ? JsonView() : JsonView(*found);
+}
+
+JsonView::operator bool() const {
+  return value_ != nullptr && !value_->is_null();
+}
+
+bool JsonView::isObject() const {
+  return *this && value_->is_object();
+}
+
+bool JsonView::isArray() const {
+  return *this && value_->is_array();
+}
+
+bool JsonView::isText() const {
+  return *this && value_->is_string();
+}
+
+bool JsonView::isTrue() const {
+  return *this && *value_ == true;
 }
 
 const std::string& JsonView::text() const {
   static const std::string empty;
-  return isText() ? node_->text : empty;
+  return isText() ? value_->get_ref<const std::string&>() : empty;
 }
 
 std::int64_t JsonView::integer() const {
-  return is(JsonNode::Type::Number) ? parseInteger(node_->text).value_or(0) : 0;
+  const bool fits = *this && value_->is_number_integer() &&
+                    (!value_->is_number_unsigned() || value_->get<std::uint64_t>() <= INT64_MAX);
+  return fits ? value_->get<std::int64_t>() : 0;
 }
 
 std::optional<WallTime> JsonView::time() const {
@@ -90,14 +67,14 @@ std::optional<WallTime> JsonView::time() const {
 }
 
 std::vector<JsonView> JsonView::items() const {
-  std::vector<JsonView> views;
-  if (isArray()) forEachChild(*node_, [&](const JsonNode& item) { views.emplace_back(item); });
-  return views;
+  return isArray() ? std::vector<JsonView>(value_->begin(), value_->end()) : std::vector<JsonView>();
 }
 
 std::map<std::string_view, JsonView> JsonView::members() const {
   std::map<std::string_view, JsonView> views;
-  if (isObject()) forEachChild(*node_, [&](const JsonNode& member) { views[member.key] = JsonView(member); });
+  if (!isObject()) return views;
+  for (const auto& [key, value] : value_->get_ref<const nlohmann::json::object_t&>())
+    views.emplace(key, JsonView(value));
   return views;
 }
 
@@ -120,47 +97,15 @@ std::vector<std::string> JsonView::keys() const {
 }
 
 std::string JsonView::dump() const {
-  std::string out;
-  appendTo(out);
-  out.shrink_to_fit();
-  return out;
-}
-
-void JsonView::appendTo(std::string& out) const {
-  const std::size_t start = out.size();
-  const auto separate = [&] { out += out.size() > start + 1 ? "," : ""; };
-  if (isObject()) {
-    out += '{';
-    for (const auto& [key, value] : members()) {
-      separate();
-      appendJsonString(out, key);
-      value.appendTo(out += ':');
-    }
-    out += '}';
-  } else if (isArray()) {
-    out += '[';
-    for (const JsonView item : items()) {
-      separate();
-      item.appendTo(out);
-    }
-    out += ']';
-  } else if (isText()) {
-    appendJsonString(out, node_->text);
-  } else if (is(JsonNode::Type::Number)) {
-    out += node_->text;
-  } else if (*this) {
-    out += isTrue() ? "true" : "false";
-  } else {
-    out += "null";
-  }
+  std::string text = *this ? value_->dump() : "null";
+  text.shrink_to_fit();
+  return text;
 }
 
 JsonDocument::JsonDocument(std::string_view text) {
-  std::vector<JsonNode> nodes;
-  nodes.reserve(std::min(text.size() / kBytesPerNode, kMostReserved));
-  NodeCollector collector(nodes);
-  if (!nlohmann::json::sax_parse(text, &collector)) nodes.clear();
-  nodes_ = std::make_shared<const std::vector<JsonNode>>(std::move(nodes));
+  nlohmann::json root = nlohmann::json::parse(text, nullptr, false);
+  if (root.is_discarded() || (text.size() > 2 * kDeepest && isTooDeep(root))) root = nullptr;
+  root_ = std::make_shared<const nlohmann::json>(std::move(root));
 }
 
 std::string jsonText(std::string_view text) {

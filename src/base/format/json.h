@@ -1,5 +1,7 @@
 #pragma once
 
+#include <nlohmann/json_fwd.hpp>
+
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -13,33 +15,21 @@
 
 namespace kh {
 
-/// One value of a document. Those inside it follow it in memory, in the order of the text.
-struct JsonNode {
-  enum class Type : std::uint8_t { Null, False, True, Number, Text, Array, Object };
-
-  Type type = Type::Null;
-  /// The nodes that it takes up, itself included.
-  std::uint32_t extent = 1;
-  /// Its name, if it is in an object.
-  std::string key;
-  /// A string's contents, or a number as it is written.
-  std::string text;
-};
-
 /// Reads JSON of unknown shape without throwing: whatever is missing or of another type reads as empty.
-/// It must not outlive its document.
+/// It must not outlive its document. It also spares each file that reads JSON the cost of compiling nlohmann's header.
 class JsonView {
  public:
   JsonView() = default;
-  explicit JsonView(const JsonNode& node) : node_(&node) {}
+  explicit JsonView(const nlohmann::json& value) : value_(&value) {}
 
   JsonView operator[](std::string_view key) const;
   /// Present, and not null.
-  explicit operator bool() const { return node_ != nullptr && !is(JsonNode::Type::Null); }
-  [[nodiscard]] bool isObject() const { return is(JsonNode::Type::Object); }
-  [[nodiscard]] bool isArray() const { return is(JsonNode::Type::Array); }
-  [[nodiscard]] bool isText() const { return is(JsonNode::Type::Text); }
-  [[nodiscard]] bool isTrue() const { return is(JsonNode::Type::True); }
+  explicit operator bool() const;
+
+  [[nodiscard]] bool isObject() const;
+  [[nodiscard]] bool isArray() const;
+  [[nodiscard]] bool isText() const;
+  [[nodiscard]] bool isTrue() const;
 
   [[nodiscard]] const std::string& text() const;
   [[nodiscard]] std::int64_t integer() const;
@@ -55,21 +45,17 @@ class JsonView {
   [[nodiscard]] std::string dump() const;
 
  private:
-  [[nodiscard]] bool is(JsonNode::Type type) const { return node_ != nullptr && node_->type == type; }
-  void appendTo(std::string& out) const;
-
-  const JsonNode* node_ = nullptr;
+  const nlohmann::json* value_ = nullptr;
 };
 
-/// nlohmann parses it, into one block of nodes.
 class JsonDocument {
  public:
   /// Text that is not JSON gives an empty root.
   explicit JsonDocument(std::string_view text);
-  [[nodiscard]] JsonView root() const { return nodes_->empty() ? JsonView() : JsonView(nodes_->front()); }
+  [[nodiscard]] JsonView root() const { return JsonView(*root_); }
 
  private:
-  std::shared_ptr<const std::vector<JsonNode>> nodes_;
+  std::shared_ptr<const nlohmann::json> root_;
 };
 
 /// Writes one compact object, member by member.

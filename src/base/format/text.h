@@ -41,7 +41,7 @@ void appendJsonString(std::string& out, std::string_view text);
 std::string quote(std::string_view text);
 
 /// Escapes everything but letters, digits and `-._~`, and those also allowed.
-std::string percentEncode(std::string_view text, const char* alsoAllowed = "");
+std::string percentEncode(std::string_view text, const char* alsoAllowed = nullptr);
 /// Decodes a query's name or value. One with a malformed escape stays as it is.
 std::string percentDecode(const std::string& text);
 std::string base64Encode(std::string_view bytes);

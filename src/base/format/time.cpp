@@ -119,7 +119,8 @@ std::string formatDuration(Duration duration) {
 }
 
 std::optional<WallTime> parseTime(const std::string& text) {
-  g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(text.c_str(), nullptr);
+  const g_autofree char* inCapitals = g_ascii_strup(text.c_str(), -1);
+  g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(inCapitals, nullptr);
   if (time == nullptr) return std::nullopt;
   return WallTime(
       std::chrono::milliseconds((g_date_time_to_unix(time) * 1000) + (g_date_time_get_microsecond(time) / 1000)));

@@ -14,7 +14,7 @@ constexpr Duration kCleanUpAfterSignal = 20s;
 
 }  // namespace
 
-kube::Session& Context::cluster() {
+kube::BlockingClient& Context::cluster() {
   return cluster_ ? *cluster_ : cluster_.emplace(steps);
 }
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "checks/support/variables.h"
-#include "kube/session.h"
+#include "kube/blocking_client.h"
 
 namespace kh::checks {
 
@@ -17,7 +17,7 @@ class Context : public Immovable {
   explicit Context(Environment environment) : variables(std::move(environment)) {}
 
   /// Connects at the first use, so a check that needs no cluster needs no credentials.
-  kube::Session& cluster();
+  kube::BlockingClient& cluster();
   /// A line for the pod's log.
   static void say(const std::string& progress);
   /// Adds an error, and lets the check go on.
@@ -34,7 +34,7 @@ class Context : public Immovable {
  private:
   void attempt(const std::function<void()>& step);
 
-  std::optional<kube::Session> cluster_;
+  std::optional<kube::BlockingClient> cluster_;
   std::function<void()> cleanUp_;
   MonoTime end_;
   std::vector<std::string> errors_;

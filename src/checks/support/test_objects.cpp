@@ -84,7 +84,7 @@ JsonDocument TestObjects::create(const kube::Resource& resource, const std::stri
   Context::say("creating " + what);
   const MonoTime giveUp = context_.steps.loop().mono() + kWaitForAnothers;
   while (true) {
-    const kube::Session::Answer answer = context_.cluster().call(
+    const kube::BlockingClient::Answer answer = context_.cluster().call(
         "create " + what, {.method = "POST", .path = resource.collection(ns_), .body = body}, {409});
     if (answer.status != 409) return answer.body;
     // Our own request may have been sent twice.

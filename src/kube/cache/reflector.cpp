@@ -99,7 +99,7 @@ void Reflector::list() {
         seen_ = {};
         mustList_ = false;
         endList();
-        filled_ = true;
+        synced_ = true;
         // A resource that we may list but not watch stays forbidden, or it would be announced at every turn.
         if (access_ != Access::Forbidden) setAccess(Access::Granted, {});
         watch();
@@ -109,7 +109,7 @@ void Reflector::list() {
 
 /// The server judges permission first, so "forbidden" may hide that there is no such resource. Discovery tells.
 void Reflector::explainRefusal(const Reply& refusal) {
-  if (!refusal.forbidden() || filled_ || need_ == Need::Optional || selection_.resource.root == kPods.root) {
+  if (!refusal.forbidden() || synced_ || need_ == Need::Optional || selection_.resource.root == kPods.root) {
     recover(refusal);
     return;
   }
@@ -224,14 +224,14 @@ void Reflector::recover(const Reply& reply) {
   if (reply.notFound()) {
     beginList();
     endList();
-    filled_ = false;
+    synced_ = false;
     setAccess(Access::NoSuchResource, reply.message);
   }
   if (reply.forbidden()) setAccess(Access::Forbidden, reply.message);
 
   const bool absent = reply.notFound() || reply.forbidden();
   Duration wait = absent ? backoff_.next(api_.loop(), kLongestWaitWhenForbidden) : backoff_.next(api_.loop());
-  if (absent && need_ == Need::Optional && !filled_) wait = kWaitForOptional;
+  if (absent && need_ == Need::Optional && !synced_) wait = kWaitForOptional;
   work_ = api_.loop().after(std::max(wait, reply.retryAfter), [this] { resume(); });
 }
 

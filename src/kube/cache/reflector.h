@@ -25,9 +25,9 @@ class Reflector : public Immovable {
   void start();
 
   /// A whole list has arrived. What is held may since have gone stale, but it is not partial.
-  [[nodiscard]] bool filled() const { return filled_; }
-  /// Filled, or known to be unavailable.
-  [[nodiscard]] bool settled() const { return filled_ || access_ != Access::Unknown; }
+  [[nodiscard]] bool hasSynced() const { return synced_; }
+  /// Synced, or known to be unavailable.
+  [[nodiscard]] bool syncedOrUnavailable() const { return synced_ || access_ != Access::Unknown; }
   [[nodiscard]] Access access() const { return access_; }
   /// Why the selection is not being followed now; empty if it is.
   [[nodiscard]] const std::string& problem() const { return problem_; }
@@ -70,7 +70,7 @@ class Reflector : public Immovable {
   Need need_;
   Version position_ = 0;
   bool mustList_ = true;
-  bool filled_ = false;
+  bool synced_ = false;
   bool watching_ = false;
   /// The watch has brought something.
   bool heard_ = false;

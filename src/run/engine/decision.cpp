@@ -32,7 +32,7 @@ const Pod* podToAdopt(const Facts& facts) {
 }
 
 std::optional<Action> reopenStampedRun(const Facts& facts) {
-  if (facts.state == nullptr || !isAbout(facts.check, *facts.state)) return std::nullopt;
+  if (facts.state == nullptr || !owns(facts.check, *facts.state)) return std::nullopt;
   const auto found = std::ranges::find(facts.pods, facts.state->uuid, &Pod::uuid);
   const Pod* pod = found == facts.pods.end() ? nullptr : *found;
   if (!isV2Stamp(*facts.state, pod, facts.observed.podInterrupted)) return std::nullopt;
@@ -68,12 +68,12 @@ const Pod* Facts::pod() const {
   return found == pods.end() ? nullptr : *found;
 }
 
-std::optional<Action> recover(const Facts& facts) {
+std::optional<Action> adoptOrRemoveStrayPods(const Facts& facts) {
   if (facts.check.meta.deleting || facts.observed.namespaceTerminating.value_or(false)) return action::Wait{};
   if (std::optional<Action> reopening = reopenStampedRun(facts)) return reopening;
   if (const Claim* claim = facts.claim()) {
     if (std::optional<Action> removal = removeStray(facts, *claim)) return removal;
-  } else if (facts.state != nullptr && !isAbout(facts.check, *facts.state) && !facts.observed.checkConfirmed) {
+  } else if (facts.state != nullptr && !owns(facts.check, *facts.state) && !facts.observed.checkConfirmed) {
     // The state is another UID's, and that may be the successor of the check that our watch still shows.
     return action::ReadCheck{};
   } else if (const Pod* pod = podToAdopt(facts)) {

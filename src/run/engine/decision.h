@@ -86,7 +86,7 @@ using Action = std::variant<action::Wait, Start, action::Store, action::CreatePo
 
 /// What every kind does first: it takes on a run that has no claim, and removes the pods of replaced ones. Nothing if
 /// the claim and the pods agree.
-std::optional<Action> recover(const Facts& facts);
+std::optional<Action> adoptOrRemoveStrayPods(const Facts& facts);
 
 /// Removes a pod that outlives its run's result: at once after an error, else when it is overdue, or in the way of a
 /// run that is `wanted` at that time.

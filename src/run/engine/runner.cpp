@@ -59,7 +59,7 @@ void Runner::reconcile(const kube::Key& key) {
   const MonoTime began = loop_.mono();
   const auto place = entries_.find(key);
   const Check* check = parts_.source.find(key);
-  if (check == nullptr || !parts_.source.ready() || !parts_.store.ready() || !parts_.pods.cache().filled()) {
+  if (check == nullptr || !parts_.source.ready() || !parts_.store.ready() || !parts_.pods.cache().hasSynced()) {
     entries_.erase(place);
     return;
   }

@@ -45,7 +45,7 @@ class Runner : public Immovable {
   [[nodiscard]] virtual State beforeWrite(State next, const Facts& /*facts*/) const { return next; }
 
   struct Entry {
-    /// The run that the memory is about.
+    /// The run that the observations are about.
     std::string uuid;
     Observations observed;
     Backoff backoff;

@@ -37,7 +37,7 @@ class CachedSourceOf : public CheckSource {
                  kube::Need need = kube::Need::Expected)
       : cache_(api, std::move(selection), std::move(parse), need) {}
 
-  [[nodiscard]] bool ready() const override { return cache_.filled(); }
+  [[nodiscard]] bool ready() const override { return cache_.hasSynced(); }
   [[nodiscard]] const Check* find(const kube::Key& key) const override {
     return isShadowed(key) ? nullptr : cache_.find(key);
   }

@@ -21,7 +21,7 @@ struct PastRun {
 };
 
 /// A check's last 30 runs, and how many passed in each of the last 24 hours. It is held and stored as short text,
-/// whose format docs/architecture.md gives.
+/// whose format docs/record.md gives.
 class History {
  public:
   static constexpr std::size_t kMostRuns = 30;

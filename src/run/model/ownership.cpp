@@ -6,14 +6,14 @@ std::optional<WallTime> credible(std::optional<WallTime> time, WallTime now) {
   return time <= after(now, kLargestSkew) ? time : std::nullopt;
 }
 
-bool isAbout(const Check& check, const State& state) {
+bool owns(const Check& check, const State& state) {
   if (!state.ownerUid().empty()) return state.ownerUid() == check.meta.uid;
   // v2 names no owner. A check's result may be older than the check, as after a restore, but never a job's.
   return !(check.runsOnce() || check.madeAgain) || !state.result.at || state.result.at >= check.meta.created;
 }
 
 State draftFor(const Check& check, const State* state) {
-  if (state != nullptr && !isAbout(check, *state)) return inheritedBy(*state, check.meta.uid);
+  if (state != nullptr && !owns(check, *state)) return inheritedBy(*state, check.meta.uid);
   return draft(check.meta.key, state);
 }
 

@@ -13,7 +13,7 @@ inline constexpr Duration kLargestSkew = 1min;
 std::optional<WallTime> credible(std::optional<WallTime> time, WallTime now);
 
 /// False for a state that an earlier check of the same name has left.
-bool isAbout(const Check& check, const State& state);
+bool owns(const Check& check, const State& state);
 /// The state to write over for this very check.
 State draftFor(const Check& check, const State* state);
 /// The stored claim, unless it belongs to an earlier check of the same name.

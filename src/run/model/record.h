@@ -4,7 +4,7 @@
 
 #include "run/model/state.h"
 
-/// The part of a State that upstream's resources have no field for. docs/architecture.md gives the format.
+/// The part of a State that upstream's resources have no field for. docs/record.md gives the format.
 namespace kh::run {
 
 inline constexpr std::string_view kRecordAnnotation = "kuberhealthy.io/record";

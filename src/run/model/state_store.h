@@ -18,11 +18,11 @@ class StateStore : public Immovable {
 
   [[nodiscard]] virtual const kube::Reflector& reflector() const = 0;
 
-  [[nodiscard]] bool ready() const { return reflector().filled(); }
+  [[nodiscard]] bool ready() const { return reflector().hasSynced(); }
   [[nodiscard]] virtual const State* find(const kube::Key& key) const = 0;
   virtual void forEach(const std::function<void(const State&)>& visit) const = 0;
   /// Its resource is missing, or has never been allowed to us.
-  [[nodiscard]] bool unavailable() const { return reflector().settled() && !ready(); }
+  [[nodiscard]] bool unavailable() const { return reflector().syncedOrUnavailable() && !ready(); }
   /// Ready, and with a watch that works.
   [[nodiscard]] bool current() const { return ready() && reflector().problem().empty(); }
   /// As find(), or what a state that was deleted a moment ago said about missed runs. That one's version is 0.

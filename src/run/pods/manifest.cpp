@@ -75,7 +75,8 @@ JsonObject renderSpec(const Check& check, const Claim& claim, const ReportingTar
   JsonObject spec(theirs, {"restartPolicy", "containers", "initContainers", "hostAliases"});
   spec.text("restartPolicy", "Never").objects("containers", containers);
   if (!initContainers.empty()) spec.objects("initContainers", initContainers);
-  return spec.raw("hostAliases", renderHostAliases(theirs["hostAliases"], check, reporting));
+  const std::string aliases = renderHostAliases(theirs["hostAliases"], check, reporting);
+  return aliases == "null" ? spec : spec.raw("hostAliases", aliases);
 }
 
 JsonObject renderMetadata(const Check& check, const Claim& claim) {

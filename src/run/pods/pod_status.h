@@ -25,7 +25,7 @@ inline constexpr PodLabels kV2PodLabels{"app=kuberhealthy-check", "kuberhealthy-
 inline constexpr PodLabels kV3PodLabels{"healthcheck,kh-run-uuid", "healthcheck", "kh-run-uuid",
                                         "kuberhealthyCheckName"};
 
-/// Nothing for a pod that lacks those podLabels.
+/// Nothing for a pod that lacks those labels.
 std::optional<Pod> readPod(JsonView object, const Pod* held, WallTime now, const PodLabels& podLabels = kV2PodLabels);
 
 }  // namespace kh::run

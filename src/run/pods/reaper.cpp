@@ -61,7 +61,7 @@ std::vector<PodToReap> choosePodsToReap(std::vector<const Pod*> pods, const conf
 }
 
 void PodReaper::sweep(const config::ReaperSettings& settings, WallTime now) {
-  if (!pods_.cache().filled()) return;
+  if (!pods_.cache().hasSynced()) return;
   std::deque<WorkQueue::Item> items;
   pods_.forEachCheck([&](std::vector<const Pod*> pods) {
     for (const auto& [pod, reason] : choosePodsToReap(std::move(pods), settings, now)) {

@@ -200,7 +200,7 @@ void Reports::endSearch(const kube::Reply& reply, Id newest) {
   nextSearch_ = loop_.mono() + std::max(kBetweenSearches, reply.retryAfter);
   // The list is of the whole cluster, and any run's report may be waiting for it.
   if (reply.unavailable() && !unmatched_.empty()) health_.noteOutage();
-  const bool sure = reply.ok() && pods_.cache().filled() && pods_.cache().problem().empty() && store_.current();
+  const bool sure = reply.ok() && pods_.cache().hasSynced() && pods_.cache().problem().empty() && store_.current();
   identifyByClaims();
   for (auto next = unmatched_.begin(); next != unmatched_.end() && next->first <= newest;) {
     const Id id = (next++)->first;

@@ -65,7 +65,7 @@ void ApiRoutes::serve(Action action, const http::Request& request, const Request
   }
   const run::KindCaches* caches = findKind(*query);
   if (caches == nullptr) {
-    const auto isRead = [](const run::KindCaches& each) { return each.source.reflector().settled(); };
+    const auto isRead = [](const run::KindCaches& each) { return each.source.reflector().syncedOrUnavailable(); };
     respond(std::ranges::all_of(kinds_, isRead) ? http::textResponse(404, "there is no check " + query->check.str())
                                                 : http::busy("the cluster has not been read yet"));
     return;

@@ -7,7 +7,7 @@
 namespace kh::web {
 namespace {
 
-// PageCache also change with time alone: a check goes stale.
+// Pages also change with time alone: a check goes stale.
 constexpr Duration kKeepPage = 500ms;
 constexpr std::size_t kMostPagesKept = 4;
 constexpr int kRestPerDrawing = 3;

@@ -15,7 +15,7 @@ namespace kh::web {
 
 /// Serves pages that are costly to draw, so that readers, however many, take only a small share of the loop.
 ///
-/// A page is kept until something changes, or half a second has passed. PageCache are drawn one at a time, on another
+/// A page is kept until something changes, or half a second has passed. Pages are drawn one at a time, on another
 /// thread, with a rest after each, and one drawing answers all who wait for it. So a reader never gets a page older
 /// than a change that came before its request.
 class PageCache : public Immovable {

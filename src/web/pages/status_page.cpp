@@ -7,14 +7,14 @@ namespace {
 
 void drawDetails(IndentedJson& json, const status::Snapshot& snapshot, bool jobs) {
   KeyedRows rows;
-  for (const status::Row& row : snapshot.rows) {
+  for (const status::CheckStatus& row : snapshot.rows) {
     if (row.visible() && (row.check->kind == run::Kind::KhJob) == jobs)
       rows.emplace_back(row.check->meta.key.str(), &row);
   }
   sortAndTellApart(rows);
   json.open('{');
   for (const auto& [key, shown] : rows) {
-    const status::Row& row = *shown;
+    const status::CheckStatus& row = *shown;
     const run::Result& result = row.stored->result;
     json.key(key).open('{');
     json.key("OK").boolean(row.ok());
@@ -40,7 +40,7 @@ void sortAndTellApart(KeyedRows& rows) {
   }
 }
 
-void drawErrors(IndentedJson& json, const status::Row& row) {
+void drawErrors(IndentedJson& json, const status::CheckStatus& row) {
   json.open('[');
   json.bulkyTexts([&row] { return row.errors(); });
   json.close(']');
@@ -49,7 +49,7 @@ void drawErrors(IndentedJson& json, const status::Row& row) {
 void drawErrors(IndentedJson& json, const status::Snapshot& snapshot) {
   json.open('[');
   for (const std::string& problem : snapshot.problems) json.text(problem);
-  for (const status::Row& row : snapshot.rows) {
+  for (const status::CheckStatus& row : snapshot.rows) {
     json.bulkyTexts([&row] {
       std::vector<std::string_view> errors = row.errors();
       std::erase_if(errors, isBlank);

@@ -29,7 +29,7 @@ void StreamedPages::shedOldest() {
     // The newest page is allowed its own size, whatever that is.
     for (const auto& weak : pages_ | std::views::take(pages_.size() - 1)) {
       const auto page = weak.lock();
-      bytes += page->text.heldBytes() + (page->snapshot->rows.capacity() * sizeof(status::Row));
+      bytes += page->text.heldBytes() + (page->snapshot->rows.capacity() * sizeof(status::CheckStatus));
     }
     return bytes;
   };
@@ -43,7 +43,7 @@ void StreamedPages::shedOldest() {
 
 std::shared_ptr<http::StreamingBody> StreamedPages::read(const std::shared_ptr<StreamedPage>& page) {
   auto stream = std::make_shared<http::StreamingBody>();
-  // The flow is this body's alone, and is opened only by its owner.
+  // The flow control is this body's alone, and is opened only by its owner.
   stream->flow->onOpen = [&body = *stream, page, readers = readers_, position = LazyText::Position()]() mutable {
     const std::size_t share = kBytesOfAllPieces / static_cast<std::size_t>(readers.use_count());
     body.cut = !page->snapshot;

@@ -23,7 +23,7 @@ std::string drawRuns(const run::History& history) {
 constexpr std::size_t kListedBytesOfError = 512;
 constexpr std::size_t kListedBytesOfCheck = 2048;
 
-void addErrors(JsonObject& json, const status::Row& row, ErrorLength length) {
+void addErrors(JsonObject& json, const status::CheckStatus& row, ErrorLength length) {
   std::vector<std::string> listed;
   std::size_t bytes = 0;
   bool cut = false;
@@ -39,7 +39,7 @@ void addErrors(JsonObject& json, const status::Row& row, ErrorLength length) {
   json.raw("errors", jsonList(listed)).boolean("errorsCut", cut);
 }
 
-std::string drawCheck(const status::Row& row, WallTime now, ErrorLength length) {
+std::string drawCheck(const status::CheckStatus& row, WallTime now, ErrorLength length) {
   const run::Check& check = *row.check;
   const run::State& state = *row.stored;
   const run::History history = state.history();
@@ -83,7 +83,7 @@ LazyText drawUiData(const status::Snapshot& snapshot, config::ApiAccess access, 
   page.held() = head.str();
   page.held().pop_back();
   page.held() += R"(,"checks":[)";
-  for (const status::Row& row : snapshot.rows) {
+  for (const status::CheckStatus& row : snapshot.rows) {
     if (&row != snapshot.rows.data()) page.held() += ',';
     page.appendBulky([&row, now = snapshot.time, length] { return drawCheck(row, now, length); });
   }

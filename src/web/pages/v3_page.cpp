@@ -14,16 +14,16 @@ std::int64_t wholeSeconds(Duration duration) {
 }
 
 /// v3 is not OK until then, and pipelines that apply a HealthCheck and poll this page count on that.
-bool awaitsFirstResult(const status::Row& row) {
+bool awaitsFirstResult(const status::CheckStatus& row) {
   return row.check->kind == run::Kind::HealthCheck && !row.visible() && row.check->annotations.timing.empty();
 }
 
 KeyedRows keyByName(const status::Snapshot& snapshot) {
   std::map<std::string_view, int> uses;
-  for (const status::Row& row : snapshot.rows) ++uses[row.check->meta.key.name];
+  for (const status::CheckStatus& row : snapshot.rows) ++uses[row.check->meta.key.name];
   KeyedRows rows;
   rows.reserve(snapshot.rows.size());
-  for (const status::Row& row : snapshot.rows) {
+  for (const status::CheckStatus& row : snapshot.rows) {
     const kube::Key& key = row.check->meta.key;
     rows.emplace_back(uses[key.name] > 1 ? key.str() : key.name, &row);
   }
@@ -31,7 +31,7 @@ KeyedRows keyByName(const status::Snapshot& snapshot) {
   return rows;
 }
 
-void drawDetail(IndentedJson& json, const status::Row& row, WallTime now) {
+void drawDetail(IndentedJson& json, const status::CheckStatus& row, WallTime now) {
   const run::Check& check = *row.check;
   const run::State& state = *row.stored;
   const run::RunCounts counts = state.counts();

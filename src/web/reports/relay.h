@@ -9,10 +9,10 @@
 
 namespace kh::web {
 
-/// PodLabels a report that another replica has passed on, so that it goes no further. Its value is when the report
+/// Marks a report that another replica has passed on, so that it goes no further. Its value is when the report
 /// first arrived, in Unix milliseconds: a copy that is slow must not overtake a later report.
 inline constexpr std::string_view kRelayedHeader = "kh-relayed";
-/// PodLabels such a report as a HealthCheck's, whatever the route.
+/// Marks such a report as a HealthCheck's, whatever the route.
 inline constexpr std::string_view kRelayedV3Header = "kh-relayed-healthcheck";
 
 /// Passes a report that this replica cannot store back to the Service, until it reaches one that can.

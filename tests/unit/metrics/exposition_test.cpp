@@ -29,10 +29,10 @@ struct Scrape {
   bool visible = true;
 
   [[nodiscard]] std::string page() const {
-    const status::Row row{.check = shared(check),
-                          .stored = shared(state),
-                          .state = visible ? status::applyThreshold(check, state) : status::CheckState::Pending,
-                          .showsStoredErrors = true};
+    const status::CheckStatus row{.check = shared(check),
+                                  .stored = shared(state),
+                                  .state = visible ? status::applyThreshold(check, state) : status::CheckState::Pending,
+                                  .showsStoredErrors = true};
     return metrics::draw({.time = kNoon + 90s, .ready = true, .master = "kh-0", .rows = {row}}, own, settings).held();
   }
   /// As a number, since versions of prometheus-cpp write them differently.

@@ -10,7 +10,7 @@ using namespace kh::testing;
 
 TEST_CASE_METHOD(Page, "a check is hidden until it has a result or something to say") {
   CHECK_FALSE(rowAt(1s).visible());
-  CHECK_FALSE(status::assess(shared(check), nullptr, {pods, 3, kNoon}).visible());
+  CHECK_FALSE(status::computeCheckStatus(shared(check), nullptr, {pods, 3, kNoon}).visible());
   CHECK(rowAt(9min).visible());
   check.annotations = makeCheck(annotation("schedule", "nightly")).annotations;
   CHECK(rowAt(1s).visible());
@@ -42,7 +42,7 @@ TEST_CASE_METHOD(Page, "the result of an earlier check or job of the same name i
 TEST_CASE_METHOD(Page, "a stale check is shown as failed, and says since when") {
   state = reported(state, kNoon + 5s);
   CHECK(rowAt(8min).ok());
-  const status::Row row = rowAt(8min + 6s);
+  const status::CheckStatus row = rowAt(8min + 6s);
   CHECK(row.stale());
   CHECK_FALSE(row.ok());
   CHECK_THAT(std::string(row.errors().at(0)), mentions("2026-01-05T12:00:05Z"));

@@ -36,6 +36,7 @@ TEST_CASE("lists, numbers and booleans") {
 
 TEST_CASE("encodings") {
   CHECK(percentEncode("a-._~ /+\u00e9") == "a-._~%20%2F%2B%C3%A9");
+  CHECK(percentEncode(std::string("a\0b", 3)) == "a%00b");
   CHECK(percentDecode("a+b%2b%2F") == "a+b+/");
   for (const auto* malformed : {"%zz", "%-1", "%4"}) CHECK(percentDecode(malformed) == malformed);
   const StringMap pairs = {{"", ""}, {"f", "Zg=="}, {"fo", "Zm8="}, {"foo", "Zm9v"}, {"\xFB\xFF", "+/8="}};

@@ -13,7 +13,7 @@ using namespace kh;
 
 // cpprestsdk never frees the copy of a proxy's password that it makes for each tunnel.
 extern "C" const char* __lsan_default_suppressions() {
-  return "leak:web::credentials::_internal_decrypt\nleak:generate_basic_proxy_auth_header";
+  return "leak:_internal_decrypt\nleak:generate_basic_proxy_auth_header";
 }
 
 namespace {

@@ -60,7 +60,7 @@ std::string chunked(const std::string& body) {
   return post("Transfer-Encoding: chunked") + body;
 }
 
-/// SeenObjects each request, but holds `/hold`, throws on `/throw` and sends 32 MiB for `/large`.
+/// Echoes each request, but holds `/hold`, throws on `/throw` and sends 32 MiB for `/large`.
 struct Site {
   explicit Site(const Limits& limits = {}, const std::string& address = "127.0.0.1:0") {
     const Handler handler = [this](const Request& request, const Respond& respond) {

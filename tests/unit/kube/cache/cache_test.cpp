@@ -111,7 +111,7 @@ struct Following {
 TEST_CASE_METHOD(Listing, "a cache lists by pages, then watches from the list's version") {
   CHECK_THAT(target(), mentions("/api/v1/namespaces/team/pods?") && mentions("labelSelector=app%3Dx"));
   answerList({thing("a", 1)}, 10, "x/y");
-  CHECK_FALSE(cache.filled());
+  CHECK_FALSE(cache.hasSynced());
   CHECK_THAT(target(), mentions("continue=x%2Fy") && !mentions("resourceVersion"));
   SECTION("the last page fills it") {
     answerList({thing("b", 2)}, 10);
@@ -124,7 +124,7 @@ TEST_CASE_METHOD(Listing, "a cache lists by pages, then watches from the list's 
     answerList({thing("b", 2)}, 10);
     CHECK(held() == "b2");
   }
-  CHECK(cache.filled());
+  CHECK(cache.hasSynced());
   expectWatchFrom(10);
   CHECK_THAT(target(), mentions("allowWatchBookmarks=true") && mentions("timeoutSeconds="));
 }
@@ -144,7 +144,7 @@ TEST_CASE_METHOD(Listing, "a list that takes a minute is waited for, beside one 
   CHECK(first.open != http.last().open);
   answered.feed(R"({"metadata":{"resourceVersion":"5"},"items":[]})");
   answered.end({.status = 200});
-  CHECK(cache.filled());
+  CHECK(cache.hasSynced());
   CHECK_FALSE(api.health().lastOutage());
 }
 
@@ -163,10 +163,10 @@ TEST_CASE_METHOD(Listing, "a list is tried again if the server is silent, or the
     loop.advance(0s);
   }
   CHECK_FALSE(list.open);
-  CHECK_FALSE(cache.filled());
+  CHECK_FALSE(cache.hasSynced());
   CHECK_THAT(cache.problem(), mentions("pods"));
   answerList({thing("a", 1)}, 10);
-  CHECK(cache.filled());
+  CHECK(cache.hasSynced());
 }
 
 TEST_CASE_METHOD(Listing, "a page that is too large is asked for in smaller ones") {
@@ -183,8 +183,8 @@ TEST_CASE_METHOD(Listing, "a missing or forbidden resource is named once, and re
     http.last().end(failure(status));
   }
   CHECK(cache.access() == (status == 403 ? Reflector::Access::Forbidden : Reflector::Access::NoSuchResource));
-  CHECK(cache.settled());
-  CHECK_FALSE(cache.filled());
+  CHECK(cache.syncedOrUnavailable());
+  CHECK_FALSE(cache.hasSynced());
   CHECK(api.health().outage().empty());
   REQUIRE(log.lines.size() == 1);
   CHECK_THAT(log.lines[0], mentions("pods"));
@@ -232,7 +232,7 @@ TEST_CASE_METHOD(Watching, "a watch that cannot go on is followed by a list, whi
   SECTION("an unreadable event") {
     watch->feed("{broken\n");
   }
-  CHECK(cache.filled());
+  CHECK(cache.hasSynced());
   CHECK(held() == "a1 b2");
   answerList({thing("a", 30, "another"), thing("c", 31)}, 40);
   CHECK(changes == Texts{"a1>", ">a30", ">c31", "b2>"});

@@ -65,7 +65,7 @@ TEST_CASE_METHOD(Page, "details are sorted by their whole key, as v2 sorts them"
   other.meta.key.ns = "team-a";
   show(check);
   show(other);
-  std::ranges::sort(snapshot.rows, {}, [](const status::Row& row) { return row.check->meta.key; });
+  std::ranges::sort(snapshot.rows, {}, [](const status::CheckStatus& row) { return row.check->meta.key; });
   const std::string page = web::drawStatusPage(snapshot).held();
   CHECK(page.find("team-a/dns") < page.find("team/dns"));
 }

@@ -1,4 +1,4 @@
-#include "kube/session.h"
+#include "kube/blocking_client.h"
 
 #include <algorithm>
 
@@ -22,25 +22,25 @@ Access requireAccess(AsioLoop& loop, const std::string& kubeconfig) {
 
 }  // namespace
 
-Session::Session(BlockingSteps& steps, const std::string& kubeconfig)
+BlockingClient::BlockingClient(BlockingSteps& steps, const std::string& kubeconfig)
     : steps_(steps), access_(requireAccess(steps.loop(), kubeconfig)), api_(steps.loop(), *access_.client) {
   if (access_.loginTime == 0s) return;
   // A person takes longer to log in than any other request may. What goes wrong here, the next request will say.
   awaitResponse(steps, "logging in", *access_.client, {.target = "/version", .timeout = access_.loginTime + 1s});
 }
 
-bool Session::isWorthAnotherTry(const Reply& reply, int attempt) const {
+bool BlockingClient::isWorthAnotherTry(const Reply& reply, int attempt) const {
   const bool hasAnswered =
       std::ranges::any_of(api_.counts(), [](const auto& count) { return count.first.second == 200; });
   return reply.throttled() || (reply.unavailable() && reply.status != 401 && (hasAnswered || attempt < kMostAttempts));
 }
 
-std::string Session::defaultNamespace() const {
+std::string BlockingClient::defaultNamespace() const {
   return access_.defaultNamespace.empty() ? "default" : access_.defaultNamespace;
 }
 
-int Session::persist(const std::string& action, std::initializer_list<int> tolerated,
-                     const std::function<Handle(std::function<void(const Reply&, bool)>)>& request) {
+int BlockingClient::persist(const std::string& action, std::initializer_list<int> tolerated,
+                            const std::function<Handle(std::function<void(const Reply&, bool)>)>& request) {
   const std::string activity = "trying to " + action;
   for (int attempt = 1;; ++attempt) {
     Reply outcome;
@@ -58,7 +58,8 @@ int Session::persist(const std::string& action, std::initializer_list<int> toler
   }
 }
 
-Session::Answer Session::call(const std::string& action, const Call& call, std::initializer_list<int> tolerated) {
+BlockingClient::Answer BlockingClient::call(const std::string& action, const Call& call,
+                                            std::initializer_list<int> tolerated) {
   Answer answer;
   answer.status = persist(action, tolerated, [&](const auto& done) {
     return api_.call(call, [&answer, done](const Reply& reply) {
@@ -69,7 +70,8 @@ Session::Answer Session::call(const std::string& action, const Call& call, std::
   return answer;
 }
 
-bool Session::forEach(const Selection& selection, const std::function<void(JsonView)>& visit, bool tolerateForbidden) {
+bool BlockingClient::forEach(const Selection& selection, const std::function<void(JsonView)>& visit,
+                             bool tolerateForbidden) {
   constexpr int kForbidden = 403;
   const std::string action =
       "list " + std::string(selection.resource.plural) + (selection.ns.empty() ? "" : " in " + selection.ns);

@@ -1,4 +1,4 @@
-#include "masterCalculation/replicas.h"
+#include "masterCalculation/alphabetical.h"
 #include "support/builders.h"
 #include "support/catch.h"
 
@@ -17,14 +17,15 @@ master::Replica replica(const std::string& name, const std::string& condition = 
 }  // namespace
 
 TEST_CASE("the master is the first Running pod, bytewise, that is ready and not terminating") {
-  using master::rank;
-  CHECK(rank({replica("kh-9"), replica("kh-a"), replica("kh-10")}).eligible == Texts{"kh-10", "kh-9", "kh-a"});
-  const master::Ranking ranking =
-      rank({replica("a", "pending"), replica("b", "terminating"), replica("c", "unready"), replica("d")});
+  CHECK(master::sortRunningPods({replica("kh-9"), replica("kh-a"), replica("kh-10")}).eligible ==
+        Texts{"kh-10", "kh-9", "kh-a"});
+  const master::Ranking ranking = master::sortRunningPods(
+      {replica("a", "pending"), replica("b", "terminating"), replica("c", "unready"), replica("d")});
   CHECK(ranking.first() == "d");
   CHECK(ranking.passedOver == Texts{"b, which is terminating", "c, which is not ready"});
-  CHECK(rank({replica("a", "terminating"), replica("c", "unready"), replica("b", "unready")}).first() == "b");
-  CHECK(rank({replica("a", "terminating"), replica("b", "pending")}).first().empty());
+  CHECK(master::sortRunningPods({replica("a", "terminating"), replica("c", "unready"), replica("b", "unready")})
+            .first() == "b");
+  CHECK(master::sortRunningPods({replica("a", "terminating"), replica("b", "pending")}).first().empty());
   CHECK(master::sameName("KH-0", "kh-0"));
   CHECK_FALSE(master::sameName("kh-0", "kh-00"));
 }

@@ -8,9 +8,9 @@ namespace kh {
 
 /// Follows results as they are stored, by whichever replica: counts their durations, and says when a check starts or
 /// stops failing. Every replica logs that, and the master also writes an Event.
-class ResultObserver : public Immovable {
+class TransitionRecorder : public Immovable {
  public:
-  ResultObserver(Caches& caches, run::Events& events, std::function<bool()> isMaster);
+  TransitionRecorder(Caches& caches, run::Events& events, std::function<bool()> isMaster);
 
   [[nodiscard]] prometheus::ClientMetric runDurations() const { return runDurations_.Collect(); }
 

@@ -12,7 +12,7 @@ namespace kh::kube {
 /// The API server, for a command or a check: each call returns with its answer, or throws Failure.
 /// `action` completes "cannot ...". A server that is unavailable is asked again: a few times or, once it has
 /// answered, until the time limit.
-class Session : public Immovable {
+class BlockingClient : public Immovable {
  public:
   struct Answer {
     int status = 0;
@@ -20,9 +20,9 @@ class Session : public Immovable {
   };
 
   /// With no `kubeconfig`, credentials are found as the operator finds them.
-  explicit Session(BlockingSteps& steps, const std::string& kubeconfig = {});
+  explicit BlockingClient(BlockingSteps& steps, const std::string& kubeconfig = {});
 
-  [[nodiscard]] HttpClient& client() const { return *access_.client; }
+  [[nodiscard]] HttpClient& http() const { return *access_.client; }
   /// The kubeconfig context's or the service account's, else `default`.
   [[nodiscard]] std::string defaultNamespace() const;
 

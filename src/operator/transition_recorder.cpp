@@ -1,4 +1,4 @@
-#include "operator/result_observer.h"
+#include "operator/transition_recorder.h"
 
 #include "base/log.h"
 #include "status/check_state.h"
@@ -18,7 +18,7 @@ run::Event eventFor(const run::Check& check, const run::State* stored) {
 
 }  // namespace
 
-ResultObserver::ResultObserver(Caches& caches, run::Events& events, std::function<bool()> isMaster)
+TransitionRecorder::TransitionRecorder(Caches& caches, run::Events& events, std::function<bool()> isMaster)
     : events_(events), isMaster_(std::move(isMaster)) {
   for (const run::KindCaches& kind : caches.kinds()) {
     subscriptions_.push_back(kind.store.onChange([this, kind](const run::State* before, const run::State* now) {
@@ -29,7 +29,7 @@ ResultObserver::ResultObserver(Caches& caches, run::Events& events, std::functio
   }
 }
 
-void ResultObserver::noteResult(const run::Check& check, const run::State* before, const run::State& now) {
+void TransitionRecorder::noteResult(const run::Check& check, const run::State* before, const run::State& now) {
   if (check.kind != run::Kind::KhJob) runDurations_.Observe(now.result.seconds());
   const run::Event event = eventFor(check, &now);
   if (event.reason == eventFor(check, before).reason) return;
