@@ -32,6 +32,9 @@ def test_an_idle_connection_is_closed_after_120_s(lab):
 def test_a_watch_that_goes_silent_is_replaced(lab):
     replica, relay = start_behind_relay(lab)
     lab.await_mastery()
+    # A request that meets the silence first would have the watches replaced, with no outage to log.
+    lab.await_caches()
+    until("no request is under way", lambda: not any("requests_in_flight{" in line for line in replica.metrics()))
     relay.silence()
     lab.add_check("new")
 

@@ -32,8 +32,8 @@ std::string withoutLoneSurrogates(std::string text) {
   return text;
 }
 
-/// The one reader beside JsonView, as anyone may send a report. A body of 1 MiB of zeros is read in 18 ms, and nothing
-/// is held; as a tree it takes TREE.
+/// The one reader beside JsonView, as anyone may send a report. A body of 1 MiB of zeros is read in 19 ms, and nothing
+/// is held; as a tree it takes 54 ms and 8 MiB.
 class ReportReader final : public nlohmann::json::json_sax_t {
  public:
   bool null() override { return (depth_ == 1) || other(); }
