@@ -22,10 +22,14 @@ spec:
     - name: v1
       served: true
       storage: true
+      subresources:
+        status: {}
       additionalPrinterColumns:
+        - {name: State, type: string, jsonPath: .status.state}
         - {name: Interval, type: string, jsonPath: .spec.runInterval}
         - {name: Timeout, type: string, jsonPath: .spec.timeout}
         - {name: Image, type: string, jsonPath: ".spec.podSpec.containers[0].image", priority: 1}
+        - {name: Warning, type: string, jsonPath: ".status.warnings[0]", priority: 1}
         - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
       schema:
         openAPIV3Schema:
@@ -54,6 +58,32 @@ spec:
                   description: Annotations to add to the checker pod.
                   type: object
                   additionalProperties: {type: string}
+            status:
+              description: Written by Kuberhealthy's master, when it changes.
+              type: object
+              properties:
+                state:
+                  description: passing, failing, unconfirmed, pending, suspended or stale.
+                  type: string
+                warnings:
+                  description: Values of the spec that were replaced by a default.
+                  type: array
+                  items: {type: string}
+                conditions:
+                  description: Healthy is True or False as the status page shows it, and Unknown where that does not.
+                  type: array
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys: [type]
+                  items:
+                    type: object
+                    required: [type, status]
+                    properties:
+                      type: {type: string}
+                      status: {type: string, enum: ["True", "False", Unknown]}
+                      reason: {type: string}
+                      message: {type: string}
+                      observedGeneration: {type: integer, format: int64}
+                      lastTransitionTime: {type: string, format: date-time}
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -72,9 +102,13 @@ spec:
     - name: v1
       served: true
       storage: true
+      subresources:
+        status: {}
       additionalPrinterColumns:
+        - {name: State, type: string, jsonPath: .status.state}
         - {name: Phase, type: string, jsonPath: .spec.phase}
         - {name: Timeout, type: string, jsonPath: .spec.timeout}
+        - {name: Warning, type: string, jsonPath: ".status.warnings[0]", priority: 1}
         - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
       schema:
         openAPIV3Schema:
@@ -103,6 +137,32 @@ spec:
                   description: Annotations to add to the checker pod.
                   type: object
                   additionalProperties: {type: string}
+            status:
+              description: Written by Kuberhealthy's master, when it changes.
+              type: object
+              properties:
+                state:
+                  description: passing, failing, unconfirmed, pending, suspended or stale.
+                  type: string
+                warnings:
+                  description: Values of the spec that were replaced by a default.
+                  type: array
+                  items: {type: string}
+                conditions:
+                  description: Healthy is True or False as the status page shows it, and Unknown where that does not.
+                  type: array
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys: [type]
+                  items:
+                    type: object
+                    required: [type, status]
+                    properties:
+                      type: {type: string}
+                      status: {type: string, enum: ["True", "False", Unknown]}
+                      reason: {type: string}
+                      message: {type: string}
+                      observedGeneration: {type: integer, format: int64}
+                      lastTransitionTime: {type: string, format: date-time}
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -207,10 +267,13 @@ metadata:
 rules:
   - apiGroups: [""]
     resources: ["pods"]
-    verbs: ["get","list","watch","create","delete"]
+    verbs: ["get","list","watch","create","patch","delete"]
   - apiGroups: [""]
     resources: ["events"]
-    verbs: ["create"]
+    verbs: ["create","list"]
+  - apiGroups: ["comcast.github.io"]
+    resources: ["khchecks/status","khjobs/status"]
+    verbs: ["patch"]
   - apiGroups: ["comcast.github.io"]
     resources: ["khchecks"]
     verbs: ["get","list","watch"]
@@ -220,6 +283,27 @@ rules:
   - apiGroups: ["comcast.github.io"]
     resources: ["khstates"]
     verbs: ["get","list","watch","create","update","patch","delete"]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: kuberhealthy-on-call
+rules:
+  - apiGroups: [""]
+    resources: ["pods","events"]
+    verbs: ["get","list","watch"]
+  - apiGroups: [""]
+    resources: ["pods/log"]
+    verbs: ["get"]
+  - apiGroups: ["comcast.github.io"]
+    resources: ["khchecks"]
+    verbs: ["get","list","watch","patch"]
+  - apiGroups: ["comcast.github.io"]
+    resources: ["khjobs","khstates"]
+    verbs: ["get","list","watch"]
+  - apiGroups: ["kuberhealthy.github.io"]
+    resources: ["healthchecks"]
+    verbs: ["get","list","watch","patch"]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -1,5 +1,7 @@
 #include "cli/cluster_reader.h"
 
+#include "config/names.h"
+
 namespace kh::cli {
 namespace {
 
@@ -33,6 +35,32 @@ std::vector<std::string> ClusterReader::blindSpots() const {
       problems.push_back(reading.problem());
   }
   return problems;
+}
+
+const run::KindCaches& ClusterReader::find(const kube::Key& key, const std::string& kind) const {
+  const run::KindCaches* found = nullptr;
+  for (const run::KindCaches& each : caches.kinds()) {
+    if (run::parseKind(kind).value_or(each.kind) != each.kind || each.source.find(key) == nullptr) continue;
+    if (found != nullptr)
+      throw Failure(key.str() + " is both a " + std::string(run::namesOf(found->kind).singular) +
+                    " and a HealthCheck: choose with --kind");
+    found = &each;
+  }
+  if (found != nullptr) return *found;
+  throw Failure("there is no check " + key.name + " in the namespace " + key.ns +
+                (blindSpots().empty() ? "" : ", as far as you may see"));
+}
+
+kube::Key readName(const CheckName& options, const std::string& usualNamespace) {
+  kube::Key key{.ns = options.ns.empty() ? usualNamespace : options.ns, .name = options.name};
+  if (const std::size_t slash = options.name.find('/'); slash != std::string::npos) {
+    key = {.ns = options.name.substr(0, slash), .name = options.name.substr(slash + 1)};
+    if (!options.ns.empty() && options.ns != key.ns) throw Failure("--namespace and the name's own namespace differ");
+  }
+  if (!config::isNamespaceName(key.ns) || !config::isObjectName(key.name)) {
+    throw Failure(quote(key.str()) + " is not the namespace and name of a check");
+  }
+  return key;
 }
 
 }  // namespace kh::cli

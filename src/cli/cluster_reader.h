@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/commands.h"
 #include "kube/blocking_client.h"
 #include "operator/caches.h"
 
@@ -17,8 +18,13 @@ class ClusterReader : public Immovable {
   /// Why some kind's checks or results are hidden from this user.
   [[nodiscard]] std::vector<std::string> blindSpots() const;
 
+  /// Throws Failure unless there is exactly one check or job of that name, and of that kind if one is given.
+  [[nodiscard]] const run::KindCaches& find(const kube::Key& key, const std::string& kind) const;
+
   config::Settings settings;
   Caches caches;
 };
+
+kube::Key readName(const CheckName& options, const std::string& usualNamespace);
 
 }  // namespace kh::cli

@@ -19,6 +19,8 @@ class CommandLine : public Immovable {
     app_.require_subcommand(1);
     addStatus();
     addRun();
+    addHistory();
+    addLogs();
     addValidate();
     addCheck();
     addReport();
@@ -63,33 +65,64 @@ class CommandLine : public Immovable {
     command->callback([this] { code_ = showStatus(status_); });
   }
 
+  static CLI::Option* addName(CLI::App* command, CheckName& check) {
+    CLI::Option* name = command->add_option("name", check.name, "The check, as NAME or NAMESPACE/NAME");
+    command->add_option("-n,--namespace", check.ns, "Its namespace (default: the kubeconfig's)");
+    command->add_option("--kind", check.kind, "Where two kinds have the name")
+        ->check(CLI::IsMember({"khcheck", "khjob", "healthcheck"}));
+    command->add_option("--kubeconfig", check.kubeconfig, "Use this kubeconfig");
+    return name;
+  }
+
+  void addHistory() {
+    CLI::App* command = app_.add_subcommand("history", "Show a check's last ten incidents");
+    addName(command, history_.check)->required();
+    command->add_option("-o,--output", history_.output, "The form")->check(CLI::IsMember({"table", "json"}));
+    command->callback([this] { code_ = showHistory(history_); });
+  }
+
+  void addLogs() {
+    CLI::App* command = app_.add_subcommand("logs", "Print the log of a check's latest run");
+    addName(command, logs_.check)->required();
+    command->add_flag("--failed", logs_.failed, "Of its latest failure instead");
+    command->add_flag("-f,--follow", logs_.follow, "Go on until the container ends");
+    command->add_option("-c,--container", logs_.container, "Default: one that failed, else the check's own");
+    command->callback([this] { code_ = showLog(logs_); });
+  }
+
   void addRun() {
     CLI::App* command = app_.add_subcommand("run", "Start a check now, after any run that is under way");
-    command->footer("With --wait, exits with 0 if that run passes, 1 if it fails, and 2 if it cannot tell.");
-    command->add_option("name", run_.name, "The check, as NAME or NAMESPACE/NAME")->required();
-    command->add_option("-n,--namespace", run_.ns, "Its namespace (default: the kubeconfig's)");
-    command->add_option("--kind", run_.kind, "Where both kinds have the name")
-        ->check(CLI::IsMember({"khcheck", "healthcheck"}));
-    command->add_option("--kubeconfig", run_.kubeconfig, "Use this kubeconfig");
-    CLI::Option* wait = command->add_flag("-w,--wait", run_.wait, "Wait for the result");
+    command->footer("When it waits, exits with 0 if that run passes, 1 if it fails, and 2 if it cannot tell.");
+    CLI::Option* name = addName(command, run_.check);
+    command->add_option("-f,--filename", run_.file, "Run this manifest once, wait, and remove it; - is standard input")
+        ->excludes(name);
+    command->add_flag("-w,--wait", run_.wait, "Wait for the result");
+    command->add_flag("--logs", run_.logs, "Wait, and print the run's log");
     const auto readTimeout = [this](const std::string& text) {
       run_.timeout = parseDuration(text);
       if (run_.timeout.value_or(0s) <= 0s)
         throw CLI::ValidationError("--timeout", "expected a duration such as 90s or 5m");
     };
-    command
-        ->add_option_function<std::string>("--timeout", readTimeout,
-                                           "For the wait (default: twice the check's, and a minute)")
-        ->needs(wait);
-    command->callback([this] { code_ = runNow(run_); });
+    command->add_option_function<std::string>("--timeout", readTimeout,
+                                              "For the wait (default: twice the check's, and a minute)");
+    command->callback([this] {
+      if (run_.check.name.empty() && run_.file.empty()) throw CLI::RequiredError("name, or -f,");
+      if (run_.timeout && !run_.wait && !run_.logs && run_.file.empty())
+        throw CLI::RequiresError("--timeout", "--wait");
+      code_ = run_.file.empty() ? runNow(run_) : runDraft(run_);
+    });
   }
 
   void addValidate() {
-    CLI::App* command =
-        app_.add_subcommand("validate", "Find mistakes in manifests and settings files, with no cluster");
+    CLI::App* command = app_.add_subcommand("validate", "Find mistakes in manifests and settings files");
     command->footer("Exits with 1 if there is an error.");
     command->add_option("file", validate_.files, "YAML or JSON; - is standard input")->required();
     command->add_flag("--strict", validate_.strict, "Count warnings as errors");
+    CLI::Option* server =
+        command->add_flag("--server", validate_.server, "Also ask the API server for a dry run of each pod");
+    command->add_option("-n,--namespace", validate_.ns, "For manifests that name none (default: the kubeconfig's)")
+        ->needs(server);
+    command->add_option("--kubeconfig", validate_.kubeconfig, "Use this kubeconfig")->needs(server);
     command->callback([this] { code_ = validate(validate_); });
   }
 
@@ -122,6 +155,8 @@ class CommandLine : public Immovable {
   CLI::App app_{"", "kuberhealthy"};
   StatusOptions status_;
   RunOptions run_;
+  HistoryOptions history_;
+  LogsOptions logs_;
   ValidateOptions validate_;
   std::string check_;
   std::vector<std::string> errors_;

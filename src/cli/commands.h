@@ -21,20 +21,49 @@ struct StatusOptions {
 };
 int showStatus(const StatusOptions& options);
 
-struct RunOptions {
+/// Names one check.
+struct CheckName {
   /// `name` or `namespace/name`
   std::string name;
   std::string ns;
   std::string kind;
   std::string kubeconfig;
+};
+
+struct RunOptions {
+  CheckName check;
+  /// A manifest, in place of the name.
+  std::string file;
   bool wait = false;
+  bool logs = false;
   std::optional<Duration> timeout;
 };
+
 int runNow(const RunOptions& options);
+int runDraft(const RunOptions& options);
+
+struct HistoryOptions {
+  CheckName check;
+  std::string output = "table";
+};
+
+int showHistory(const HistoryOptions& options);
+
+struct LogsOptions {
+  CheckName check;
+  bool failed = false;
+  bool follow = false;
+  std::string container;
+};
+
+int showLog(const LogsOptions& options);
 
 struct ValidateOptions {
   std::vector<std::string> files;
   bool strict = false;
+  bool server = false;
+  std::string ns;
+  std::string kubeconfig;
 };
 int validate(const ValidateOptions& options);
 

@@ -14,8 +14,10 @@ constexpr const char* summary =
     "Runs Kuberhealthy checks as pods, and serves their results as JSON and Prometheus metrics.";
 constexpr const char* footer = R"(Commands, each with its own --help:
   status      Show every check's result; exit with 1 if any fails
-  run         Start a check now and, with --wait, exit with its result
-  validate    Find mistakes in manifests and settings files, with no cluster
+  run         Start a check now, or try a manifest with -f, and exit with its result
+  history     Show a check's last ten incidents
+  logs        Print the log of a check's latest run, or of its latest failure
+  validate    Find mistakes in manifests and settings files
   check       Run one of the built-in checks
   report      Send a result from a checker pod's shell script
 With no command, this is the operator.

@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <set>
 
+#include "cli/manifests.h"
+#include "cli/pod_fields.h"
 #include "config/names.h"
-#include "healthcheck/health_checks.h"
 #include "khcheck/annotations.h"
-#include "khcheck/spec.h"
-#include "khjob/jobs.h"
 
 namespace kh::cli {
 namespace {
@@ -28,10 +27,12 @@ int lineOf(const Node& map, std::string_view key) {
   return found != map.entries.rend() ? found->line : map.line;
 }
 
-run::Check readSpec(JsonView object, run::Kind kind) {
-  if (kind == run::Kind::KhJob) return khjob::readSpec(object, nullptr, {}, {});
-  return kind == run::Kind::KhCheck ? khcheck::readSpec(object, nullptr, {}, {})
-                                    : healthcheck::readSpec(object, nullptr, {}, {});
+/// A right name also comes under no prefix, or under an API group's.
+std::string adviseOn(const std::string& annotation, const std::vector<std::string>& known) {
+  const std::size_t name = annotation.rfind('/') + 1;
+  const bool meantForUs =
+      name == 0 || annotation.starts_with("comcast.github.io/") || annotation.starts_with("kuberhealthy");
+  return suggestion(meantForUs ? std::string(khcheck::kAnnotationPrefix) + annotation.substr(name) : annotation, known);
 }
 
 class Reviewer {
@@ -57,6 +58,15 @@ class Reviewer {
     findings_.push_back({.line = lineOf(map, key), .error = error, .message = std::move(message)});
   }
 
+  /// The API server drops a field that it does not know, and the check then runs without it.
+  void reviewSpelling(const Node& map, std::string_view fields, const std::string& path) {
+    const std::vector<std::string> known = splitList(fields);
+    for (const yaml::Entry& entry : map.entries) {
+      const std::string advice = std::ranges::count(known, entry.key) == 0 ? suggestion(entry.key, known) : "";
+      if (!advice.empty()) add(map, entry.key, join({path, entry.key, " is not a field", advice}, ""), false);
+    }
+  }
+
   [[nodiscard]] std::string summarize(const run::Check& check) const {
     const kube::Key& key = check.meta.key;
     std::string when = "every " + formatDuration(check.interval);
@@ -72,6 +82,8 @@ class Reviewer {
     if (manifest_["apiVersion"].text != apiVersion)
       add(manifest_, "apiVersion", "apiVersion must be " + apiVersion + " for this kind");
     const Node& metadata = manifest_["metadata"];
+    reviewSpelling(manifest_, fields::kObject, "");
+    reviewSpelling(metadata, fields::kMetadata, "metadata.");
     const Node& name = metadata["name"];
     if (isAbsent(name) && isAbsent(metadata["generateName"])) add(manifest_, "metadata", "metadata.name is missing");
     if (!isAbsent(name) && !(isText(name) && config::isObjectName(name.text))) {
@@ -96,11 +108,13 @@ class Reviewer {
   }
 
   void reviewAnnotations(const run::Annotations& read) {
+    const std::vector<std::string> known = khcheck::annotationKeys(kind_);
     const Node& annotations = manifest_["metadata"]["annotations"];
     for (const yaml::Entry& entry : annotations.entries) {
-      if (!entry.key.starts_with(khcheck::kAnnotationPrefix)) continue;
-      if (!khcheck::isKnownAnnotation(entry.key, kind_)) {
-        add(annotations, entry.key, "annotation " + entry.key + " means nothing on this kind", false);
+      if (std::ranges::count(known, entry.key) == 0) {
+        const std::string advice = adviseOn(entry.key, known);
+        if (entry.key.starts_with(khcheck::kAnnotationPrefix) || !advice.empty())
+          add(annotations, entry.key, "annotation " + entry.key + " means nothing on this kind" + advice, false);
       }
       for (const std::string& problem : read.problems) {
         if (problem.starts_with("annotation " + entry.key + ":")) add(annotations, entry.key, problem);
@@ -124,7 +138,9 @@ class Reviewer {
     std::set<std::string> seen;
     for (const yaml::Entry& entry : spec_.entries) {
       if (std::ranges::count(known, entry.key) == 0) {
-        add(spec_, entry.key, "spec." + entry.key + " is not a field of this kind, which has " + join(known, ", "));
+        add(spec_, entry.key,
+            "spec." + entry.key + " is not a field of this kind, which has " + join(known, ", ") +
+                suggestion(entry.key == "interval" ? "runInterval" : entry.key, known));
       }
       if (!seen.insert(entry.key).second) add(spec_, entry.key, "spec." + entry.key + " is set more than once", false);
     }
@@ -139,6 +155,8 @@ class Reviewer {
     requireTexts(spec_, "extraAnnotations", "spec.");
     if (!podSpecProblem.empty()) {
       add(spec_, "podSpec", podSpecProblem);
+      reviewSpelling(kind_ == run::Kind::HealthCheck ? spec_["podSpec"]["spec"] : spec_["podSpec"], fields::kPodSpec,
+                     "the pod's ");
     } else if (kind_ == run::Kind::HealthCheck) {
       requireTexts(spec_["podSpec"]["metadata"], "labels", "spec.podSpec.metadata.");
       requireTexts(spec_["podSpec"]["metadata"], "annotations", "spec.podSpec.metadata.");
@@ -149,6 +167,7 @@ class Reviewer {
   }
 
   void reviewContainers(const Node& podSpec, const std::string& path) {
+    reviewSpelling(podSpec, fields::kPodSpec, path);
     for (const char* list : {"initContainers", "containers"}) {
       std::size_t index = 0;
       for (const yaml::NodePtr& container : podSpec[list].items) {
@@ -158,6 +177,7 @@ class Reviewer {
   }
 
   void reviewContainer(const Node& container, const std::string& path) {
+    reviewSpelling(container, fields::kContainer, path);
     for (const char* key : {"name", "image"}) {
       if (isBlank(container[key].text)) add(container, key, path + key + " is missing");
     }
@@ -171,6 +191,7 @@ class Reviewer {
     for (const yaml::NodePtr& variable : container["env"].items) {
       const std::string place = path + "env[" + std::to_string(index++) + "].";
       if (isBlank((*variable)["name"].text)) add(*variable, "name", place + "name is missing");
+      reviewSpelling(*variable, fields::kVariable, place);
       requireText(*variable, "value", place);
     }
   }

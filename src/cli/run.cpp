@@ -1,41 +1,11 @@
 #include "cli/cluster_reader.h"
 #include "cli/commands.h"
-#include "config/names.h"
+#include "cli/run_output.h"
 #include "khcheck/annotations.h"
 #include "run/model/ownership.h"
 
 namespace kh::cli {
 namespace {
-
-kube::Key readName(const RunOptions& options, const std::string& usualNamespace) {
-  kube::Key key{.ns = options.ns.empty() ? usualNamespace : options.ns, .name = options.name};
-  if (const std::size_t slash = options.name.find('/'); slash != std::string::npos) {
-    key = {.ns = options.name.substr(0, slash), .name = options.name.substr(slash + 1)};
-    if (!options.ns.empty() && options.ns != key.ns) throw Failure("--namespace and the name's own namespace differ");
-  }
-  if (!config::isNamespaceName(key.ns) || !config::isObjectName(key.name)) {
-    throw Failure(quote(key.str()) + " is not the namespace and name of a check");
-  }
-  return key;
-}
-
-const run::KindCaches& findKind(const ClusterReader& reader, const kube::Key& key, std::optional<run::Kind> kind) {
-  const run::KindCaches* found = nullptr;
-  for (const run::KindCaches& caches : reader.caches.kinds()) {
-    if (caches.kind == run::Kind::KhJob || kind.value_or(caches.kind) != caches.kind ||
-        caches.source.find(key) == nullptr)
-      continue;
-    if (found != nullptr) throw Failure(key.str() + " is both a khcheck and a HealthCheck: choose with --kind");
-    found = &caches;
-  }
-  if (found != nullptr) return *found;
-  if (reader.caches.jobs.find(key) != nullptr) {
-    throw Failure(key.str() + " is a khjob, which runs only once: to run it again, delete it and create it again");
-  }
-  const std::vector<std::string> hidden = reader.blindSpots();
-  throw Failure("there is no check " + key.name + " in the namespace " + key.ns +
-                (hidden.empty() ? "" : ", as far as you may see"));
-}
 
 /// The result of the first run that was claimed after the check was at version `asked`.
 run::Result awaitResult(BlockingSteps& steps, const run::KindCaches& caches, const kube::Key& key, kube::Version asked,
@@ -68,25 +38,27 @@ run::Result awaitResult(BlockingSteps& steps, const run::KindCaches& caches, con
 
 int runNow(const RunOptions& options) {
   BlockingSteps steps;
-  kube::BlockingClient client(steps, options.kubeconfig);
-  const kube::Key key = readName(options, client.defaultNamespace());
+  kube::BlockingClient client(steps, options.check.kubeconfig);
+  const kube::Key key = readName(options.check, client.defaultNamespace());
   const ClusterReader reader(steps, client, key.ns);
-  const run::KindCaches& caches = findKind(reader, key, run::parseKind(options.kind));
-  const std::string label = caches.source.find(key)->label();
-  const Duration timeout = std::min<Duration>(caches.source.find(key)->timeout, std::chrono::years(1));
+  // A job that shares a HealthCheck's name cannot be the one that is meant.
+  const bool besideJob = reader.caches.jobs.find(key) != nullptr && reader.caches.healthChecks.find(key) != nullptr;
+  const run::KindCaches& caches = reader.find(key, besideJob ? "healthcheck" : options.check.kind);
+  const std::shared_ptr<const run::Check> check = caches.source.share(key);
+  if (check->runsOnce())
+    throw Failure(key.str() + " is a khjob, which runs only once: to run it again, delete it and create it again");
 
   const std::string token = khcheck::newRunNowToken(steps.loop());
   const kube::Call patch{
       .method = "PATCH", .path = run::namesOf(caches.kind).resource.path(key), .body = khcheck::runNowPatch(token)};
-  const kube::Version asked = kube::readVersion(client.call("ask " + label + " to run", patch).body.root());
-  printLine(options.wait ? stderr : stdout, label + " was asked to run");
-  if (!options.wait) return 0;
+  const kube::Version asked = kube::readVersion(client.call("ask " + check->label() + " to run", patch).body.root());
+  const bool waits = options.wait || options.logs;
+  printLine(waits ? stderr : stdout, check->label() + " was asked to run");
+  if (!waits) return 0;
 
-  steps.limit(options.timeout.value_or((timeout * 2) + 1min));
-  const run::Result result = awaitResult(steps, caches, key, asked, shortHash(token));
-  printLine(stdout, label + (result.ok ? " passed in " : " failed in ") + result.runDuration);
-  for (const std::string& error : result.errors) printLine(stdout, "  " + printable(error));
-  return result.ok ? 0 : kFailed;
+  steps.limit(options.timeout.value_or(patienceFor(*check)));
+  return printResult(client, *check, check->label(), awaitResult(steps, caches, key, asked, shortHash(token)),
+                     options.logs);
 }
 
 }  // namespace kh::cli

@@ -1,9 +1,9 @@
 #include <algorithm>
-#include <array>
 #include <set>
 
 #include "cli/cluster_reader.h"
 #include "cli/commands.h"
+#include "cli/table.h"
 #include "http/client/blocking.h"
 #include "http/client/proxy.h"
 #include "http/client/rest_client.h"
@@ -17,9 +17,19 @@ namespace {
 constexpr std::size_t kLargestPageMiB = 1024;
 constexpr std::size_t kLongestErrorsInTable = 2048;
 
-using Line = std::array<std::string, 6>;
+/// v2's page, which says only whether a check is OK, and beside it each check's state, where the operator tells that.
+struct Reading {
+  std::string page;
+  /// By the kind's column and the key on that page.
+  std::map<std::pair<std::string, std::string>, std::string> states;
 
-std::string readCluster(BlockingSteps& steps, const StatusOptions& options) {
+  void note(run::Kind kind, const std::string& key, std::string_view state) {
+    const char* column = kind == run::Kind::KhJob ? "job" : "check";
+    if (!states.emplace(std::pair(column, key), state).second) states[{column, key + " (HealthCheck)"}] = state;
+  }
+};
+
+Reading readCluster(BlockingSteps& steps, const StatusOptions& options) {
   kube::BlockingClient client(steps, options.kubeconfig);
   const ClusterReader reader(steps, client, options.namespaces.size() == 1 ? options.namespaces.front() : "");
   if (reader.caches.checks.cache().access() == kube::Reflector::Access::Forbidden)
@@ -36,10 +46,13 @@ std::string readCluster(BlockingSteps& steps, const StatusOptions& options) {
   if (snapshot.standstillSince && !caches.hasPodUnderWay())
     snapshot.problems.push_back(status::describeStandstill(*snapshot.standstillSince));
   LazyText::Position start;
-  return web::drawStatusPage(snapshot).read(start, SIZE_MAX / 2);
+  Reading reading{.page = web::drawStatusPage(snapshot).read(start, SIZE_MAX / 2)};
+  for (const status::CheckStatus& row : snapshot.rows)
+    reading.note(row.check->kind, row.check->meta.key.str(), nameOf(row.state));
+  return reading;
 }
 
-std::string readPage(BlockingSteps& steps, const StatusOptions& options) {
+Reading readPage(BlockingSteps& steps, const StatusOptions& options) {
   Expected<Link> link = parseLink(options.url);
   if (!link) throw Failure("expected a URL such as http://localhost:8080: " + link.error());
   // Any path that is no route is the JSON page, while `/` may be the web page.
@@ -67,7 +80,18 @@ std::string readPage(BlockingSteps& steps, const StatusOptions& options) {
     throw Failure(link->shown + " is not Kuberhealthy's status page at /; it answered with status " +
                   std::to_string(response.status));
   }
-  return std::move(response.body);
+  Reading reading{.page = std::move(response.body)};
+  const Expected<Link> overview =
+      resolveLink(*link, "ui/checks" + link->target.substr(std::min(link->target.find('?'), link->target.size())));
+  if (!overview || options.output == "json") return reading;
+  const JsonDocument states(
+      awaitResponse(steps, "asking " + overview->shown, *client, {.target = overview->target}).body);
+  for (const JsonView check : states.root()["checks"].items()) {
+    const std::optional<run::Kind> kind = run::parseKind(check["kind"].text());
+    if (kind && check["checkState"])
+      reading.note(*kind, check["namespace"].text() + "/" + check["name"].text(), check["checkState"].text());
+  }
+  return reading;
 }
 
 std::string describeAge(std::optional<WallTime> time, WallTime now) {
@@ -79,22 +103,13 @@ std::string describeAge(std::optional<WallTime> time, WallTime now) {
   return std::to_string(seconds) + "s ago";
 }
 
-void printAligned(const std::vector<Line>& lines) {
-  std::array<std::size_t, std::tuple_size_v<Line>> widths{};
-  for (const Line& line : lines) {
-    for (std::size_t column = 0; column < widths.size(); ++column)
-      widths.at(column) = std::max(widths.at(column), line.at(column).size());
-  }
-  for (const Line& line : lines) {
-    std::string text;
-    for (std::size_t column = 0; column < widths.size(); ++column) {
-      text.append(line.at(column)).append(widths.at(column) + 2 - line.at(column).size(), ' ');
-    }
-    printLine(stdout, printable(trim(text)));
-  }
+/// The page has the last word, as the states may be of a later moment, and v2 tells none.
+std::string describeState(bool ok, const std::string& state) {
+  if (!ok) return state == "stale" ? state : "failing";
+  return state == "unconfirmed" || state == "suspended" ? state : "passing";
 }
 
-void printTable(JsonView page, WallTime now) {
+void printTable(JsonView page, decltype(Reading::states) states, WallTime now) {
   std::vector<Line> lines;
   std::set<std::string_view> explained;
   for (const auto& [section, kind] : {std::pair{"CheckDetails", "check"}, {"JobDetails", "job"}}) {
@@ -104,18 +119,21 @@ void printTable(JsonView page, WallTime now) {
       if (errors.size() > kLongestErrorsInTable)
         errors = std::string(cutUtf8(errors, kLongestErrorsInTable)) + "... (-o json has it all)";
       const auto took = parseDuration(details["RunDuration"].text());
+      const auto state = states.extract({kind, std::string(key)});
       lines.push_back({details["OK"].isTrue() ? "ok" : "FAILING", std::string(key), kind,
+                       describeState(details["OK"].isTrue(), state ? state.mapped() : ""),
                        describeAge(details["LastRun"].time(), now),
                        took ? formatDuration(std::chrono::round<std::chrono::milliseconds>(*took)) : "-", errors});
     }
   }
-  std::ranges::sort(lines);
   const auto failing = std::ranges::count(lines, "FAILING", [](const Line& line) { return line.front(); });
   const std::string count = lines.empty()
                                 ? "no check has a result"
                                 : std::to_string(failing) + " of " + std::to_string(lines.size()) + " failing";
+  std::ranges::sort(lines);
+  for (const auto& [check, state] : states) lines.push_back({"-", check.second, check.first, state, "-", "-", ""});
   if (!lines.empty()) {
-    lines.insert(lines.begin(), {"STATE", "NAME", "KIND", "LAST RUN", "TOOK", "ERRORS"});
+    lines.insert(lines.begin(), {"RESULT", "NAME", "KIND", "STATE", "LAST RUN", "TOOK", "ERRORS"});
     printAligned(lines);
     printLine(stdout, "");
   }
@@ -129,7 +147,7 @@ void printTable(JsonView page, WallTime now) {
 
 int showStatus(const StatusOptions& options) {
   BlockingSteps steps;
-  const std::string text = options.url.empty() ? readCluster(steps, options) : readPage(steps, options);
+  const auto [text, states] = options.url.empty() ? readCluster(steps, options) : readPage(steps, options);
   const JsonDocument page(text);
   // A mistyped namespace must not pass a gate.
   const bool empty = page.root()["CheckDetails"].members().empty() && page.root()["JobDetails"].members().empty();
@@ -138,7 +156,7 @@ int showStatus(const StatusOptions& options) {
   if (options.output == "json") {
     printLine(stdout, trim(text));
   } else {
-    printTable(page.root(), steps.loop().wall());
+    printTable(page.root(), states, steps.loop().wall());
   }
   return page.root()["OK"].isTrue() ? 0 : kFailed;
 }

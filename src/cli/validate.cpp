@@ -2,12 +2,14 @@
 
 #include "cli/commands.h"
 #include "cli/manifest_review.h"
+#include "cli/manifests.h"
 #include "config/load.h"
+#include "kube/blocking_client.h"
+#include "run/model/claims.h"
+#include "run/pods/manifest.h"
 
 namespace kh::cli {
 namespace {
-
-constexpr std::size_t kLargestFile = std::size_t{16} << 20U;
 
 bool isManifest(const yaml::NodePtr& document) {
   return std::ranges::any_of(document->entries, [](const yaml::Entry& entry) {
@@ -19,16 +21,18 @@ bool isManifest(const yaml::NodePtr& document) {
 /// Prints what it finds in one file, as `file:line: error: ...`.
 class Validator {
  public:
-  Validator(std::string path, bool strict) : path_(std::move(path)), strict_(strict) {}
+  /// `server` is null unless it is to be asked.
+  Validator(std::string path, const ValidateOptions& options, kube::BlockingClient* server)
+      : path_(std::move(path)), options_(options), server_(server) {}
 
   /// False if the file has an error.
   bool validate() {
-    const Expected<std::string> text = readFile(path_ == "-" ? "/dev/stdin" : path_, kLargestFile);
+    const Expected<std::string> text = readManifestFile(path_);
     if (!text) {
       say({.message = text.error()});
       return false;
     }
-    const auto documents = yaml::parse(*text);
+    const auto documents = parseManifests(*text);
     if (!documents) {
       sayLocated(documents.error(), "line ", true);
     } else if (documents->empty()) {
@@ -44,7 +48,7 @@ class Validator {
 
  private:
   void say(const Finding& finding) {
-    if (finding.error || strict_) sound_ = false;
+    if (finding.error || options_.strict) sound_ = false;
     const std::string place = finding.line > 0 ? path_ + ":" + std::to_string(finding.line) : path_;
     printLine(stdout, printable(place + (finding.error ? ": error: " : ": warning: ") + finding.message));
   }
@@ -59,14 +63,37 @@ class Validator {
          .message = std::string(trim(line ? message.substr(end + 2) : message))});
   }
 
+  /// Admission, quotas and the pod's whole schema, with the user's own permissions.
+  void askServer(const yaml::Node& manifest, run::Kind kind, std::vector<Finding>& findings) {
+    run::Check check = readSpec(JsonDocument(yaml::toJson(manifest)).root(), kind);
+    kube::Key& key = check.meta.key;
+    if (key.ns.empty()) key.ns = options_.ns.empty() ? server_->defaultNamespace() : options_.ns;
+    if (key.name.empty()) key.name = manifest["metadata"]["generateName"].text + "x";
+    check.meta.uid = formatUuid(0, 0);
+    const run::Claim claim = *run::withClaim(check, nullptr, {}, {}, check.meta.uid, {}).claim;
+    kube::Call call =
+        kube::dryRun({.method = "POST",
+                      .path = kube::kPods.collection(key.ns),
+                      .body = run::renderPod(check, claim, {.url = "http://kuberhealthy/externalCheckStatus"}),
+                      .timeout = 35s});
+    call.path += "&fieldValidation=Strict";
+    server_->steps().limit(1min);
+    const auto answer = server_->call("ask for a dry run of a pod in " + key.ns, call, {400, 403, 404, 422});
+    if (answer.status < 400) return;
+    const std::string& why = answer.body.root()["message"].text();
+    // That says nothing about the manifest.
+    if (why.find("cannot create resource") != std::string::npos)
+      throw Failure("--server needs the right to create pods: " + why);
+    findings.push_back({.line = manifest["spec"]["podSpec"].line, .message = "the API server refuses its pod: " + why});
+  }
+
   void validateObject(const yaml::Node& object) {
     const std::string& kindName = object["kind"].text;
-    for (const run::Kind kind : {run::Kind::KhCheck, run::Kind::KhJob, run::Kind::HealthCheck}) {
-      // Other projects have a HealthCheck too.
-      const bool foreign = kind == run::Kind::HealthCheck && !isOurGroup(object);
-      if (kindName != run::namesOf(kind).kind || foreign) continue;
+    if (const std::optional<run::Kind> kind = kindOf(object)) {
       judged_ = true;
-      const Review review = reviewManifest(object, kind);
+      Review review = reviewManifest(object, *kind);
+      if (server_ != nullptr && std::ranges::none_of(review.findings, &Finding::error))
+        askServer(object, *kind, review.findings);
       for (const Finding& finding : review.findings) say(finding);
       if (std::ranges::none_of(review.findings, &Finding::error))
         printLine(stdout, printable(path_ + ": " + review.summary));
@@ -81,13 +108,9 @@ class Validator {
     } else if (kindName.empty() || (isOurGroup(object) && kindName != "KuberhealthyState")) {
       judged_ = true;
       say({.line = object.line,
-           .message = "kind is " + quote(kindName) + "; expected KuberhealthyCheck, KuberhealthyJob or HealthCheck"});
+           .message = "kind is " + quote(kindName) + "; expected KuberhealthyCheck, KuberhealthyJob or HealthCheck" +
+                      suggestion(kindName, {"KuberhealthyCheck", "KuberhealthyJob", "HealthCheck"})});
     }
-  }
-
-  static bool isOurGroup(const yaml::Node& object) {
-    const std::string& version = object["apiVersion"].text;
-    return version.starts_with("comcast.github.io") || version.starts_with("kuberhealthy.");
   }
 
   void validateSettings(const std::string& text) {
@@ -109,7 +132,8 @@ class Validator {
   }
 
   std::string path_;
-  bool strict_;
+  const ValidateOptions& options_;
+  kube::BlockingClient* server_;
   bool sound_ = true;
   bool judged_ = false;
 };
@@ -117,8 +141,12 @@ class Validator {
 }  // namespace
 
 int validate(const ValidateOptions& options) {
+  std::optional<BlockingSteps> steps;
+  std::optional<kube::BlockingClient> server;
+  if (options.server) server.emplace(steps.emplace(), options.kubeconfig);
   bool sound = true;
-  for (const std::string& file : options.files) sound = Validator(file, options.strict).validate() && sound;
+  for (const std::string& file : options.files)
+    sound = Validator(file, options, server ? &*server : nullptr).validate() && sound;
   return sound ? 0 : kFailed;
 }
 

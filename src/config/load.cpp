@@ -32,7 +32,9 @@ std::optional<Error> applyFlags(Settings& settings, const Flags& flags) {
   if (flags.forceMasterOff) settings.forceMaster = false;
   if (flags.forceMaster || !flags.only.empty()) settings.forceMaster = true;
   settings.only = flags.only;
-  const std::string& target = settings.targetNamespace;
+  std::string& target = settings.targetNamespace;
+  // Its user's rights may end there.
+  if (target.empty()) target = flags.only.substr(0, flags.only.find('/'));
   if (flags.only.empty() || target.empty() || flags.only.starts_with(target + '/')) return std::nullopt;
   return Error{"--only " + flags.only + " is outside the target namespace " + target +
                "; unset TARGET_NAMESPACE and KH_TARGET_NAMESPACE"};

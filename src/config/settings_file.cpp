@@ -80,10 +80,11 @@ class FileReader : public Immovable {
   [[nodiscard]] std::string whyIgnored(const std::string& key) const {
     if (key == "namespace") return "ignored; set the variable TARGET_NAMESPACE instead";
     if (key == "externalCheckReportingURL") return "ignored; set the variable KH_EXTERNAL_REPORTING_URL instead";
-    const std::string folded = lowerCase(key);
-    const auto alike = std::ranges::find_if(
-        table_, [&](const Setting& row) { return !row.key.empty() && lowerCase(row.key) == folded; });
-    return "unknown key, ignored" + (alike == table_.end() ? "" : "; did you mean " + std::string(alike->key) + "?");
+    std::vector<std::string> keys = {"stateMetadata", "promMetricsConfig"};
+    for (const Setting& row : table_) {
+      if (!row.key.empty()) keys.emplace_back(row.key);
+    }
+    return "unknown key, ignored" + suggestion(key, keys);
   }
 
   void refuse(std::string_view key, const std::string& complaint) {

@@ -16,7 +16,7 @@ HealthCheck readHealthCheck(JsonView object, const HealthCheck* held, const conf
   const bool sameSpec = held != nullptr && generation != 0 && held->generation == generation &&
                         held->marking == marking && held->meta.version < meta.version;
   HealthCheck check{sameSpec ? static_cast<const run::Check&>(*held) : readSpec(object, held, settings, now),
-                    readStatus(object), object["status"]["record"].isText(), generation, marking};
+                    readStatus(object), object["status"]["record"].isText(), marking};
   check.meta = meta;
   if (meta.deleting) check.finalizers = metadata["finalizers"].texts();
   // Under v3's CRD, whoever writes additionalMetadata erases the record. That must not start a run.
@@ -52,16 +52,6 @@ HealthChecks::HealthChecks(kube::Api& api, const config::Settings& settings)
             return readHealthCheck(object, held, settings, api.loop().wall());
           },
           kube::Need::Optional) {}
-
-config::ReaperSettings reaperSettings(config::ReaperSettings settings) {
-  constexpr Duration kNoLimit = std::chrono::years(100);
-  settings.maxCompletedPods = settings.maxCompletedPods.value_or(1);
-  settings.maxFailedPods = settings.maxFailedPods.value_or(2);
-  settings.failedPodRetention = settings.failedPodRetention.value_or(36h);
-  if (settings.maxPodAge.value_or(0s) == 0s) settings.maxPodAge = kNoLimit;
-  settings.ageAppliesInAnyPhase = true;
-  return settings;
-}
 
 std::string reportingUrl(std::string url) {
   constexpr std::string_view kRoute = "/externalCheckStatus";

@@ -19,8 +19,7 @@ struct HealthCheck : run::Check {
   std::optional<run::State> state;
   /// Its CRD has `status.record`.
   bool keepsRecord = false;
-  /// Grows with each change of the spec. With `marking`, its labels and annotations, it tells a change of status alone.
-  std::int64_t generation = 0;
+  /// A hash of its labels and annotations. With the generation, it tells a change of status alone.
   std::size_t marking = 0;
   /// Read only once it is being deleted.
   std::vector<std::string> finalizers;
@@ -32,8 +31,6 @@ class HealthChecks final : public run::CachedSourceOf<HealthCheck> {
   HealthChecks(kube::Api& api, const config::Settings& settings);
 };
 
-/// The settings, with v3's defaults for what is unset.
-config::ReaperSettings reaperSettings(config::ReaperSettings settings);
 /// v3's route in place of v2's. A URL with neither stays as it is, as both take every kind's reports.
 std::string reportingUrl(std::string url);
 

@@ -73,6 +73,7 @@ std::optional<run::State> readStatus(JsonView object) {
   if (state.result.at && recorded.at && unixSeconds(*state.result.at) == record["latestUnix"].integer()) {
     state.result.at = recorded.at;
     state.result.executionError = recorded.executionError;
+    state.result.pod = recorded.pod;
     state.result.node = record["node"].text();
     if (!record["author"].text().empty()) state.result.author = record["author"].text();
   } else {

@@ -4,9 +4,10 @@
 
 namespace kh::influx {
 
-Feed::Feed(Forwarder& forwarder, run::StateStore& store)
+Feed::Feed(Forwarder& forwarder, run::StateStore& store, std::function<bool(const kube::Key&)> isDraft)
     : forwarder_(forwarder),
       store_(store),
+      isDraft_(std::move(isDraft)),
 
       changes_(store.onChange([this](const run::State* before, const run::State* now) { noteChange(before, now); })),
       room_(forwarder.onRoom([this] { catchUp(); })) {
@@ -26,6 +27,7 @@ void Feed::catchUp() {
 
 void Feed::forward(const run::State* state) {
   if (state == nullptr || !state->result.exists() || !state->result.at) return;
+  if (isDraft_ && isDraft_(state->meta.key)) return;
   for (std::string& line : pointsOf(state->meta.key, state->result)) forwarder_.add(std::move(line));
 }
 

@@ -12,7 +12,7 @@ namespace kh::influx {
 class Feed : public Immovable {
  public:
   /// The store must be ready.
-  Feed(Forwarder& forwarder, run::StateStore& store);
+  Feed(Forwarder& forwarder, run::StateStore& store, std::function<bool(const kube::Key&)> isDraft = {});
 
  private:
   void noteChange(const run::State* before, const run::State* now);
@@ -21,6 +21,7 @@ class Feed : public Immovable {
 
   Forwarder& forwarder_;
   run::StateStore& store_;
+  std::function<bool(const kube::Key&)> isDraft_;
   /// Given out only as there is room: all at once, they could overflow the queue.
   std::set<kube::Key> backlog_;
   Handle changes_;

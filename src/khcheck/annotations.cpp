@@ -30,6 +30,7 @@ std::string readSchedule(std::string_view value, Annotations& read) {
   const Expected<Cron> cron = Cron::parse(value);
   if (!cron) return cron.error();
   read.schedule = *cron;
+  read.scheduleText = value;
   read.timing = shortHash(value);
   return {};
 }
@@ -51,6 +52,7 @@ std::string readThreshold(std::string_view value, Annotations& read) {
 constexpr std::array kAnnotations = {
     Annotation{"result-from", On::Both, readResultFrom},
     Annotation{"keep", On::Jobs, readFlag<&Annotations::keep>},
+    Annotation{"draft", On::Both, readFlag<&Annotations::draft>},
     Annotation{"schedule", On::Checks, readSchedule},
     Annotation{"suspend", On::Checks, readFlag<&Annotations::suspended>},
     Annotation{"failure-threshold", On::Checks, readThreshold},
@@ -75,10 +77,13 @@ Annotations readAnnotations(JsonView annotations, run::Kind kind) {
   return read;
 }
 
-bool isKnownAnnotation(std::string_view key, run::Kind kind) {
-  if (key == kRunNow) return kind != run::Kind::KhJob;
-  const auto* found = std::ranges::find(kAnnotations, key.substr(kAnnotationPrefix.size()), &Annotation::name);
-  return found != kAnnotations.end() && found->appliesTo(kind);
+std::vector<std::string> annotationKeys(run::Kind kind) {
+  std::vector<std::string> keys;
+  for (const Annotation& annotation : kAnnotations) {
+    if (annotation.appliesTo(kind)) keys.push_back(std::string(kAnnotationPrefix).append(annotation.name));
+  }
+  if (kind != run::Kind::KhJob) keys.emplace_back(kRunNow);
+  return keys;
 }
 
 std::string newRunNowToken(Loop& loop) {

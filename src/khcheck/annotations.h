@@ -9,8 +9,8 @@ inline constexpr std::string_view kAnnotationPrefix = "kuberhealthy.io/";
 
 /// An annotation that cannot be used has no effect, and is named among the problems.
 run::Annotations readAnnotations(JsonView annotations, run::Kind kind);
-/// Whether the annotation with that key, which has the prefix, means something on that kind.
-bool isKnownAnnotation(std::string_view key, run::Kind kind);
+/// Those that mean something on that kind.
+std::vector<std::string> annotationKeys(run::Kind kind);
 
 /// A value for `run-now` which differs from every earlier one.
 std::string newRunNowToken(Loop& loop);

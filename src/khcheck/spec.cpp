@@ -30,6 +30,15 @@ Duration readDuration(JsonView spec, const std::string& field, Duration fallback
   return fallback;
 }
 
+run::Condition readCondition(JsonView status) {
+  const JsonView healthy = kube::findBy(status["conditions"], "type", "Healthy");
+  return {.state = status["state"].text(),
+          .status = healthy["status"].text(),
+          .observedGeneration = healthy["observedGeneration"].integer(),
+          .warnings = status["warnings"].texts(),
+          .since = healthy["lastTransitionTime"].time()};
+}
+
 void noteHistory(run::Check& check, const run::Check* held, WallTime now) {
   check.firstSeenAt = check.seenAt = now;
   if (held == nullptr) return;
@@ -61,15 +70,23 @@ run::Check readSpec(JsonView object, const run::Check* held, const config::Setti
       .podAnnotations = spec["extraAnnotations"].textMap(),
       .labels = object["metadata"]["labels"].textMap(),
       .annotations = readAnnotations(object["metadata"]["annotations"], variant.kind),
-      .specHash = hashOf(spec)};
-  std::vector<std::string> warnings;
-  check.timeout = readDuration(spec, "timeout", settings.defaultTimeout.value_or(variant.defaultTimeout), warnings);
-  if (!check.runsOnce()) check.interval = readDuration(spec, "runInterval", settings.defaultRunInterval, warnings);
+      .specHash = hashOf(spec),
+      .generation = object["metadata"]["generation"].integer(),
+      .condition = readCondition(object["status"])};
+  check.timeout =
+      readDuration(spec, "timeout", settings.defaultTimeout.value_or(variant.defaultTimeout), check.warnings);
+  if (!check.runsOnce())
+    check.interval = readDuration(spec, "runInterval", settings.defaultRunInterval, check.warnings);
+  // Only what runs once can be hidden.
+  check.annotations.draft =
+      check.annotations.draft &&
+      (check.runsOnce() || (variant.kind == run::Kind::HealthCheck && spec["singleRunOnly"].isTrue()));
 
   if (held != nullptr && held->meta.uid != check.meta.uid) held = nullptr;
   noteHistory(check, held, now);
   if (settings.singleReading) check.firstSeenAt = check.meta.created;
-  if (held != nullptr && held->specHash == check.specHash) warnings.clear();
+  std::vector<std::string> warnings;
+  if (held == nullptr || held->specHash != check.specHash) warnings = check.warnings;
   if (held == nullptr || held->annotations.problems != check.annotations.problems) {
     warnings.insert(warnings.end(), check.annotations.problems.begin(), check.annotations.problems.end());
   }

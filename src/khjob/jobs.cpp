@@ -11,10 +11,10 @@ run::Check readSpec(JsonView object, const run::Check* held, const config::Setti
   if (phase.empty()) return job;
   // Only an empty phase asks for a run.
   job.phase = phase == "Running" ? run::Phase::Running : run::Phase::Completed;
-  if (phase != "Running" && phase != "Completed" && (held == nullptr || held->phase != job.phase)) {
-    log::always(log::Level::Warning,
-                job.label() + ": spec.phase is " + quote(phase) + ", so it counts as Completed; leave it empty to run");
-  }
+  if (phase == "Running" || phase == "Completed") return job;
+  job.warnings.push_back("spec.phase is " + quote(phase) + ", so it counts as Completed; leave it empty to run");
+  if (held == nullptr || held->phase != job.phase)
+    log::always(log::Level::Warning, job.label() + ": " + job.warnings.back());
   return job;
 }
 

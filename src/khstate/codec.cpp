@@ -33,6 +33,7 @@ run::State readState(JsonView object) {
   if (record.at && unixSeconds(*record.at) == unixSeconds(*state.result.at)) {
     state.result.at = record.at;
     state.result.executionError = record.executionError;
+    state.result.pod = record.pod;
     return state;
   }
   state.foreignResult = true;
@@ -41,6 +42,7 @@ run::State readState(JsonView object) {
   // v2 took this run's report, or stamped the run.
   if (state.claim && unixSeconds(*state.result.at) >= unixSeconds(state.claim->start)) {
     state.claim->outcome = run::Outcome::Reported;
+    state.result.pod = state.claim->pod;
   }
   return state;
 }

@@ -22,6 +22,7 @@ class BlockingClient : public Immovable {
   /// With no `kubeconfig`, credentials are found as the operator finds them.
   explicit BlockingClient(BlockingSteps& steps, const std::string& kubeconfig = {});
 
+  [[nodiscard]] BlockingSteps& steps() const { return steps_; }
   [[nodiscard]] HttpClient& http() const { return *access_.client; }
   /// The kubeconfig context's or the service account's, else `default`.
   [[nodiscard]] std::string defaultNamespace() const;

@@ -29,8 +29,8 @@ struct ElectionState {
   std::string problem;
   /// Another pod would become master if this one stopped being ready.
   bool hasStandby = false;
-  /// False for a forced master beside the cluster's own, which should delete nothing by its own settings.
-  bool mayReap = true;
+  /// A forced master that may be beside the cluster's own. It should not reap, or write a status, by its own settings.
+  bool isGuest = false;
   /// How long the role had been vacant when this replica last took it.
   std::optional<Duration> takeover;
 };

@@ -17,7 +17,7 @@ Forced::Forced(const Loop& loop, Replicas& replicas, const config::Settings& set
       started_(loop.mono()),
       replicas_(replicas),
       changes_(replicas.onChange([this] { lookForOtherMaster(); })) {
-  if (!seesEveryMaster(settings)) {
+  if (!seesEveryMaster(settings) && settings.only.empty()) {
     log::always(log::Level::Warning, "this process runs no reaper, as there may be a master outside namespace " +
                                          settings.targetNamespace + "; set POD_NAMESPACE to where one would be");
   }
@@ -28,7 +28,7 @@ ElectionState Forced::state() const {
   return {.master = settings_.podName,
           .changedAt = started_,
           .known = true,
-          .mayReap = otherMaster_ == "" && seesEveryMaster(settings_) && settings_.only.empty()};
+          .isGuest = otherMaster_ != "" || !seesEveryMaster(settings_) || !settings_.only.empty()};
 }
 
 void Forced::lookForOtherMaster() {

@@ -23,7 +23,8 @@ Replicas::Replicas(kube::Api& api, const config::Settings& settings)
              {.resource = kube::kPods,
               .ns = settings.podNamespace.empty() ? settings.targetNamespace : settings.podNamespace,
               .labelSelector = settings.replicaSelector},
-             readReplica, settings.lease.enabled ? kube::Need::Optional : kube::Need::Expected),
+             readReplica,
+             settings.lease.enabled || !settings.only.empty() ? kube::Need::Optional : kube::Need::Expected),
       changes_(cache_.onChange([this](const Replica*, const Replica*) { noteChange(); })),
       access_(cache_.onAccessChange([this] { noteChange(); })) {}
 

@@ -18,7 +18,7 @@ class RowSeries {
     std::vector<Labels> identities;
     std::vector<Labels> exported;
     for (const CheckStatus& row : snapshot.rows) {
-      if (!row.visible() || (row.check->kind == run::Kind::KhJob) != jobs) continue;
+      if (!row.listed || (row.check->kind == run::Kind::KhJob) != jobs) continue;
       rows_.push_back(&row);
       const kube::Key& key = row.check->meta.key;
       const bool bareName = row.check->kind == run::Kind::HealthCheck;

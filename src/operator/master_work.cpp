@@ -22,6 +22,11 @@ MasterWork::MasterWork(const Parts& parts, const master::Election& election)
       reapers_(parts.caches, parts.settings, election, parts.metrics),
       subscriptions_(parts.caches.onAccessChange([this] { reconsider(); })) {
   if (parts.settings.only.empty()) clashes_.emplace(parts.caches.api.loop(), parts.caches.jobs, parts.events);
+  for (const run::KindCaches& caches : parts.caches.kinds()) {
+    if (caches.kind == run::Kind::HealthCheck) continue;
+    conditions_.emplace_back(status::Conditions::Parts{parts.caches.api, parts.settings, caches, parts.refusals,
+                                                       [&election] { return !election.state().isGuest; }});
+  }
   feedInflux();
 }
 
@@ -34,8 +39,14 @@ void MasterWork::reconsider() {
 void MasterWork::feedInflux() {
   if (std::exchange(fed_, parts_.settings.influx) != parts_.settings.influx) feeds_.clear();
   if (!parts_.forwarder.enabled() || !parts_.settings.only.empty()) return;
+  const auto isDraft = [&kinds = parts_.caches.kinds()](const kube::Key& key) {
+    return std::ranges::any_of(kinds, [&](const run::KindCaches& kind) {
+      const run::Check* check = kind.source.find(key);
+      return check != nullptr && check->annotations.draft;
+    });
+  };
   for (const run::KindCaches& caches : parts_.caches.kinds()) {
-    if (caches.store.ready()) feeds_.try_emplace(&caches.store, parts_.forwarder, caches.store);
+    if (caches.store.ready()) feeds_.try_emplace(&caches.store, parts_.forwarder, caches.store, isDraft);
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <list>
 #include <map>
 #include <optional>
 
@@ -9,6 +10,7 @@
 #include "khjob/name_clashes.h"
 #include "khjob/trigger.h"
 #include "operator/reapers.h"
+#include "status/conditions.h"
 
 namespace kh {
 
@@ -19,6 +21,7 @@ class MasterWork : public Immovable {
   struct Parts {
     Caches& caches;
     const config::Settings& settings;
+    const status::WriteRefusals& refusals;
     run::Events& events;
     influx::Forwarder& forwarder;
     metrics::ReplicaMetrics& metrics;
@@ -43,6 +46,8 @@ class MasterWork : public Immovable {
   khcheck::Loops healthCheckLoops_;
   std::array<run::Runner*, 3> runners_{&khcheckLoops_, &khjobTriggers_, &healthCheckLoops_};
   std::optional<khjob::NameClashes> clashes_;
+  /// For khchecks and khjobs.
+  std::list<status::Conditions> conditions_;
   Reapers reapers_;
   std::map<const run::StateStore*, influx::Feed> feeds_;
   /// Where the feeds' points go.

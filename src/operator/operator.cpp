@@ -34,7 +34,7 @@ Operator::Operator(Loop& loop, HttpClient& apiServer, std::unique_ptr<HttpClient
       events_(caches_.api, settings_.podName),
       forwarder_(loop, makeClient),
       transitions_(caches_, events_, [this] { return controlLoop_.masterWork() != nullptr; }),
-      controlLoop_(loop, {caches_, settings_, events_, forwarder_, metrics_, reporting_}, replicas_),
+      controlLoop_(loop, {caches_, settings_, writeRefusals_, events_, forwarder_, metrics_, reporting_}, replicas_),
       routes_(loop, settings_, *this, reportRoute_, apiRoutes_),
       subscriptions_(caches_.onAccessChange([this] {
         ++revision_;

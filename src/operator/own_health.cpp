@@ -66,6 +66,14 @@ status::Snapshot withOwnHealth(status::Snapshot snapshot, const Caches& caches, 
   const kube::ServerHealth& health = caches.api.health();
   snapshot.ready = snapshot.ready && hasSynced(caches, election);
   snapshot.problems = findStoppages(caches, election);
+  for (const run::KindCaches& kind : caches.kinds()) {
+    const kube::Reflector& watch = kind.source.reflector();
+    // v2's ClusterRole has no HealthChecks, and that is no fault where it has khchecks to run.
+    const bool expected =
+        kind.kind != run::Kind::HealthCheck || watch.hasSynced() || caches.checks.cache().all().empty();
+    if (expected && watch.access() == kube::Reflector::Access::Forbidden)
+      snapshot.blindSpots.push_back(watch.problem());
+  }
   snapshot.master = election.master;
   if (snapshot.standstillSince && snapshot.ready && snapshot.problems.empty() && settings.only.empty() &&
       (settings.maxConcurrentRuns == 0 || !caches.hasPodUnderWay())) {

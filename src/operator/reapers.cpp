@@ -25,16 +25,16 @@ Reapers::Reapers(Caches& caches, const config::Settings& settings, const master:
       states_(caches.states, {&caches.checks, &caches.jobs}),
       jobs_(caches.jobs),
       pods_(
-          caches.pods, [this](const run::Pod& pod) { return isNeeded(pod); }, metrics.reapedPods),
+          caches.pods, caches.states, [this](const run::Pod& pod) { return isNeeded(pod); }, metrics.reapedPods),
       healthCheckPods_(
-          caches.healthCheckPods,
+          caches.healthCheckPods, caches.statuses,
           [&caches](const run::Pod& pod) { return awaitsVerdict(pod, caches.healthChecks, caches.statuses); },
           metrics.reapedPods),
       finalizers_(caches.healthChecks),
       // `kubectl delete` waits for the finalizer, so it does not have to wait for a sweep too.
       deletions_(caches.healthChecks.cache().onChange(
           [this](const healthcheck::HealthCheck*, const healthcheck::HealthCheck* now) {
-            if (now == nullptr || now->finalizers.empty() || !election_.state().mayReap) return;
+            if (now == nullptr || now->finalizers.empty() || election_.state().isGuest) return;
             finalizerTimer_ = loop_.after(0s, [this] { finalizers_.sweep(); });
           })),
       stateTimer_(loop_.after(kStateSweepInterval, [this] { sweepStates(); })),
@@ -42,18 +42,19 @@ Reapers::Reapers(Caches& caches, const config::Settings& settings, const master:
 
 void Reapers::sweepStates() {
   stateTimer_ = loop_.after(kStateSweepInterval, [this] { sweepStates(); });
-  if (!election_.state().mayReap) return;
+  if (election_.state().isGuest) return;
   states_.sweep();
   finalizers_.sweep();
 }
 
 void Reapers::sweepJobsAndPods() {
   podTimer_ = loop_.after(settings_.reaper.interval, [this] { sweepJobsAndPods(); });
-  if (!election_.state().mayReap) return;
+  if (election_.state().isGuest) return;
   const MonoTime began = loop_.mono();
   jobs_.sweep(settings_.reaper, loop_.wall());
   pods_.sweep(settings_.reaper, loop_.wall());
-  if (caches_.statuses.current()) healthCheckPods_.sweep(healthcheck::reaperSettings(settings_.reaper), loop_.wall());
+  if (caches_.statuses.current())
+    healthCheckPods_.sweep(run::reaperSettingsFor(run::Kind::HealthCheck, settings_.reaper), loop_.wall());
   metrics_.lastSweep = loop_.mono() - began;
 }
 

@@ -24,7 +24,8 @@ TransitionRecorder::TransitionRecorder(Caches& caches, run::Events& events, std:
     subscriptions_.push_back(kind.store.onChange([this, kind](const run::State* before, const run::State* now) {
       // What the first list shows is no news.
       if (!kind.store.ready() || !run::hasNewResult(before, now)) return;
-      if (const run::Check* check = kind.source.find(now->meta.key)) noteResult(*check, before, *now);
+      const run::Check* check = kind.source.find(now->meta.key);
+      if (check != nullptr && !check->annotations.draft) noteResult(*check, before, *now);
     }));
   }
 }

@@ -1,6 +1,7 @@
 #include "status/check_state.h"
 
 #include <algorithm>
+#include <array>
 
 #include "khcheck/staleness.h"
 #include "run/model/errors.h"
@@ -20,6 +21,16 @@ bool hasOwnResult(const run::Check& check, const run::State& state, const run::P
 }
 
 }  // namespace
+
+std::string_view nameOf(CheckState state) {
+  constexpr std::array kNames = {"pending", "passing", "unconfirmed", "failing", "suspended", "stale"};
+  return kNames.at(static_cast<std::size_t>(state));
+}
+
+std::vector<std::string_view> CheckStatus::causes() const {
+  if (state != CheckState::Unconfirmed) return errors();
+  return {stored->result.errors.begin(), stored->result.errors.end()};
+}
 
 std::vector<std::string_view> CheckStatus::errors() const {
   std::vector<std::string_view> all;
@@ -58,6 +69,7 @@ CheckStatus computeCheckStatus(std::shared_ptr<const run::Check> subject,
   if (hasOwnResult(check, *row.stored, evidence.pods)) {
     row.state = applyThreshold(check, *row.stored);
     row.showsStoredErrors = row.state != CheckState::Unconfirmed;
+    row.listed = row.showsStoredErrors || row.stored->counts().lastSuccess;
   }
 
   std::vector<std::string>& errors = row.addedErrors;
@@ -71,13 +83,15 @@ CheckStatus computeCheckStatus(std::shared_ptr<const run::Check> subject,
                      formatTime(staleness.since));
   }
   for (const std::string& problem : check.annotations.problems) errors.push_back(check.label() + ": " + problem);
-  if (!evidence.writeRefusal && errors.empty() && !row.visible() && !row.stored->claim) {
+  if (!evidence.writeRefusal && errors.empty() && !row.listed && !row.stored->claim) {
     const WallTime due = writeDueAt(check, row.stored.get(), nullptr, now).value_or(now);
     if (due <= after(now, -kToleratedStoppage))
       errors.push_back(check.label() + " has not started, though it has been due since " + formatTime(due));
   }
 
   if (row.saysAnything()) row.state = staleness.reachedBy(now) ? CheckState::Stale : CheckState::Failing;
+  if (row.ok() && check.annotations.suspended) row.state = CheckState::Suspended;
+  row.listed = row.listed || !row.ok();
   return row;
 }
 

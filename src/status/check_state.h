@@ -14,9 +14,14 @@ enum class CheckState : std::uint8_t {
   /// It has failed, but fewer times in a row than its threshold.
   Unconfirmed,
   Failing,
+  /// It is not failing, and no run is due until it is resumed.
+  Suspended,
   /// It has missed too many due times.
   Stale,
 };
+
+/// As every page, route, command and resource spells it.
+std::string_view nameOf(CheckState state);
 
 /// One check or job as every page, sink and command shows it.
 struct CheckStatus {
@@ -24,21 +29,23 @@ struct CheckStatus {
   /// Never null: an empty state stands in where none is stored for this very check.
   std::shared_ptr<const run::State> stored;
   CheckState state = CheckState::Pending;
+  /// `/` lists it. Below its threshold a check is shown as it was before, which is not at all if it has never passed.
+  bool listed = false;
   bool showsStoredErrors = false;
   std::vector<std::string> addedErrors;
   /// From when its runs count as missed.
   WallTime quietSince;
   /// These two only where they were asked for. The newest pod is first.
   std::string_view uuid;
-  std::vector<std::string> podNames;
+  std::vector<std::shared_ptr<const run::Pod>> pods;
 
   [[nodiscard]] bool stale() const { return state == CheckState::Stale; }
   [[nodiscard]] bool ok() const { return state != CheckState::Failing && !stale(); }
-  /// Below its threshold a check is shown as it was before, which is not at all if it has never passed.
-  [[nodiscard]] bool visible() const {
-    return state != CheckState::Pending && (state != CheckState::Unconfirmed || stored->counts().lastSuccess);
-  }
+  /// `/` shows it as OK.
+  [[nodiscard]] bool healthy() const { return listed && ok(); }
   [[nodiscard]] std::vector<std::string_view> errors() const;
+  /// The same or, below its threshold, those that `/` does not show yet.
+  [[nodiscard]] std::vector<std::string_view> causes() const;
   [[nodiscard]] std::size_t errorBytes() const;
   [[nodiscard]] bool saysAnything() const;
   [[nodiscard]] std::optional<WallTime> failingSince() const;

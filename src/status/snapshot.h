@@ -11,8 +11,9 @@ struct Filter {
   /// None is all of them.
   std::vector<std::string> namespaces;
   std::string name;
+  std::optional<run::Kind> kind;
   bool withUuids = true;
-  bool withPodNames = false;
+  bool withPods = false;
 };
 
 /// What pages are drawn from. It shares the caches' objects, and may be read at any later time, on any thread.
@@ -22,6 +23,8 @@ struct Snapshot {
   bool ready = false;
   /// Why checks are not running, or results not current.
   std::vector<std::string> problems;
+  /// The kinds of check that the operator may not read, and so knows nothing of.
+  std::vector<std::string> blindSpots;
   /// There has been a master, and contact with the API server, in the last minute.
   bool running = true;
   /// Since when runs have been due while none began or ended, if that is long.

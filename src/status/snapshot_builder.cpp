@@ -8,12 +8,11 @@ namespace {
 // Another replica, whose clock is behind ours, would still take a report for this long.
 constexpr Duration kClockMargin = 2s;
 
-std::vector<std::string> podNames(std::vector<const run::Pod*> pods) {
-  std::ranges::sort(pods, std::greater(), [](const run::Pod* pod) { return pod->meta.created; });
-  std::vector<std::string> names;
-  names.reserve(pods.size());
-  for (const run::Pod* pod : pods) names.push_back(pod->meta.key.name);
-  return names;
+std::vector<std::shared_ptr<const run::Pod>> newestFirst(const run::Pods& pods, const kube::Key& check) {
+  std::vector<std::shared_ptr<const run::Pod>> shares;
+  for (const run::Pod* pod : pods.of(check)) shares.push_back(pods.cache().share(pod->meta.key));
+  std::ranges::sort(shares, std::greater(), [](const auto& pod) { return pod->meta.created; });
+  return shares;
 }
 
 }  // namespace
@@ -62,9 +61,11 @@ std::optional<Snapshot> SnapshotBuilder::advance(std::size_t checks) {
 }
 
 void SnapshotBuilder::add(const run::KindCaches& caches, std::shared_ptr<const run::Check> check) {
+  if (check->annotations.draft) return;
   const kube::Key& key = check->meta.key;
   const bool wanted = (filter_.namespaces.empty() || std::ranges::binary_search(filter_.namespaces, key.ns)) &&
-                      (filter_.name.empty() || filter_.name == key.name);
+                      (filter_.name.empty() || filter_.name == key.name) &&
+                      filter_.kind.value_or(check->kind) == check->kind;
   if (!wanted && standstill_.isRuledOut()) return;
   const auto stored = caches.store.lastKnown(key);
   const auto refusal = refusals_ != nullptr ? std::optional(refusals_->reasonFor(*check, stored.get())) : std::nullopt;
@@ -73,7 +74,7 @@ void SnapshotBuilder::add(const run::KindCaches& caches, std::shared_ptr<const r
   CheckStatus& row = snapshot_.rows.emplace_back(computeCheckStatus(
       std::move(check), stored, {caches.pods, settings_.staleAfterIntervals, snapshot_.time, refusal}));
   if (filter_.withUuids) row.uuid = harmlessUuid(*row.stored, caches.pods, snapshot_.time);
-  if (filter_.withPodNames) row.podNames = podNames(caches.pods.of(key));
+  if (filter_.withPods) row.pods = newestFirst(caches.pods, key);
 }
 
 }  // namespace kh::status

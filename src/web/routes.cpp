@@ -6,6 +6,7 @@
 #include "http/url.h"
 #include "metrics/exposition.h"
 #include "web/assets.h"
+#include "web/pages/health.h"
 #include "web/pages/status_page.h"
 #include "web/pages/ui_data.h"
 #include "web/pages/v3_page.h"
@@ -41,6 +42,7 @@ void Routes::addPages() {
     }
   };
   routes_["/json"] = {"GET", [this](const Call& call) { serveSnapshot(call, "v3", drawV3Page); }};
+  routes_["/api/health"] = {"GET", [this](const Call& call) { serveHealth(call); }};
   routes_["/metrics"].serve = [this](const Call& call) { serveMetrics(call); };
   routes_["/healthz"].serve = [](const Call& call) { call.respond(plainOk()); };
   routes_["/readyz"].serve = [this](const Call& call) {
@@ -72,6 +74,7 @@ void Routes::addActions(ReportRoute& reports, ApiRoutes& api) {
     return [&api, action](const Call& call) { api.serve(action, call.request, call.target, call.respond); };
   };
   routes_["/api/run"] = {"POST", act(ApiRoutes::Action::Run)};
+  routes_["/api/history"] = {"GET", act(ApiRoutes::Action::History)};
   routes_["/api/events"] = {"GET", act(ApiRoutes::Action::Events)};
   routes_["/api/logs"] = {"GET", act(ApiRoutes::Action::Logs)};
   routes_["/api/logs/stream"] = {"GET", act(ApiRoutes::Action::FollowLogs)};
@@ -101,11 +104,29 @@ void Routes::serveSnapshot(const Call& call, const std::string& name, PageCache:
 }
 
 void Routes::serveUiData(const Call& call) {
-  const status::Filter filter{.name = call.target.parameter("healthcheck"), .withPodNames = true};
+  const status::Filter filter{.name = call.target.parameter("healthcheck"), .withPods = true};
   const auto draw = [access = settings_.apiAccess,
                      length = filter.name.empty() ? ErrorLength::Start : ErrorLength::Whole](
                         const status::Snapshot& snapshot) { return drawUiData(snapshot, access, length); };
   serveSnapshot(call, "ui", draw, filter);
+}
+
+void Routes::serveHealth(const Call& call) {
+  const std::string kind = call.target.parameter("kind");
+  const status::Filter filter{.namespaces = splitList(call.target.parameter("namespace")),
+                              .name = call.target.parameter("healthcheck"),
+                              .kind = run::parseKind(kind),
+                              .withUuids = false};
+  if (!kind.empty() && !filter.kind) {
+    call.respond(
+        http::textResponse(400, "the parameter kind is " + quote(kind) + ", not healthcheck, khcheck or khjob"));
+    return;
+  }
+  const auto draw = [filter](const status::Snapshot& snapshot) { return drawHealth(snapshot, filter); };
+  servePage(call, join({"health", kind, percentEncode(filter.name), join(filter.namespaces, ",")}, " "),
+            {.filter = filter,
+             .code = [filter](const status::Snapshot& snapshot) { return healthCode(snapshot, filter); },
+             .prepare = [draw] { return draw; }});
 }
 
 void Routes::serveMetrics(const Call& call) {
@@ -117,7 +138,7 @@ void Routes::serveMetrics(const Call& call) {
   servePage(call, "metrics",
             {.filter = {.withUuids = false},
              .contentType = "text/plain; version=0.0.4; charset=utf-8",
-             .unreadyStatus = 200,
+             .code = [](const status::Snapshot&) { return 200; },
              .prepare = prepare});
 }
 

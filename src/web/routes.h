@@ -38,6 +38,7 @@ class Routes : public Immovable {
   void addActions(ReportRoute& reports, ApiRoutes& api);
   void serveSnapshot(const Call& call, const std::string& name, PageCache::Draw draw, status::Filter filter = {});
   void serveUiData(const Call& call);
+  void serveHealth(const Call& call);
   void serveMetrics(const Call& call);
   void servePage(const Call& call, const std::string& name, PageCache::Spec spec);
 

@@ -1,6 +1,6 @@
 // Someone is paged: they filter, open the failing check, run it and follow its log from a real container.
 import assert from "node:assert/strict";
-import { given, names, sees, shoot, visit } from "./session.js";
+import { given, names, sees, shoot, signIn, visit } from "./session.js";
 
 await visit("/ui", async (page) => {
   await sees(page, "h1", "1 check is failing");
@@ -10,11 +10,9 @@ await visit("/ui", async (page) => {
   await page.locator(".row").click();
   await sees(page, ".errors", "the payment service is down");
 
-  await page.getByLabel("your own Kubernetes token").fill("not-a-token");
-  await page.keyboard.press("Enter");
+  await signIn(page, "not-a-token");
   await sees(page, "#answer", "does not accept");
-  await page.getByLabel("your own Kubernetes token").fill(given.token);
-  await page.keyboard.press("Enter");
+  await signIn(page, given.token);
   await sees(page, "#events", "is failing: the payment service is down");
   await sees(page, "#log-state", "The log has ended");
   const firstLog = await page.locator("#log").textContent();

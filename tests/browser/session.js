@@ -10,12 +10,16 @@ export async function visit(path, scene, options = {}) {
     args: ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"],
   });
   try {
-    const page = await browser.newPage({ viewport: { width: 1360, height: 860 }, ...options });
-    page.setDefaultTimeout(60000 * given.patience);
+    const context = await browser.newContext({ viewport: { width: 1360, height: 860 }, ...options });
+    context.setDefaultTimeout(60000 * given.patience);
+    const page = await context.newPage();
     const faults = [];
     page.on("pageerror", (error) => faults.push(error.message));
     page.on("console", (message) => message.text().includes("Content Security Policy") && faults.push(message.text()));
-    page.on("request", (request) => request.url().startsWith(given.url) || faults.push(request.url()));
+    page.on(
+      "request",
+      (request) => request.url().replace("blob:", "").startsWith(given.url) || faults.push(request.url()),
+    );
     await page.goto(given.url + path);
     await scene(page);
     assert.deepEqual(faults, []);
@@ -27,6 +31,11 @@ export async function visit(path, scene, options = {}) {
 export const names = (page) => page.locator(".row .identity b").allTextContents();
 
 export const sees = (page, selector, text) => page.locator(selector, { hasText: text }).first().waitFor();
+
+export async function signIn(page, token) {
+  await page.getByLabel("your own Kubernetes token").fill(token);
+  await page.keyboard.press("Enter");
+}
 
 export async function shoot(page, name) {
   if (given.screenshots) await page.screenshot({ path: `${given.screenshots}/${name}.png` });

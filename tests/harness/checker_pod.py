@@ -56,6 +56,8 @@ class CheckerPod:
         # Set once its deletion is asked for. The node then ends it, unless it ignores SIGTERM.
         self.deleted = threading.Event()
         self.ignores_sigterm = False
+        # Set once it is given an `activeDeadlineSeconds` that has passed. The node then ends it, and it stays.
+        self.stopped = threading.Event()
         self._api = api
         self._service = service
 
@@ -112,6 +114,10 @@ class CheckerPod:
             self.exit(143)
         options = {"gracePeriodSeconds": 0, "preconditions": {"uid": self.manifest["metadata"]["uid"]}}
         self._api.attempt("DELETE", self._path(), options, (404, 409))
+
+    def exceed_deadline(self) -> None:
+        self.exit(137, "Error")
+        self.set_status({"reason": "DeadlineExceeded"})
 
     def await_deletion(self, seconds: float = 15) -> None:
         until(f"{self.name} is deleted", self.deleted.is_set, seconds)

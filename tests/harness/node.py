@@ -83,6 +83,9 @@ class Node:
         if not metadata["namespace"].startswith(self._prefix) or not check_of(manifest):
             return
         pod = self._pods.get(metadata["uid"]) or self._admit(manifest)
+        if manifest["spec"].get("activeDeadlineSeconds") == 1 and not pod.stopped.is_set():
+            pod.stopped.set()
+            self._in_background(pod.exceed_deadline)
         if pod.deleted.is_set() or not (change == "DELETED" or "deletionTimestamp" in metadata):
             return
         pod.deleted.set()

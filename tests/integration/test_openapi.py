@@ -24,6 +24,8 @@ def test_it_is_valid_and_describes_the_answers(shared_lab, replica):
     assert document == yaml.safe_load(replica.get("/openapi.yaml").text)
     answers = {path: replica.status(path) for path in ("/", "/json", "/ui/checks")}
     events = f"/api/events?namespace={shared_lab.namespace}&healthcheck=dns"
+    answers["/api/history"] = replica.status(events.replace("events", "history"))
+    answers["/api/health"] = replica.status(events.replace("events", "health").replace("dns", "once"))
     admin = {"Authorization": f"Bearer {shared_lab.plane.admin_token}"}
     answers["/api/events"] = web.request(replica.port, "GET", events, headers=admin).json()
 

@@ -1,5 +1,7 @@
 """`kuberhealthy validate`, which needs no cluster."""
 
+import json
+
 import pytest
 import yaml
 from harness.chart import render
@@ -93,3 +95,32 @@ def test_an_unreadable_file_fails_and_the_others_are_still_read(tmp_path):
     outcome = kuberhealthy("validate", tmp_path / "absent.yaml", "-", stdin=CHECK)
 
     assert (outcome.code, "No such file" in outcome.out, outcome.out.endswith(SUMMARY)) == (1, True, True)
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [
+        ("runInterval", "runIntervall"),
+        ("runInterval", "interval"),
+        ("timeout", "timeOut"),
+        ("annotations", "anotations"),
+        ("containers", "contianers"),
+        ("env", "evn"),
+        ("value", "vaule"),
+        ("KuberhealthyCheck", "KuberHealthyCheck"),
+        ("kuberhealthy.io/failure-threshold", "kuberhealthy.io/failure-treshold"),
+        ("kuberhealthy.io/failure-threshold", "kuberhealty.io/failure-threshold"),
+        ("kuberhealthy.io/failure-threshold", "comcast.github.io/failureThreshold"),
+    ],
+)
+def test_a_slip_is_named_with_the_right_spelling(right, wrong):
+    outcome = validate(CHECK.replace(right, wrong), "--strict")
+    assert outcome.code == 1
+    assert any(wrong in line and line.endswith(f"did you mean {right}?") for line in outcome.out.splitlines()), outcome
+
+
+@pytest.mark.parametrize("form", ["documents", "list"])
+def test_a_file_of_10000_checks(form):
+    items = {"kind": "List", "items": [yaml.safe_load(CHECK)] * 10000}
+    outcome = validate("---\n".join([CHECK] * 10000) if form == "documents" else json.dumps(items, indent=4))
+    assert (outcome.code, outcome.out) == (0, SUMMARY * 10000)

@@ -1,9 +1,11 @@
 """The web page, its files and its data."""
 
 from harness import web
+from harness.checker_pod import NODE, terminated, waiting
 from harness.javascript import drive_browser
-from harness.lab import annotated
-from harness.scripts import reports
+from harness.kubelet import serving_logs
+from harness.lab import annotated, pod_spec
+from harness.scripts import by_hand, reports
 from harness.waiting import unix_seconds, until
 
 MARKUP = '<img src=x onerror="alert(1)"><script>alert(2)</script>'
@@ -24,6 +26,50 @@ def test_the_page_in_chromium_with_a_thousand_checks(lab):
 
     places = {"namespace": lab.namespace, "otherNamespace": other}
     drive_browser("overview.js", replica.port, markup=MARKUP, checks=1000, **places)
+
+
+def long_coloured_log(exchange):
+    path, _, query = exchange.path.partition("?")
+    lines = [f"line {number}\n" for number in range(3000)] + [f"\x1b[1;31mred\x1b[0m {path.split('/', 3)[3]}\n"]
+    exchange.answer(200, "".join(lines[-2000:] if "tailLines=2000" in query else lines).encode())
+
+
+def test_the_page_in_chromium_when_things_go_wrong(lab):
+    replica = lab.start(settings={"maxErrorPodCount": 4, "maxCheckPodAge": "72h"})
+    for number in range(120):
+        lab.add_check(f"paused-{number}", metadata=annotated({"suspend": "true"}))
+    lab.add_check("nightly", metadata=annotated({"schedule": "0 3 29 2 *"}))
+    lab.add_check("shaky", reports("once"), metadata=annotated({"failure-threshold": "3"}), timeout="1d")
+    lab.add_check("shop", by_hand, podSpec=pod_spec(initContainers=[{"name": "setup", "image": "setup:1"}]))
+    failed = lab.await_pod("shop")
+    failed.schedule(NODE)
+    failed.show("Failed", waiting("PodInitializing"), setup=terminated(3))
+    lab.await_execution_error("shop")
+    lab.annotate("shop", "run-now", "1")
+    newest = lab.await_pod("shop", 2)
+    newest.schedule(NODE)
+    newest.start()
+
+    tokens = {"token": lab.plane.admin_token, "weakToken": lab.token_for()}
+    with serving_logs(lab, long_coloured_log):
+        pods = {"failedPod": failed.name, "newestPod": newest.name}
+        drive_browser("troubles.js", replica.port, namespace=lab.namespace, checks=123, **tokens, **pods)
+
+
+def test_the_banner_is_not_calm_while_nothing_is_checked(lab):
+    link = f"#/khcheck/{lab.namespace}/dns"
+    replica = lab.start(settings={"apiAccess": "off"})
+    lab.add_check("dns")
+    lab.await_result("dns")
+    lab.annotate("dns", "suspend", "true")
+    drive_browser("banner.js", replica.port, link=link, headline="All checks are suspended")
+    replica.stop()
+
+    lab.annotate("dns", "suspend", None)
+    rule = {"apiGroups": ["", "comcast.github.io"], "resources": ["pods", "khchecks", "khstates"], "verbs": ["*"]}
+    blind = lab.kubeconfig({"token": lab.token_for(rule)})
+    replica = lab.start(settings={"apiAccess": "off"}, kubeconfig=blind, args=["--forceMaster"])
+    drive_browser("banner.js", replica.port, link=link, headline="may not read its checks")
 
 
 def test_history_is_stored_with_each_result_and_outlives_the_replica(lab):

@@ -1,7 +1,6 @@
 #include "simulation/link.h"
 
 #include <array>
-#include <ctime>
 
 namespace kh::simulation {
 
@@ -24,13 +23,6 @@ struct Link::Exchange : std::enable_shared_from_this<Exchange> {
 
 namespace {
 
-Headers dated(WallTime now) {
-  const std::time_t seconds = unixSeconds(now);
-  std::tm parts{};
-  std::string text(32, '\0');
-  text.resize(std::strftime(text.data(), text.size(), "%a, %d %b %Y %H:%M:%S GMT", gmtime_r(&seconds, &parts)));
-  return {{"date", text}};
-}
 
 /// The mutation that the simulation must catch: a claim is written whatever is stored.
 void stripPrecondition(std::string& body) {

@@ -18,7 +18,7 @@ MUTATIONS = [
     ("anyone may date a report back", "relayed && isReplica_(request.source)", "relayed"),
     ("v2's stamp is a report", "if (!state.foreignResult || !result.exists()) return false;", "return false;"),
     ("a successor inherits the result", "return state.ownerUid() == check.meta.uid;", "return true;"),
-    ("a check that never passed is OK", "stored->counts().lastSuccess);", "true);"),
+    ("a check that never passed is OK", "row.showsStoredErrors || row.stored->counts().lastSuccess", "true"),
     ("a refused write is not shown", 'refused ? reply.message : ""', '""'),
     ("a restore goes unnoticed", "if (current == 0 || current >= watched) return;", "return;"),
     ("an edit quiets staleness", "if (next.stale || changed || lost) next.missedFrom = silence.since;", ""),

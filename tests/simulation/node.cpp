@@ -58,8 +58,12 @@ void Node::see(const Change& change) {
   // A pod that is killed may leave a report behind, which nothing but time tells from its successor's.
   if (change.type == "DELETED" && !pod.ended) pod.addressFreeAt = world_.now() + 8s;
   if (change.type == "DELETED") pod.ended = pod.deleting = true;
+  const bool pastDeadline = change.object->view()["spec"]["activeDeadlineSeconds"].integer() == 1;
+  if (pastDeadline && !std::exchange(pod.deleting, true)) {
+    world_.loop.later(world_.between(1ms, 1s), [this, &pod] { terminate(pod, true); });
+  }
   if (metadata["deletionTimestamp"] && !std::exchange(pod.deleting, true)) {
-    world_.loop.later(world_.between(1ms, 300ms), [this, &pod] { terminate(pod); });
+    world_.loop.later(world_.between(1ms, 300ms), [this, &pod] { terminate(pod, false); });
   }
 }
 
@@ -103,11 +107,19 @@ void Node::work(Played& pod) {
   }
 }
 
-void Node::terminate(Played& pod) {
+void Node::terminate(Played& pod, bool stays) {
   // Checks report a failure when they get SIGTERM.
   if (!pod.ended && !pod.address.empty() && pod.healthy()) report(pod, "terminated", world_.now(), [](bool) {});
-  world_.loop.later(world_.between(100ms, 3s), [this, &pod] {
-    if (!pod.ended) api_.remove("pods", pod.pod, true);
+  world_.loop.later(world_.between(100ms, 3s), [this, &pod, stays] {
+    const Object* object = api_.find("pods", pod.pod);
+    if (pod.ended || object == nullptr) return;
+    if (!stays || object->view()["metadata"]["deletionTimestamp"]) {
+      api_.remove("pods", pod.pod, true);
+      return;
+    }
+    pod.ended = true;
+    pod.addressFreeAt = world_.now() + 8s;
+    api_.patch("pods", pod.pod, R"({"status":{"phase":"Failed","reason":"DeadlineExceeded"}})");
   });
 }
 

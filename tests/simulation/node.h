@@ -60,7 +60,8 @@ class Node : public Immovable {
   void see(const Change& change);
   void run(Played& pod);
   void work(Played& pod);
-  void terminate(Played& pod);
+  /// A pod that is past its `activeDeadlineSeconds` stays, as Failed.
+  void terminate(Played& pod, bool stays);
   void exit(Played& pod, int code, const std::string& message = {});
   /// Tries for 30 s, as Go's client does.
   void report(Played& pod, const std::string& error, WallTime giveUp, const std::function<void(bool)>& done);

@@ -24,6 +24,8 @@ PagePromises::PagePromises(World& world, const ModelApi& api, const Node& node, 
 void PagePromises::follow(Replica& replica) {
   replica.loop.afterStep = [this, &replica, seen = std::uint64_t{0}]() mutable {
     if (replica.process() == nullptr) return;
+    // Also between two faults that follow each other closely.
+    if (!replica.link.faults.cutOff()) replica.lastConnected = world_.now();
     const std::uint64_t revision = replica.process()->revision();
     if (std::exchange(seen, revision) != revision) check(replica);
   };
@@ -40,7 +42,8 @@ void PagePromises::check(const Replica& replica) const {
     throw BrokenPromise(3, replica.name() + " says without cause: " + snapshot.problems.front());
   }
   for (const status::CheckStatus& row : snapshot.rows) {
-    if (row.visible() && row.ok()) checkPass(replica, row);
+    const bool opensGate = row.check->runsOnce() && row.check->condition.status == "True";
+    if (row.healthy() || opensGate) checkPass(replica, row);
     if (api_.unwritable.contains(row.check->meta.key.name)) checkRefusal(replica, row);
   }
 }

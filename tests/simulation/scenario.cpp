@@ -22,6 +22,8 @@ class Scenario : public Immovable {
     settings_.reportingUrl = "http://kuberhealthy/externalCheckStatus";
     settings_.masterSettlePeriod = kSettlePeriod;
     settings_.lease.enabled = seed % 2 == 1;
+    // With any to keep, the pod of a failed run is stopped, not deleted.
+    settings_.reaper.maxFailedPods = seed / 2 % 2;
     settings_.maxConcurrentRuns = world_.chance(20) ? 8 : 0;
     if (world_.chance(8)) {
       hostile_.emplace(world_, api_, replicas_);

@@ -23,6 +23,8 @@ struct Describe {
   }
   std::string operator()(action::CreatePod /*create*/) const { return "create pod"; }
   std::string operator()(const action::DeletePod& removal) const { return "delete " + removal.pod.key.name; }
+  std::string operator()(const action::StopPod& stop) const { return "stop " + stop.pod.key.name; }
+  std::string operator()(action::ReadPodEvents /*read*/) const { return "read events"; }
   std::string operator()(action::SetPhase set) const { return set.phase == Phase::Running ? "Running" : "Completed"; }
   std::string operator()(const action::ReadPod& /*read*/) const { return "read pod"; }
   std::string operator()(action::ReadNamespace /*read*/) const { return "read namespace"; }
@@ -35,7 +37,9 @@ struct World {
   Check check = makeCheck();
   std::optional<State> state;
   std::list<Pod> pods;
-  Observations observed{.podConfirmed = true, .checkConfirmed = true, .namespaceTerminating = false};
+  Observations observed{
+      .podConfirmed = true, .checkConfirmed = true, .namespaceTerminating = false, .podWarnings = Texts()};
+  bool keepsFailedPods = false;
   std::optional<WallTime> lastOutage;
   WallTime masterSince = kNoon - 48h;
   char runs = '0';
@@ -48,7 +52,8 @@ struct World {
                 .now = after(kNoon, time),
                 .self = "kh-0",
                 .masterSince = masterSince,
-                .lastOutage = lastOutage};
+                .lastOutage = lastOutage,
+                .keepsFailedPods = keepsFailedPods};
     for (const Pod& pod : pods) facts.pods.push_back(&pod);
     const Action next = check.runsOnce() ? khjob::decide(facts) : khcheck::decide(facts);
     if (const auto* store = std::get_if<action::Store>(&next)) state = store->state;

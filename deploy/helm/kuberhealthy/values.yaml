@@ -60,6 +60,7 @@ checkReaper:
   logLevel: error
   maxKHJobAge: 15m
   # Finished checker pods are kept for their logs: for this long, and this many for each check.
+  # A failed run's pod gives way only to a later failure's, whatever its exit code.
   maxCheckPodAge: 72h
   maxCompletedPodCount: 4
   maxErrorPodCount: 4

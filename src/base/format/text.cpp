@@ -41,6 +41,22 @@ void appendJsonEscape(std::string& out, char character) {
   }
 }
 
+/// How many letters must be added, removed, replaced or swapped with their neighbour.
+std::size_t editDistance(const std::string& one, const std::string& other) {
+  std::vector table(one.size() + 1, std::vector<std::size_t>(other.size() + 1));
+  for (std::size_t i = 0; i <= one.size(); ++i) {
+    for (std::size_t j = 0; j <= other.size(); ++j) {
+      std::size_t& cost = table[i][j] = i + j;
+      if (i == 0 || j == 0) continue;
+      cost = std::min(
+          {table[i - 1][j] + 1, table[i][j - 1] + 1, table[i - 1][j - 1] + (one[i - 1] == other[j - 1] ? 0 : 1)});
+      if (i > 1 && j > 1 && one[i - 1] == other[j - 2] && one[i - 2] == other[j - 1])
+        cost = std::min(cost, table[i - 2][j - 2] + 1);
+    }
+  }
+  return table.back().back();
+}
+
 }  // namespace
 
 std::string validUtf8(std::string_view text) {
@@ -88,6 +104,18 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
     out += part;
   }
   return out;
+}
+
+std::string suggestion(std::string_view word, const std::vector<std::string>& known) {
+  std::size_t least = word.size() > 5 ? 3 : 2;
+  std::string best;
+  for (const std::string& each : known) {
+    if (word.size() >= each.size() + least || each.size() >= word.size() + least) continue;
+    const std::size_t distance = editDistance(lowerCase(word), lowerCase(each));
+    if (distance < least) best = "; did you mean " + each + "?";
+    least = std::min(least, distance);
+  }
+  return best;
 }
 
 std::optional<std::int64_t> parseInteger(std::string_view text) {

@@ -28,6 +28,9 @@ std::string lowerCase(std::string_view text);
 /// The trimmed parts, without the empty ones.
 std::vector<std::string> splitList(std::string_view text, char separator = ',');
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
+/// `; did you mean X?`, where the word is a slip of the fingers away from one of those known. Else empty.
+std::string suggestion(std::string_view word, const std::vector<std::string>& known);
+
 /// A whole decimal number and nothing else.
 std::optional<std::int64_t> parseInteger(std::string_view text);
 /// `true` or `false`, also as Go and YAML spell them, in any letter case.

@@ -13,11 +13,7 @@ namespace kh::yaml {
 namespace {
 
 constexpr std::size_t deepestNesting = 64;
-/// How much the tree, with every alias written out, may weigh beyond the text itself.
-constexpr std::size_t spareWeightBytes = std::size_t{8} << 20U;
 constexpr std::size_t nodeWeightBytes = 64;
-/// yaml-cpp scans a whole `[...]` or `{...}` before it reports any of it, at some 300 bytes for each of these marks.
-constexpr std::ptrdiff_t mostFlowMarks = 50'000;
 
 [[noreturn]] void refuse(const YAML::Mark& mark, const std::string& reason) {
   throw YAML::ParserException(mark, reason);
@@ -163,9 +159,9 @@ const Node& Node::operator[](std::string_view key) const {
   return found == entries.rend() ? null : *found->value;
 }
 
-Expected<std::vector<NodePtr>> parse(std::string_view text) {
-  if (std::ranges::count_if(text, [](char c) { return c == '[' || c == '{' || c == ','; }) > mostFlowMarks) {
-    return Error{"more than " + std::to_string(mostFlowMarks) + " brackets and commas"};
+Expected<std::vector<NodePtr>> parse(std::string_view text, const Limits& limits) {
+  if (std::ranges::count_if(text, [](char c) { return c == '[' || c == '{' || c == ','; }) > limits.flowMarks) {
+    return Error{"more than " + std::to_string(limits.flowMarks) + " brackets and commas"};
   }
   std::string source(text);
   if (const bool isUtf16 = text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"); !isUtf16) {
@@ -178,7 +174,7 @@ Expected<std::vector<NodePtr>> parse(std::string_view text) {
   try {
     std::istringstream input(source);
     YAML::Parser parser(input);
-    TreeBuilder builder(text.size() + spareWeightBytes);
+    TreeBuilder builder(text.size() + limits.spareWeightBytes);
     while (parser.HandleNextDocument(builder)) {
     }
     return builder.takeDocuments();

@@ -36,8 +36,15 @@ struct Node {
   const Node& operator[](std::string_view key) const;
 };
 
+struct Limits {
+  /// How much the tree, with every alias written out, may weigh beyond the text itself.
+  std::size_t spareWeightBytes = std::size_t{8} << 20U;
+  /// yaml-cpp scans a whole `[...]` or `{...}` before it reports any of it, at some 300 bytes for each of these marks.
+  std::ptrdiff_t flowMarks = 50'000;
+};
+
 /// The documents that are not empty. An error names the line, and repeats none of the text, which may be secret.
-Expected<std::vector<NodePtr>> parse(std::string_view text);
+Expected<std::vector<NodePtr>> parse(std::string_view text, const Limits& limits = {});
 
 /// Plain scalars get the types that kubectl gives them: `yes` is a boolean and `8080` a number.
 std::string toJson(const Node& node);

@@ -31,6 +31,12 @@ const Pod* podToAdopt(const Facts& facts) {
   return best;
 }
 
+Action stopOrDelete(const Facts& facts, const Pod& pod, std::string why) {
+  const bool isEvidence = !facts.state->result.ok && pod.hasLog && facts.keepsFailedPods;
+  if (isEvidence && !facts.observed.askedToStop) return action::StopPod{pod.meta};
+  return action::DeletePod{.pod = pod.meta, .why = std::move(why)};
+}
+
 std::optional<Action> reopenStampedRun(const Facts& facts) {
   if (facts.state == nullptr || !owns(facts.check, *facts.state)) return std::nullopt;
   const auto found = std::ranges::find(facts.pods, facts.state->uuid, &Pod::uuid);
@@ -90,14 +96,14 @@ Action endLingering(const Facts& facts, const Pod& pod, std::optional<WallTime> 
   const WallTime settled =
       pod.termination ? after(std::min(pod.termination->seenAt, facts.now), kFinalPhaseDelay) : facts.now;
   if (facts.now < settled) return action::Wait{settled};
-  if (claim.outcome == Outcome::ExecutionError) return action::DeletePod{.pod = pod.meta, .why = "its run failed"};
+  if (claim.outcome == Outcome::ExecutionError) return stopOrDelete(facts, pod, "its run failed");
   WallTime limit = after(claim.deadline, kReportGrace);
   if (wanted) {
     const WallTime reported = std::min(facts.state->result.at.value_or(claim.start), facts.now);
     limit = std::min(limit, pod.termination ? *wanted : std::max(*wanted, after(reported, kPodStay)));
   }
   if (facts.now < limit) return action::Wait{limit};
-  return action::DeletePod{.pod = pod.meta, .why = "it lingers after its report"};
+  return stopOrDelete(facts, pod, "it lingers after its report");
 }
 
 }  // namespace kh::run

@@ -29,6 +29,10 @@ struct Observations {
   std::optional<std::string> refusal;
   /// Whether the check's namespace is being deleted, if the server has just said.
   std::optional<bool> namespaceTerminating;
+  /// The pod's Warning Events, once we have asked. None where we may not read them.
+  std::optional<std::vector<std::string>> podWarnings;
+  /// We have asked for the pod to be stopped, whatever came of that.
+  bool askedToStop = false;
 };
 
 /// Everything that a decision depends on.
@@ -46,6 +50,8 @@ struct Facts {
   std::optional<WallTime> lastOutage;
   /// With --only: this process has yet to claim a run, and does not wait for the schedule.
   bool firstRunForced = false;
+  /// The reaper would leave the pod of a failed run for a while.
+  bool keepsFailedPods = false;
 
   [[nodiscard]] const Claim* claim() const;
   /// The claim's pod, if there is one.
@@ -67,6 +73,11 @@ struct DeletePod {
   kube::Meta pod;
   std::string why;
 };
+/// Ends the pod, and keeps it for its log.
+struct StopPod {
+  kube::Meta pod;
+};
+struct ReadPodEvents {};
 struct SetPhase {
   Phase phase = Phase::New;
 };
@@ -81,14 +92,15 @@ struct ReadState {
 };
 }  // namespace action
 
-using Action = std::variant<action::Wait, Start, action::Store, action::CreatePod, action::DeletePod, action::SetPhase,
-                            action::ReadPod, action::ReadNamespace, action::ReadCheck, action::ReadState>;
+using Action = std::variant<action::Wait, Start, action::Store, action::CreatePod, action::DeletePod, action::StopPod,
+                            action::ReadPodEvents, action::SetPhase, action::ReadPod, action::ReadNamespace,
+                            action::ReadCheck, action::ReadState>;
 
 /// What every kind does first: it takes on a run that has no claim, and removes the pods of replaced ones. Nothing if
 /// the claim and the pods agree.
 std::optional<Action> adoptOrRemoveStrayPods(const Facts& facts);
 
-/// Removes a pod that outlives its run's result: at once after an error, else when it is overdue, or in the way of a
+/// Ends a pod that outlives its run's result: at once after an error, else when it is overdue, or in the way of a
 /// run that is `wanted` at that time.
 Action endLingering(const Facts& facts, const Pod& pod, std::optional<WallTime> wanted);
 

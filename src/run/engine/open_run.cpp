@@ -46,6 +46,7 @@ action::Store storeResult(const Facts& facts, std::vector<std::string> errors, b
     const Pod* pod = facts.pod();
     state.claim->byExitCode = !executionError;
     result.runDuration = formatDuration(endedAt(facts) - beganAt(*claim, pod));
+    result.pod = claim->pod;
     if (pod != nullptr) result.node = pod->node;
     if (!executionError && wasAbsent(facts)) result.at = endedAt(facts);
   } else {
@@ -146,7 +147,10 @@ Action awaitDeadline(const Facts& facts, const Pod& pod) {
   if (facts.now < closed) return action::Wait{closed};
   if (!facts.observed.podConfirmed) return action::ReadPod{};
   if (pod.phase == PodPhase::Running) return failUnlessUnheard(facts, claim.deadline, cause::kNoReport);
-  return failUnlessUnheard(facts, claim.deadline, cause::kNeverRan, pod.obstacle);
+  if (!facts.observed.podWarnings) return action::ReadPodEvents{};
+  std::vector<std::string> causes = *facts.observed.podWarnings;
+  if (!pod.obstacle.empty()) causes.insert(causes.begin(), pod.obstacle);
+  return failUnlessUnheard(facts, claim.deadline, cause::kNeverRan, join(causes, "; "));
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "run/engine/open_run.h"
+#include "run/pods/reaper.h"
 
 namespace kh::run {
 namespace {
@@ -88,7 +89,9 @@ Facts Runner::gather(const Check& check, Entry& entry) {
               .self = parts_.settings.podName,
               .masterSince = after(loop_.wall(), masterSince_ - loop_.mono()),
               .lastOutage = std::max(parts_.api.health().lastOutage(), parts_.store.lastTrouble(key)),
-              .firstRunForced = !parts_.settings.only.empty() && !entry.claimed};
+              .firstRunForced = !parts_.settings.only.empty() && !entry.claimed,
+              .keepsFailedPods =
+                  check.annotations.draft || reaperSettingsFor(check.kind, parts_.settings.reaper).maxFailedPods > 0U};
   const std::string uuid = facts.state != nullptr ? facts.state->uuid : "";
   if (std::exchange(entry.uuid, uuid) != uuid) entry.observed = {};
   if (facts.pod() != nullptr || parts_.pods.vanished(uuid)) entry.observed.podExisted = true;
@@ -215,6 +218,30 @@ void Runner::perform(const Turn& turn, const action::DeletePod& removal) {
   turn.entry.request =
       parts_.pods.cache().destroy(removal.pod, kube::Priority::Run,
                                   thenLog(turn, "delete pod " + name, "deleted pod " + name + ", as " + removal.why));
+}
+
+void Runner::perform(const Turn& turn, const action::StopPod& stop) {
+  const kube::Call call{.method = "PATCH", .path = kube::kPods.path(stop.pod.key), .body = stopPatch(stop.pod)};
+  const auto learn = [line = turn.facts.check.label() + ": stopped pod " + stop.pod.key.name +
+                             ", and keeps it for its log"](Entry& entry, const kube::Reply& reply) {
+    if (reply.ok()) log::info(line);
+    // It is asked once. If the pod then still counts as live, it is deleted, so that nothing holds up the next run.
+    entry.observed.askedToStop = true;
+    return true;
+  };
+  turn.entry.request = parts_.pods.cache().write(stop.pod.key, call, thenGoOn(turn, "stop its pod", learn));
+}
+
+void Runner::perform(const Turn& turn, const action::ReadPodEvents& /*read*/) {
+  const Pod& pod = *turn.facts.pod();
+  const kube::Selection warnings{
+      .resource = kube::kEvents, .ns = turn.key.ns, .fieldSelector = "type=Warning,involvedObject.uid=" + pod.meta.uid};
+  const auto learn = [obstacle = pod.obstacle](Entry& entry, const kube::Reply& reply) {
+    entry.observed.podWarnings = readWarnings(JsonDocument(reply.body).root(), obstacle);
+    return true;
+  };
+  turn.entry.request = parts_.api.call({.path = warnings.target("limit=100"), .timeout = 3s},
+                                       thenGoOn(turn, "read its pod's Events", learn));
 }
 
 void Runner::perform(const Turn& turn, const action::SetPhase& change) {

@@ -83,6 +83,8 @@ class Runner : public Immovable {
   void perform(const Turn& turn, const action::Store& store);
   void perform(const Turn& turn, const action::CreatePod& create);
   void perform(const Turn& turn, const action::DeletePod& removal);
+  void perform(const Turn& turn, const action::StopPod& stop);
+  void perform(const Turn& turn, const action::ReadPodEvents& read);
   void perform(const Turn& turn, const action::SetPhase& change);
   void perform(const Turn& turn, const action::ReadPod& read);
   void perform(const Turn& turn, const action::ReadNamespace& read);

@@ -16,9 +16,12 @@ enum class Phase : std::uint8_t { New, Running, Completed };
 /// What the `kuberhealthy.io/` annotations ask for. khcheck/annotations.cpp reads them.
 struct Annotations {
   std::optional<Cron> schedule;
+  std::string scheduleText;
   bool suspended = false;
   bool judgedByExitCode = false;
   bool keep = false;
+  /// Made by `kuberhealthy run -f`: its result is for its author alone.
+  bool draft = false;
   std::int64_t failureThreshold = 1;
   /// A hash of the `run-now` value; empty if there is none.
   std::string runNow;
@@ -34,6 +37,18 @@ struct FormerTiming {
   Duration timeout{};
   Annotations annotations;
   WallTime until;
+};
+
+/// The part of the condition `Healthy`, and of the status around it, whose change is worth a write.
+struct Condition {
+  std::string state;
+  /// `True`, `False` or `Unknown`.
+  std::string status;
+  std::int64_t observedGeneration = 0;
+  std::vector<std::string> warnings;
+  std::optional<WallTime> since;
+
+  bool operator==(const Condition&) const = default;
 };
 
 /// A khcheck, a HealthCheck or a khjob. To the engine, a job is a check that runs once.
@@ -55,7 +70,13 @@ struct Check {
   StringMap podAnnotations;
   StringMap labels;
   Annotations annotations;
+  /// Values of the spec that were replaced by a default.
+  std::vector<std::string> warnings;
   std::string specHash;
+  /// Grows with each change of the spec.
+  std::int64_t generation = 0;
+  /// What a khcheck's or a khjob's own status says now.
+  Condition condition;
   /// When this replica first saw it, and when it first saw it with this spec and timing.
   WallTime firstSeenAt;
   WallTime seenAt;

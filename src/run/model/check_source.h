@@ -16,6 +16,8 @@ class CheckSource : public Immovable {
   [[nodiscard]] virtual bool ready() const = 0;
   /// Null for one that does not exist, or must not run.
   [[nodiscard]] virtual const Check* find(const kube::Key& key) const = 0;
+  /// The same, to be kept.
+  [[nodiscard]] virtual std::shared_ptr<const Check> share(const kube::Key& key) const = 0;
   [[nodiscard]] virtual std::vector<kube::Key> keys() const = 0;
   /// Of those that find() knows, the first few with a greater key. Each stays as it is for as long as it is kept.
   [[nodiscard]] virtual std::vector<std::shared_ptr<const Check>> nextAfter(const kube::Key& key,
@@ -23,6 +25,8 @@ class CheckSource : public Immovable {
   virtual kube::Reflector& reflector() = 0;
   virtual Handle onChange(std::function<void(const kube::Key&)> listener) = 0;
   virtual Handle reread(const kube::Key& key, kube::OnReply done) = 0;
+  /// As kube::Cache::write.
+  virtual Handle write(const kube::Key& key, kube::Call call, const kube::OnReply& done) = 0;
   /// Only if the check is still as given. It is asked only of jobs.
   virtual Handle setPhase(const Check& check, Phase /*phase*/, const kube::OnReply& /*done*/) {
     throw std::logic_error(check.label() + " has no phase");
@@ -40,6 +44,9 @@ class CachedSourceOf : public CheckSource {
   [[nodiscard]] bool ready() const override { return cache_.hasSynced(); }
   [[nodiscard]] const Check* find(const kube::Key& key) const override {
     return isShadowed(key) ? nullptr : cache_.find(key);
+  }
+  [[nodiscard]] std::shared_ptr<const Check> share(const kube::Key& key) const override {
+    return isShadowed(key) ? nullptr : cache_.share(key);
   }
   [[nodiscard]] std::vector<kube::Key> keys() const override { return cache_.keys(); }
   [[nodiscard]] std::vector<std::shared_ptr<const Check>> nextAfter(const kube::Key& key,
@@ -59,6 +66,10 @@ class CachedSourceOf : public CheckSource {
   }
   Handle reread(const kube::Key& key, kube::OnReply done) override {
     return cache_.reread(key, kube::Priority::Run, std::move(done));
+  }
+
+  Handle write(const kube::Key& key, kube::Call call, const kube::OnReply& done) override {
+    return cache_.write(key, std::move(call), done);
   }
 
   kube::Cache<Object>& cache() { return cache_; }

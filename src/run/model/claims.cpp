@@ -57,6 +57,7 @@ State withAdopted(const Check& check, const State* state, const Pod& pod) {
   // v3 clears the uuid when a run reports.
   const bool named = next.uuid == pod.uuid || (check.kind == Kind::HealthCheck && next.uuid.empty());
   const bool reported = named && next.result.exists() && next.result.at >= pod.meta.created;
+  if (reported) next.result.pod = pod.meta.key.name;
   if (next.runNow.empty()) next.runNow = check.annotations.runNow;
   return replaceClaim(std::move(next), check,
                       {.uuid = pod.uuid,

@@ -20,32 +20,37 @@ struct PastRun {
   bool operator==(const PastRun&) const = default;
 };
 
-/// A check's last 30 runs, and how many passed in each of the last 24 hours. It is held and stored as short text,
-/// whose format docs/record.md gives.
+/// How many runs passed and failed in one hour or one day.
+struct Period {
+  /// Since 1970, in UTC.
+  std::int64_t number = 0;
+  std::int64_t passed = 0;
+  std::int64_t failed = 0;
+};
+
+/// A check's last 30 runs, and how many passed in each of the last 24 hours and 30 days. It is held and stored as short
+/// text, whose format docs/record.md gives.
 class History {
  public:
   static constexpr std::size_t kMostRuns = 30;
 
   /// Whatever is damaged reads as absent.
-  explicit History(std::string_view text);
+  explicit History(std::string_view text, std::string_view days = {});
 
   void add(const PastRun& run);
   /// Oldest first.
   [[nodiscard]] const std::vector<PastRun>& runs() const { return runs_; }
   /// The share of runs that passed in this hour and the 23 before it. Nothing if there were none.
   [[nodiscard]] std::optional<double> uptime(WallTime now) const;
+  /// Today and the 29 days before it, oldest first.
+  [[nodiscard]] std::vector<Period> days(WallTime now) const;
   [[nodiscard]] std::string str() const;
+  [[nodiscard]] std::string daysAsText() const;
 
  private:
-  struct Hour {
-    /// Since 1970.
-    std::int64_t number = 0;
-    std::int64_t passed = 0;
-    std::int64_t failed = 0;
-  };
-
   std::vector<PastRun> runs_;
-  std::vector<Hour> hours_;
+  std::vector<Period> hours_;
+  std::vector<Period> days_;
 };
 
 }  // namespace kh::run

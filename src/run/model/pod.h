@@ -39,6 +39,12 @@ struct Pod {
   /// Ended by the cluster and not by the check: evicted, preempted, rejected by its node, or lost with it.
   bool disrupted = false;
   bool cannotPullImage = false;
+  /// A container has started.
+  bool hasLog = false;
+  /// We have told its kubelet to end it, and it stays for its log.
+  bool stopped = false;
+  /// Only where it has several, init containers included. One that failed is first, and then the check's own.
+  std::vector<std::string> containers;
   /// Why it has not started, as far as its status tells.
   std::string obstacle;
   std::optional<Termination> termination;
@@ -46,7 +52,7 @@ struct Pod {
   [[nodiscard]] kube::Key checkKey() const { return {.ns = meta.key.ns, .name = checkName}; }
   [[nodiscard]] bool finished() const { return phase == PodPhase::Succeeded || phase == PodPhase::Failed; }
   /// It takes up room on a node, and nobody has asked it to go.
-  [[nodiscard]] bool live() const { return !finished() && !meta.deleting; }
+  [[nodiscard]] bool live() const { return !finished() && !meta.deleting && !stopped; }
 };
 
 }  // namespace kh::run

@@ -102,13 +102,21 @@ RecordedResult readRecord(JsonView record, State& state) {
                    .lastSuccess = readTime(record["lastSuccess"]),
                    .lastFailure = readTime(record["lastFailure"]),
                    .failingSince = readTime(record["failingSince"])};
-  state.earlierRuns = record["history"].text().substr(0, kLongestHistory);
+  state.past = {.runs = record["history"].text().substr(0, kLongestHistory),
+                .days = record["days"].text().substr(0, kLongestHistory),
+                .incidents = record["incidents"].isArray() ? record["incidents"].dump() : "",
+                .failedPods = record["failedPods"].text().substr(0, kLongestHistory)};
+  if (state.past.incidents.size() > Incidents::kMostBytes)
+    state.past.incidents = Incidents(state.past.incidents, state.meta.key.name).str();
+  const bool claimHasResult = state.claim && state.claim->outcome != Outcome::Pending;
   state.runNow = record["runNow"].text();
   state.timing = record["timing"].text();
   state.changedAt = readTime(record["changedAt"]);
   state.missedFrom = readTime(record["missedFrom"]);
   state.stale = record["stale"].isTrue();
-  return {.at = readTime(record["resultAt"]), .executionError = record["executionError"].isTrue()};
+  return {.at = readTime(record["resultAt"]),
+          .executionError = record["executionError"].isTrue(),
+          .pod = claimHasResult ? state.claim->pod : record["resultPod"].text()};
 }
 
 JsonObject writeRecord(const State& state) {
@@ -121,13 +129,17 @@ JsonObject writeRecord(const State& state) {
       .add("lastSuccess", state.earlier.lastSuccess)
       .add("lastFailure", state.earlier.lastFailure)
       .add("failingSince", state.earlier.failingSince)
-      .add("history", state.earlierRuns)
+      .add("history", state.past.runs)
+      .add("days", state.past.days)
+      .add("failedPods", state.past.failedPods)
       .add("runNow", state.runNow)
       .add("timing", state.timing)
       .add("changedAt", state.changedAt)
       .add("missedFrom", state.missedFrom)
       .flag("stale", state.stale)
       .flag("executionError", state.result.executionError);
+  if (!state.past.incidents.empty()) writer.object().raw("incidents", state.past.incidents);
+  if (!state.claim || state.claim->outcome == Outcome::Pending) writer.add("resultPod", state.result.pod);
   return state.claim ? writer.object().object("claim", writeClaim(*state.claim))
                      : writer.add("owner", state.owner).object();
 }

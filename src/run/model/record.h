@@ -13,6 +13,7 @@ inline constexpr std::string_view kRecordAnnotation = "kuberhealthy.io/record";
 struct RecordedResult {
   std::optional<WallTime> at;
   bool executionError = false;
+  std::string pod;
 };
 
 /// Fills in the state's claim, counts and schedule. Whatever is missing or damaged reads as absent.

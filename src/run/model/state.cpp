@@ -3,6 +3,32 @@
 #include <algorithm>
 
 namespace kh::run {
+namespace {
+
+constexpr std::size_t kPodHashDigits = 6;
+constexpr std::size_t kMostFailedPods = 100;
+
+std::string hashOfPod(const std::string& pod) {
+  return shortHash(pod).substr(0, kPodHashDigits);
+}
+
+/// The past once the stored result has joined it.
+Past withStoredResult(const State& state) {
+  const History history = state.history();
+  Past past{.runs = history.str(),
+            .days = history.daysAsText(),
+            .incidents = state.past.incidents,
+            .failedPods = state.past.failedPods};
+  const Result& result = state.result;
+  // Most results are a pass after a pass, which leaves the incidents as they are.
+  const std::optional<WallTime> lastPass = state.earlier.lastSuccess;
+  if (!result.ok || !lastPass || state.earlier.failuresInARow > 0) past.incidents = state.incidents().str();
+  if (result.exists() && !result.ok && !result.pod.empty()) past.failedPods.insert(0, hashOfPod(result.pod));
+  past.failedPods.resize(std::min(past.failedPods.size(), kMostFailedPods * kPodHashDigits));
+  return past;
+}
+
+}  // namespace
 
 Duration Result::duration() const {
   // Some of v2's khstates have it in quotes.
@@ -29,13 +55,39 @@ RunCounts State::counts() const {
 }
 
 History State::history() const {
-  History all(earlierRuns);
+  History all(past.runs, past.days);
   if (!result.exists() || !result.at) return all;
   const PastRun::Kind failure = result.executionError ? PastRun::Kind::NotMade : PastRun::Kind::Failed;
   all.add({.ended = std::chrono::floor<std::chrono::seconds>(*result.at),
            .took = std::chrono::floor<std::chrono::milliseconds>(std::max<Duration>(result.duration(), 0s)),
            .kind = result.ok ? PastRun::Kind::Passed : failure});
   return all;
+}
+
+Incidents State::incidents() const {
+  Incidents all(past.incidents, meta.key.name);
+  if (!result.exists() || !result.at) return all;
+  if (result.ok) {
+    all.addPass(*result.at);
+    return all;
+  }
+  // By the counts, as a release that kept no incidents may have stored the failures before this one.
+  const RunCounts total = counts();
+  all.addFailure({.start = total.failingSince.value_or(*result.at),
+                  .runs = total.failuresInARow,
+                  .error = join(result.errors, "; "),
+                  .node = result.node,
+                  .pod = result.pod});
+  return all;
+}
+
+bool State::hasFailedIn(const std::string& pod) const {
+  if (result.exists() && result.pod == pod) return !result.ok;
+  const std::string hash = past.failedPods.empty() ? "" : hashOfPod(pod);
+  for (std::size_t at = 0; at < past.failedPods.size(); at += kPodHashDigits) {
+    if (past.failedPods.compare(at, kPodHashDigits, hash) == 0) return true;
+  }
+  return false;
 }
 
 bool hasNewResult(const State* before, const State* now) {
@@ -53,8 +105,8 @@ State draft(const kube::Key& key, const State* stored) {
 
 State withResult(State state, Result result) {
   if (!state.claim || state.claim->outcome == Outcome::Pending) {
+    state.past = withStoredResult(state);
     state.earlier = state.counts();
-    state.earlierRuns = state.history().str();
   }
   if (state.claim) state.claim->outcome = result.executionError ? Outcome::ExecutionError : Outcome::Reported;
   state.result = std::move(result);
@@ -72,7 +124,7 @@ State inheritedBy(const State& state, const std::string& ownerUid) {
           .earlier = {.successes = counts.successes, .failures = counts.failures},
           .runNow = state.runNow,
           .timing = state.timing,
-          .earlierRuns = state.history().str(),
+          .past = withStoredResult(state),
           .note = state.note};
 }
 

@@ -7,6 +7,7 @@
 
 #include "kube/object.h"
 #include "run/model/history.h"
+#include "run/model/incidents.h"
 
 namespace kh::run {
 
@@ -21,6 +22,8 @@ struct Result {
   std::optional<WallTime> at;
   /// The check could not run, as against ran and failed.
   bool executionError = false;
+  /// Empty if the run had none, or it is not known.
+  std::string pod;
 
   [[nodiscard]] bool exists() const { return !author.empty(); }
   /// The run duration; 0 if that is unreadable.
@@ -71,6 +74,16 @@ struct RunCounts {
   bool operator==(const RunCounts&) const = default;
 };
 
+/// What is kept of the results before the stored one, each part as the record has it.
+struct Past {
+  /// These two make a History.
+  std::string runs;
+  std::string days;
+  std::string incidents;
+  /// A short hash of the pod of each of the last failed runs.
+  std::string failedPods;
+};
+
 /// All that the cluster remembers of one check or job. A `meta.version` of 0 means that it is not stored yet.
 struct State {
   kube::Meta meta;
@@ -93,15 +106,17 @@ struct State {
   /// From when runs count as missed, and whether too many have been. Only a result clears these two.
   std::optional<WallTime> missedFrom;
   bool stale = false;
-  /// The History of the results before the stored one.
-  std::string earlierRuns;
+  Past past;
   /// What others have written in a HealthCheck's `additionalMetadata`.
   std::string note;
 
   [[nodiscard]] const std::string& ownerUid() const { return claim ? claim->ownerUid : owner; }
-  /// These two include the stored result.
+  /// These include the stored result.
   [[nodiscard]] RunCounts counts() const;
   [[nodiscard]] History history() const;
+  [[nodiscard]] Incidents incidents() const;
+  /// Whether the run of that pod failed, as far as is remembered.
+  [[nodiscard]] bool hasFailedIn(const std::string& pod) const;
 };
 
 /// Whether a change of a state, either side of which may be null, brought a result.

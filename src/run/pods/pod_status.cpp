@@ -113,7 +113,51 @@ std::vector<std::string> readAddresses(JsonView status) {
   return addresses;
 }
 
+void readContainers(JsonView object, const std::vector<JsonView>& own, Pod& pod) {
+  std::vector<std::pair<int, std::string>> ranked;
+  for (const auto& [list, statuses] :
+       {std::pair{"initContainers", "initContainerStatuses"}, {"containers", "containerStatuses"}}) {
+    for (const JsonView container : object["spec"][list].items()) {
+      const std::string& name = container["name"].text();
+      const JsonView state = kube::findBy(object["status"][statuses], "name", name)["state"];
+      const bool isOwn = std::ranges::any_of(own, [&](JsonView each) { return each["name"].text() == name; });
+      // An init container that holds the pod up counts as failed, and a sidecar's end does not.
+      const bool holdsUp = state["running"] && pod.phase == PodPhase::Pending;
+      const bool counts = isOwn || (!container["restartPolicy"] && std::string_view(list) == "initContainers");
+      const bool failed = counts && (holdsUp || state["terminated"]["exitCode"].integer() != 0);
+      pod.hasLog = pod.hasLog || state["running"] || state["terminated"];
+      ranked.emplace_back((failed ? 0 : 2) + (isOwn ? 0 : 1), name);
+    }
+  }
+  if (ranked.size() < 2) return;
+  std::ranges::stable_sort(ranked, {}, &std::pair<int, std::string>::first);
+  for (auto& [rank, name] : ranked) pod.containers.push_back(std::move(name));
+}
+
 }  // namespace
+
+std::string stopPatch(const kube::Meta& pod) {
+  const JsonObject metadata =
+      JsonObject().text("uid", pod.uid).object("annotations", JsonObject().text(mark::kStopped, "true"));
+  return JsonObject()
+      .object("metadata", metadata)
+      .object("spec", JsonObject().integer("activeDeadlineSeconds", 1))
+      .str();
+}
+
+std::vector<std::string> readWarnings(JsonView events, const std::string& obstacle) {
+  constexpr std::size_t kMostWarnings = 4;
+  constexpr std::size_t kLongestWarning = 700;
+  std::vector<std::string> warnings;
+  // An Event's name ends in its time, so the list is in that order.
+  for (const JsonView event : events["items"].items()) {
+    const std::string warning = kube::describeReason(event, kLongestWarning);
+    std::erase(warnings, warning);
+    if (obstacle.find(trim(event["message"].text())) == std::string::npos) warnings.push_back(warning);
+    if (warnings.size() > kMostWarnings) warnings.erase(warnings.begin());
+  }
+  return warnings;
+}
 
 std::optional<Pod> readPod(JsonView object, const Pod* held, WallTime now, const PodLabels& podLabels) {
   const JsonView metadata = object["metadata"];
@@ -133,6 +177,8 @@ std::optional<Pod> readPod(JsonView object, const Pod* held, WallTime now, const
   const std::vector<JsonView> containers = ownContainers(object["spec"]);
   pod.deadline = readDeadline(containers);
   pod.disrupted = isDisrupted(status);
+  pod.stopped = metadata["annotations"][mark::kStopped] && object["spec"]["activeDeadlineSeconds"].integer() == 1;
+  readContainers(object, containers, pod);
   pod.termination = readTermination(status, containers, pod);
   if (pod.termination) {
     const bool known = held != nullptr && held->meta.uid == pod.meta.uid && held->termination;

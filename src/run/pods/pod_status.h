@@ -9,6 +9,7 @@ namespace kh::run {
 /// How checker pods are marked, by upstream and by us.
 namespace mark {
 inline constexpr std::string_view kApp = "kuberhealthy-check";
+inline constexpr std::string_view kStopped = "kuberhealthy.io/stopped";
 inline constexpr std::string_view kUuidVariable = "KH_RUN_UUID";
 inline constexpr std::string_view kDeadlineVariable = "KH_CHECK_RUN_DEADLINE";
 }  // namespace mark
@@ -24,6 +25,12 @@ inline constexpr PodLabels kV2PodLabels{"app=kuberhealthy-check", "kuberhealthy-
                                         "comcast.github.io/check-name"};
 inline constexpr PodLabels kV3PodLabels{"healthcheck,kh-run-uuid", "healthcheck", "kh-run-uuid",
                                         "kuberhealthyCheckName"};
+
+/// The merge patch that has the kubelet end that very pod. Unlike a deletion, it leaves the log.
+std::string stopPatch(const kube::Meta& pod);
+
+/// The latest of a list of Warning Events, each as its reason and message, but for those that the pod's status tells.
+std::vector<std::string> readWarnings(JsonView events, const std::string& obstacle);
 
 /// Nothing for a pod that lacks those labels.
 std::optional<Pod> readPod(JsonView object, const Pod* held, WallTime now, const PodLabels& podLabels = kV2PodLabels);

@@ -15,12 +15,12 @@ bool hasOverstayed(const Pod& pod, WallTime now) {
   return now > pod.meta.created + std::max(timeout * 2, kLeastLiveAge);
 }
 
-/// `newer` counts the pods of its check that are newer and in the same phase.
-std::optional<ReapReason> judgeFinished(const Pod& pod, std::size_t newer, const config::ReaperSettings& settings,
-                                        WallTime now) {
+/// `newer` counts the pods of its check that are newer, and whose runs ended the same way.
+std::optional<ReapReason> judgeFinished(const Pod& pod, bool passed, std::size_t newer,
+                                        const config::ReaperSettings& settings, WallTime now) {
   const auto endedBefore = [&](Duration age) { return now > after(pod.termination->finishedAt, age); };
   if (!endedBefore(kPodStay)) return std::nullopt;
-  if (pod.phase == PodPhase::Succeeded) {
+  if (passed) {
     if (newer >= settings.maxCompletedPods.value_or(0)) return ReapReason::Completed;
   } else if (newer >= settings.maxFailedPods.value_or(0) ||
              (settings.failedPodRetention > 0s && endedBefore(*settings.failedPodRetention))) {
@@ -39,8 +39,19 @@ bool isNewer(const Pod* one, const Pod* other) {
 
 }  // namespace
 
+config::ReaperSettings reaperSettingsFor(Kind kind, config::ReaperSettings settings) {
+  if (kind != Kind::HealthCheck) return settings;
+  constexpr Duration kNoLimit = std::chrono::years(100);
+  settings.maxCompletedPods = settings.maxCompletedPods.value_or(1);
+  settings.maxFailedPods = settings.maxFailedPods.value_or(2);
+  settings.failedPodRetention = settings.failedPodRetention.value_or(36h);
+  if (settings.maxPodAge.value_or(0s) == 0s) settings.maxPodAge = kNoLimit;
+  settings.ageAppliesInAnyPhase = true;
+  return settings;
+}
+
 std::vector<PodToReap> choosePodsToReap(std::vector<const Pod*> pods, const config::ReaperSettings& settings,
-                                        WallTime now) {
+                                        WallTime now, const State* state) {
   std::ranges::sort(pods, isNewer);
   std::vector<PodToReap> chosen;
   std::size_t succeeded = 0;
@@ -49,7 +60,10 @@ std::vector<PodToReap> choosePodsToReap(std::vector<const Pod*> pods, const conf
     if (pod->meta.deleting) continue;
     std::optional<ReapReason> reason;
     if (pod->finished()) {
-      reason = judgeFinished(*pod, pod->phase == PodPhase::Succeeded ? succeeded++ : failed++, settings, now);
+      // v2's checks exit with 0 when they have reported a failure.
+      const bool passed =
+          pod->phase == PodPhase::Succeeded && (state == nullptr || !state->hasFailedIn(pod->meta.key.name));
+      reason = judgeFinished(*pod, passed, passed ? succeeded++ : failed++, settings, now);
     } else if (hasOverstayed(*pod, now)) {
       reason = ReapReason::Timeout;
     } else if (settings.ageAppliesInAnyPhase && now > after(pod->meta.created, settings.maxPodAge.value_or(0s))) {
@@ -64,7 +78,8 @@ void PodReaper::sweep(const config::ReaperSettings& settings, WallTime now) {
   if (!pods_.cache().hasSynced()) return;
   std::deque<WorkQueue::Item> items;
   pods_.forEachCheck([&](std::vector<const Pod*> pods) {
-    for (const auto& [pod, reason] : choosePodsToReap(std::move(pods), settings, now)) {
+    const State* state = store_.find(pods.front()->checkKey());
+    for (const auto& [pod, reason] : choosePodsToReap(std::move(pods), settings, now, state)) {
       if (isNeeded_(*pod)) continue;
       const auto index = static_cast<std::size_t>(reason);
       items.push_back(kube::reap(pods_.cache(), pod->meta,

@@ -8,6 +8,8 @@
 
 #include "base/async/work_queue.h"
 #include "config/settings.h"
+#include "run/model/kind.h"
+#include "run/model/state_store.h"
 #include "run/pods/pods.h"
 
 namespace kh::run {
@@ -22,21 +24,25 @@ struct PodToReap {
   ReapReason reason = ReapReason::Expired;
 };
 
-/// Which of one check's pods have to go.
+/// The settings, with v3's defaults for what a HealthCheck has unset.
+config::ReaperSettings reaperSettingsFor(Kind kind, config::ReaperSettings settings);
+
+/// Which of one check's pods have to go. Its state, or null, tells which runs failed.
 std::vector<PodToReap> choosePodsToReap(std::vector<const Pod*> pods, const config::ReaperSettings& settings,
-                                        WallTime now);
+                                        WallTime now, const State* state = nullptr);
 
 /// Removes checker pods that have had their time, those of deleted checks too.
 class PodReaper : public Immovable {
  public:
   /// `isNeeded` spares a pod whose run has yet to be judged by it.
-  PodReaper(Pods& pods, std::function<bool(const Pod&)> isNeeded, ReapCounts& counts)
-      : pods_(pods), isNeeded_(std::move(isNeeded)), counts_(counts) {}
+  PodReaper(Pods& pods, const StateStore& store, std::function<bool(const Pod&)> isNeeded, ReapCounts& counts)
+      : pods_(pods), store_(store), isNeeded_(std::move(isNeeded)), counts_(counts) {}
 
   void sweep(const config::ReaperSettings& settings, WallTime now);
 
  private:
   Pods& pods_;
+  const StateStore& store_;
   std::function<bool(const Pod&)> isNeeded_;
   ReapCounts& counts_;
   WorkQueue queue_;

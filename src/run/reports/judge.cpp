@@ -107,13 +107,14 @@ Verdict judge(const Submission& submission) {
   state.uuid = submission.uuid;
   if (state.claim) state.claim->byExitCode = false;
   if (!state.claim) state.owner = pod->ownerUid;
-  return verdict::Store{
-      withResult(std::move(state), {.ok = submission.report.errors.empty(),
-                                    .errors = submission.report.errors,
-                                    .runDuration = formatDuration(std::max(submission.arrived - start, 0ms)),
-                                    .node = pod != nullptr ? pod->node : "",
-                                    .author = submission.self,
-                                    .at = submission.arrived})};
+  Result result{.ok = submission.report.errors.empty(),
+                .errors = submission.report.errors,
+                .runDuration = formatDuration(std::max(submission.arrived - start, 0ms)),
+                .node = pod != nullptr ? pod->node : "",
+                .author = submission.self,
+                .at = submission.arrived,
+                .pod = state.claim ? state.claim->pod : pod->meta.key.name};
+  return verdict::Store{withResult(std::move(state), std::move(result))};
 }
 
 }  // namespace kh::run

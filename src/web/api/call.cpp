@@ -127,6 +127,7 @@ void ApiCall::sendLog(const run::KindCaches& caches, const run::Check& check, bo
 void ApiCall::streamLog(const std::string& container, bool follow) {
   HttpRequest request = requestFor(kube::kPods.path({.ns = parts_.query.check.ns, .name = parts_.query.pod}) +
                                    "/log?container=" + percentEncode(container) + (follow ? "&follow=true" : ""));
+  if (parts_.query.tailLines) request.target += "&tailLines=" + std::to_string(*parts_.query.tailLines);
   request.timeout = kLongestLog;
   const auto flow = std::make_shared<FlowControl>();
   // Empty until the log begins. From then on the reader's connection owns it, and ends this call by dropping it.

@@ -27,7 +27,10 @@ Expected<ApiQuery> readApiQuery(const RequestTarget& target, bool needsPod) {
   ApiQuery query{.check = {.ns = target.parameter("namespace"), .name = target.parameter("healthcheck")},
                  .kind = run::parseKind(kind),
                  .pod = target.parameter("pod"),
-                 .container = target.parameter("container")};
+                 .container = target.parameter("container"),
+                 .tailLines = parseInteger(target.parameter("tailLines"))};
+  if (!target.parameter("tailLines").empty() && query.tailLines.value_or(-1) < 0)
+    return Error{"the parameter tailLines is not a number of lines"};
   if (!kind.empty() && !query.kind) {
     return Error{"the parameter kind is " + quote(kind) + ", not healthcheck, khcheck or khjob"};
   }

@@ -16,6 +16,8 @@ struct ApiQuery {
   std::optional<run::Kind> kind;
   std::string pod;
   std::string container;
+  /// Only so many of the last lines of a log.
+  std::optional<std::int64_t> tailLines;
 };
 
 /// The error names the parameter.

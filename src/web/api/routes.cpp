@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <ranges>
 
+#include "web/pages/history.h"
+
 namespace kh::web {
 namespace {
 
@@ -14,6 +16,8 @@ constexpr std::size_t kMostCallsForLog = 32;
 }  // namespace
 
 std::optional<http::Response> ApiRoutes::findRefusal(Action action, const http::Request& request) const {
+  // It has only what the pages show anyone.
+  if (action == Action::History) return std::nullopt;
   if (settings_.apiAccess == config::ApiAccess::Off) return http::textResponse(403, "the setting apiAccess is off");
   if (settings_.apiAccess == config::ApiAccess::Token && !readBearer(request)) {
     http::Response response =
@@ -68,6 +72,11 @@ void ApiRoutes::serve(Action action, const http::Request& request, const Request
     const auto isRead = [](const run::KindCaches& each) { return each.source.reflector().syncedOrUnavailable(); };
     respond(std::ranges::all_of(kinds_, isRead) ? http::textResponse(404, "there is no check " + query->check.str())
                                                 : http::busy("the cluster has not been read yet"));
+    return;
+  }
+  if (action == Action::History) {
+    respond(caches->store.ready() ? http::jsonResponse(200, drawHistory(caches->store.find(query->check), loop_.wall()))
+                                  : http::busy("the results have not been read yet"));
     return;
   }
   const run::Check& check = *caches->source.find(query->check);

@@ -1,14 +1,14 @@
-/** @import { Check, Overview } from "./types.js" */
-import { reasonOf } from "./api.js";
+/** @import { Overview } from "./types.js" */
+import { loadOverview, reasonOf } from "./api.js";
 import { showDetail } from "./detail.js";
 import { make, part, redraw, setText } from "./dom.js";
-import { drawList, focusRow, showChecks } from "./list.js";
+import { drawList, focusRow, readFilter, showChecks } from "./list.js";
+import { tally } from "./parts.js";
 import { setClock } from "./time.js";
 
 const REFRESH_MS = 5000;
 const HURRIED_MS = 700;
 const HURRY_FOR_MS = 10000;
-const PATIENCE_MS = 10000;
 
 /** @type {Overview | undefined} */
 let overview;
@@ -29,39 +29,28 @@ function announce(style, headline, problems) {
 }
 
 /** @param {Overview} latest */
-function showVerdict({ checks, problems, master }) {
-  /** @param {(check: Check) => boolean} test */
-  const count = (test) => checks.filter(test).length;
-  const failing = count((check) => check.state === "failing");
-  const passing = count((check) => check.state === "ok");
-  const counts = {
-    failing,
-    passing,
-    "with no result yet": checks.length - failing - passing,
-    stale: count((check) => check.stale),
-    suspended: count((check) => check.suspended),
-  };
+function showVerdict({ checks, problems, blindSpots, master }) {
+  const failing = checks.filter((check) => check.state === "failing").length;
+  const passing = checks.filter((check) => check.checkState === "passing").length;
+  const unconfirmed = checks.some((check) => check.checkState === "unconfirmed");
+  const recurring = checks.filter((check) => check.kind !== "khjob");
+  const allSuspended = recurring.length > 0 && recurring.every((check) => check.suspended);
+  const notes = [...blindSpots, ...(allSuspended ? ["All checks are suspended, so nothing is being checked."] : [])];
   if (problems.length) announce("failing", "Checks are not running", problems);
-  else if (failing) announce("failing", failing === 1 ? "1 check is failing" : `${failing} checks are failing`, []);
+  else if (failing) announce("failing", failing === 1 ? "1 check is failing" : `${failing} checks are failing`, notes);
+  else if (blindSpots.length) announce("warning", "Kuberhealthy may not read its checks", blindSpots);
+  else if (allSuspended) announce("warning", "All checks are suspended", ["Nothing is being checked."]);
+  else if (unconfirmed) announce("warning", "A failure is not confirmed yet", []);
   else if (passing) announce("ok", passing === checks.length ? "All checks pass" : "No check is failing", []);
   else announce("pending", checks.length ? "No results yet" : "No checks yet", []);
-  const present = Object.entries(counts).filter(([, number]) => number > 0);
-  setText(part("tally"), present.map(([what, number]) => `${number} ${what}`).join(" · "));
+  setText(part("tally"), checks.length ? `In the whole cluster: ${tally(checks)}` : "");
   setText(part("master"), master ? `Master: ${master}` : "No master");
-}
-
-/** @returns {Promise<Overview>} */
-async function load() {
-  const response = await fetch("ui/checks", { cache: "no-store", signal: AbortSignal.timeout(PATIENCE_MS) });
-  // A 503 that is JSON is a replica that has yet to read the cluster, and says so.
-  if (response.headers.get("content-type") !== "application/json") throw new Error(`status ${response.status}`);
-  return response.json();
 }
 
 async function refresh() {
   clearTimeout(timer);
   const number = ++requests;
-  const answer = await load().catch(reasonOf);
+  const answer = await loadOverview().catch(reasonOf);
   if (number !== requests) return;
   timer = setTimeout(refresh, Date.now() < hurryUntil ? HURRIED_MS : REFRESH_MS);
   document.body.classList.toggle("outdated", typeof answer === "string");
@@ -70,12 +59,19 @@ async function refresh() {
     announce("warning", "Kuberhealthy cannot be reached", [`Trying again (${answer}).${age}`]);
     return;
   }
+  const first = !overview;
   overview = answer;
   setClock(answer.now);
   showVerdict(answer);
   showChecks(answer.checks);
   showDetail(answer);
+  if (first && !part("detail").hidden) part("title").focus();
 }
+
+addEventListener("popstate", () => {
+  readFilter();
+  if (overview) drawList();
+});
 
 addEventListener("hashchange", (event) => {
   drawList();
@@ -97,4 +93,5 @@ document.addEventListener("run-asked", () => {
   refresh();
 });
 document.addEventListener("visibilitychange", () => document.hidden || refresh());
+readFilter();
 refresh();

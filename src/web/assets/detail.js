@@ -1,41 +1,32 @@
-/** @import { Check, CheckEvent, Overview } from "./types.js" */
-import { ask, hasToken, reasonOf, Refusal, setToken, wholeErrorsOf } from "./api.js";
+/** @import { Check, CheckEvent, History, Overview } from "./types.js" */
+import { explain, requireToken, showAccess } from "./access.js";
+import { ask, loadOverview } from "./api.js";
 import { make, part, redraw, setText, typed } from "./dom.js";
+import { historyParts } from "./history.js";
 import { followLog, stopLog } from "./log.js";
-import { linkTo, marks, nextRun, strip, uptime, verdict } from "./parts.js";
+import { errorsOf, linkTo, LOOKS, marks, nextRun, strip, uptime, verdict } from "./parts.js";
 import { duration, liveTime, span } from "./time.js";
 
+// Until then the overview may not show the run that was asked for.
+const RUN_GUARD_MS = 3000;
+const NEWEST = "*";
+
 const pods = typed("pod", HTMLSelectElement);
-const token = typed("token", HTMLInputElement);
+const containers = typed("container", HTMLSelectElement);
 const runButton = part("run");
 /** @type {Overview | undefined} */
 let overview;
 /** @type {Check | undefined} */
 let shown;
-// Empty follows the newest pod, whichever that is.
-let chosenPod = "";
-/** @type {{ of: string, errors?: string[] }} */
-let whole = { of: "" };
-
 /**
- * The check with its errors whole, once they have come.
- * @param {Check} check
+ * What the overview does not carry, once it has come.
+ * @type {{ check?: Check, history?: History }}
  */
-function withWholeErrors(check) {
-  if (!check.errorsCut) return check;
-  const of = JSON.stringify([linkTo(check), check.errors, check.runs.at(-1)]);
-  if (whole.of !== of) {
-    const asked = (whole = { of, errors: /** @type {string[] | undefined} */ (undefined) });
-    wholeErrorsOf(check).then(
-      (errors) => {
-        asked.errors = errors;
-        showDetail(overview);
-      },
-      () => (asked.of = ""),
-    );
-  }
-  return { ...check, errors: whole.errors ?? [...check.errors, "…"] };
-}
+let more = {};
+// Where they are empty: the run whose result is shown, and its first container.
+let chosen = { pod: "", container: "" };
+let runAllowedAt = 0;
+let loading = false;
 
 /** @param {Check} check */
 function facts(check) {
@@ -47,13 +38,16 @@ function facts(check) {
     ["It took", last ? duration(last[1]) : "–"],
     ["Next run", nextRun(check)],
     ["24 h uptime", uptime(check)],
-    ["Interval", check.intervalMs === undefined ? "–" : span(check.intervalMs)],
+    check.schedule
+      ? ["Schedule (UTC)", check.schedule]
+      : ["Interval", check.intervalMs === undefined ? "–" : span(check.intervalMs)],
     ["Timeout", span(check.timeoutMs)],
     ["Node", check.node || "–"],
   ];
   return [
     make("p", "identity", make("span", "quiet", check.namespace), ...marks(check)),
-    make("ul", "errors failing", ...check.errors.map((error) => make("li", "", error))),
+    make("ul", `errors ${LOOKS[check.checkState].style}`, ...errorsOf(check).map((error) => make("li", "", error))),
+    make("ul", "errors warning", ...check.warnings.map((warning) => make("li", "", warning))),
     make("dl", "", ...pairs.map(([name, ...value]) => make("div", "", make("dt", "", name), make("dd", "", ...value)))),
     make("h3", "", "Last 30 runs"),
     strip(check.runs),
@@ -67,13 +61,8 @@ function eventItem(event) {
   return make("li", "", reason, when, make("p", "", event.message));
 }
 
-/** @param {unknown} error */
-function forgetRefusedToken(error) {
-  if (!(error instanceof Refusal && error.status === 401 && hasToken())) return;
-  setToken("");
-  setText(part("answer"), "The API server does not accept that token.");
-  showDetail(overview);
-}
+/** @param {Check} check */
+const isShown = (check) => shown !== undefined && linkTo(shown) === linkTo(check);
 
 /** @param {Check} check */
 async function loadEvents(check) {
@@ -83,21 +72,93 @@ async function loadEvents(check) {
   try {
     events = await (await ask("events", check)).json();
   } catch (error) {
-    note = reasonOf(error);
-    forgetRefusedToken(error);
+    note = explain(error);
   }
-  if (!shown || linkTo(shown) !== linkTo(check)) return;
+  if (!isShown(check)) return;
   redraw(part("events"), [events, note], () => (events.length ? events.map(eventItem) : [make("li", "quiet", note)]));
 }
 
 /** @param {Check} check */
-function showPrivateParts(check) {
-  if (!check.pods.includes(chosenPod)) chosenPod = "";
-  redraw(pods, check.pods, () => [new Option("Newest pod", ""), ...check.pods.map((pod) => new Option(pod, pod))]);
-  if (pods.value !== chosenPod) pods.value = chosenPod;
-  pods.hidden = check.pods.length === 0;
-  followLog(check, chosenPod || (check.pods[0] ?? ""));
-  loadEvents(check);
+async function loadMore(check) {
+  if (loading) return;
+  loading = true;
+  const [alone, history] = await Promise.all([
+    loadOverview(check).catch(() => undefined),
+    ask("history", check)
+      .then((response) => response.json())
+      .catch(() => undefined),
+  ]);
+  loading = false;
+  // What could not be had leaves the last answer in place.
+  if (isShown(check))
+    more = {
+      check: alone?.checks.find((each) => each.kind === check.kind) ?? more.check,
+      history: history?.incidents ? history : more.history,
+    };
+  else if (shown) loadMore(shown);
+  draw();
+}
+
+/**
+ * @param {HTMLSelectElement} select
+ * @param {[string, string][]} options Each is a label and a value.
+ * @param {string} value
+ */
+function offer(select, options, value) {
+  redraw(select, options, () => options.map(([label, each]) => new Option(label, each)));
+  if (select.value !== value) select.value = value;
+  select.hidden = options.length === 0;
+}
+
+/** @param {Check} check With its pods' details. */
+function showLog(check) {
+  const failed = errorsOf(check).length > 0 && check.resultPod !== "";
+  if (chosen.pod !== NEWEST && !check.pods.includes(chosen.pod)) chosen.pod = "";
+  const automatic = failed && chosen.pod === "" ? check.resultPod : (check.pods[0] ?? "");
+  const pod = check.pods.includes(chosen.pod) ? chosen.pod : automatic;
+  const details = check.podDetails?.[pod];
+  /** @type {[string, string][]} */
+  const choices = failed
+    ? [
+        ["The run that failed", ""],
+        ["Newest pod", NEWEST],
+      ]
+    : [["Newest pod", chosen.pod === NEWEST ? NEWEST : ""]];
+  offer(pods, check.pods.length ? [...choices, ...check.pods.map(named)] : [], chosen.pod);
+  const names = details?.containers ?? [];
+  const container = names.includes(chosen.container) ? chosen.container : (names[0] ?? "");
+  offer(containers, names.map(named), container);
+  if (details) followLog({ check, pod, container, finished: details.finished });
+  else
+    stopLog(
+      pod
+        ? `The pod of that run, ${pod}, is not there, so it has no log.`
+        : "This check has no pod now. Run it to see a log.",
+    );
+}
+
+/** @type {(name: string) => [string, string]} */
+const named = (name) => [name, name];
+
+function draw() {
+  // The list's row is the fresher, and has only the start of long errors.
+  const check = shown?.errorsCut && more.check ? more.check : shown;
+  const open = overview !== undefined && location.hash.startsWith("#/");
+  part("detail").hidden = !open;
+  document.body.classList.toggle("has-detail", open);
+  setText(part("title"), check?.name ?? "There is no such check");
+  redraw(part("facts"), check ?? null, () => (check ? facts(check) : []));
+  const { history } = more;
+  const kept = history?.incidents.map((incident) => incident.pod).filter((pod) => check?.pods.includes(pod)) ?? [];
+  redraw(part("history"), [history, kept], () => (history ? historyParts(history, kept) : []));
+
+  const allowed = showAccess(check && overview?.apiAccess);
+  runButton.hidden = !check || overview?.apiAccess === "off" || check.kind === "khjob";
+  // Not `disabled`, which would take the keyboard's focus away.
+  runButton.ariaDisabled = String(check?.running || Date.now() < runAllowedAt);
+  if (!allowed) stopLog();
+  else if (more.check) showLog(more.check);
+  return allowed;
 }
 
 /**
@@ -106,65 +167,54 @@ function showPrivateParts(check) {
  */
 export function showDetail(latest) {
   overview = latest;
-  const before = shown;
-  const check = (shown = latest?.checks.find((each) => linkTo(each) === location.hash));
-  const open = latest !== undefined && location.hash.startsWith("#/");
-  if (!before || !check || linkTo(before) !== linkTo(check)) {
+  const check = latest?.checks.find((each) => linkTo(each) === location.hash);
+  if (!check || !isShown(check)) {
+    [more, chosen, runAllowedAt] = [{}, { pod: "", container: "" }, 0];
     setText(part("answer"), "");
     redraw(part("events"), null, () => []);
+    for (const select of [pods, containers]) offer(select, [], "");
+    stopLog();
   }
-  part("detail").hidden = !open;
-  document.body.classList.toggle("has-detail", open);
-  setText(part("title"), check?.name ?? "There is no such check");
-  const detailed = check && withWholeErrors(check);
-  redraw(part("facts"), detailed ?? null, () => (detailed ? facts(detailed) : []));
+  shown = check;
+  const allowed = draw();
+  if (check) loadMore(check);
+  if (check && allowed) loadEvents(check);
+}
 
-  const access = check && latest ? latest.apiAccess : "off";
-  const allowed = access === "open" || (access === "token" && hasToken());
-  part("sign-in").hidden = allowed || access !== "token";
-  part("sign-out").hidden = access !== "token";
-  part("private").hidden = !allowed;
-  runButton.hidden = access === "off" || check?.kind === "khjob";
-  // Not `disabled`, which would take the keyboard's focus away.
-  runButton.ariaDisabled = String(check?.running ?? false);
-  if (check && allowed) showPrivateParts(check);
-  else stopLog();
+/** @param {string} pod */
+function choosePod(pod) {
+  chosen = { pod, container: "" };
+  draw();
 }
 
 runButton.addEventListener("click", async () => {
-  if (!shown || shown.running) return;
-  if (!part("sign-in").hidden) {
-    setText(part("answer"), "Give your token first.");
-    token.focus();
-    return;
-  }
+  if (!shown || shown.running || Date.now() < runAllowedAt || !requireToken()) return;
+  runAllowedAt = Infinity;
+  draw();
   try {
     await ask("run", shown, { method: "POST" });
-    chosenPod = "";
+    runAllowedAt = Date.now() + RUN_GUARD_MS;
+    choosePod(NEWEST);
     setText(part("answer"), `Asked to run at ${new Date().toLocaleTimeString()}.`);
     document.dispatchEvent(new Event("run-asked"));
   } catch (error) {
-    setText(part("answer"), reasonOf(error));
-    forgetRefusedToken(error);
+    runAllowedAt = 0;
+    draw();
+    const why = explain(error);
+    if (part("sign-in").hidden) setText(part("answer"), why);
   }
 });
 
-part("sign-in").addEventListener("submit", (event) => {
-  event.preventDefault();
-  setToken(token.value.trim());
-  token.value = "";
-  setText(part("answer"), "");
-  showDetail(overview);
-  runButton.focus();
+part("history").addEventListener("click", ({ target }) => {
+  if (!(target instanceof HTMLButtonElement)) return;
+  choosePod(target.value);
+  if (!part("access-off").hidden) part("access-off").scrollIntoView();
+  else if (requireToken()) pods.focus();
 });
 
-part("sign-out").addEventListener("click", () => {
-  setToken("");
-  showDetail(overview);
-  token.focus();
+pods.addEventListener("change", () => choosePod(pods.value));
+containers.addEventListener("change", () => {
+  chosen.container = containers.value;
+  draw();
 });
-
-pods.addEventListener("change", () => {
-  chosenPod = pods.value;
-  showDetail(overview);
-});
+document.addEventListener("token-changed", () => showDetail(overview));

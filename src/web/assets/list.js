@@ -1,18 +1,15 @@
 /** @import { Check } from "./types.js" */
 import { make, part, redraw, setText, typed } from "./dom.js";
-import { linkTo, marks, nextRun, strip, uptime, verdict } from "./parts.js";
+import { errorsOf, linkTo, LOOKS, marks, nextRun, strip, tally, uptime, verdict, wordsOf } from "./parts.js";
 
 // Only so many rows are drawn at first, which keeps the page quick however many checks there are.
 const PAGE = 100;
-const ORDER = { failing: 0, pending: 1, ok: 2 };
-const SIGNS = { failing: "✕", pending: "○", ok: "✓" };
+const ORDER = Object.keys(LOOKS);
 
 const search = typed("search", HTMLInputElement);
 const namespace = typed("namespace", HTMLSelectElement);
 const list = part("checks");
-const given = new URLSearchParams(location.search);
-search.value = given.get("q") ?? "";
-let chosenNamespace = given.get("namespace") ?? "";
+let chosenNamespace = "";
 let limit = PAGE;
 /** @type {Check[]} */
 let checks = [];
@@ -21,9 +18,9 @@ let rows = new Map();
 
 /** @param {Check} check */
 function cells(check) {
-  const sign = make("span", "sign", SIGNS[check.state]);
+  const sign = make("span", "sign", LOOKS[check.checkState].sign);
   sign.role = "img";
-  sign.ariaLabel = check.state;
+  sign.ariaLabel = check.checkState;
   const name = [make("b", "", check.name), make("span", "quiet", check.namespace)];
   const drawn = [
     make("span", "identity", sign, ...name, ...marks(check)),
@@ -31,8 +28,8 @@ function cells(check) {
     make("span", "figure", uptime(check)),
     make("span", "figure quiet", nextRun(check)),
   ];
-  if (check.state !== "failing") return drawn;
-  return [...drawn, make("span", "why", make("b", "", ...verdict(check)), check.errors.join(" · ").slice(0, 500))];
+  if (check.state !== "failing" && check.checkState !== "unconfirmed") return drawn;
+  return [...drawn, make("span", "why", make("b", "", ...verdict(check)), errorsOf(check).join(" · ").slice(0, 500))];
 }
 
 /**
@@ -43,7 +40,7 @@ function rowFor(check) {
   const link = linkTo(check);
   const row = rows.get(link) ?? make("li", "").appendChild(make("a", ""));
   row.href = link;
-  row.className = `row ${check.state}`;
+  row.className = `row ${LOOKS[check.checkState].style}`;
   row.ariaCurrent = link === location.hash ? "true" : null;
   redraw(row, check, () => cells(check));
   return row;
@@ -53,7 +50,7 @@ function rowFor(check) {
 function matches(check) {
   if (chosenNamespace && check.namespace !== chosenNamespace) return false;
   const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
-  const text = words.length ? `${check.namespace}/${check.name} ${check.errors.join(" ")}`.toLowerCase() : "";
+  const text = words.length ? wordsOf(check).toLowerCase() : "";
   return words.every((word) => text.includes(word));
 }
 
@@ -66,12 +63,17 @@ function drawNamespaces() {
 export function drawList() {
   const found = checks.filter(matches);
   const focused = document.activeElement;
+  // The open check and the focused one keep their rows, wherever the order puts them.
+  const wanted = [location.hash, focused?.getAttribute("href")];
+  limit = Math.max(limit, found.findLastIndex((check) => wanted.includes(linkTo(check))) + 1);
   rows = new Map(found.slice(0, limit).map((check) => [linkTo(check), rowFor(check)]));
   const items = [...rows.values()].flatMap((row) => row.parentElement ?? []);
   if (items.length !== list.children.length || items.some((item, index) => item !== list.children[index])) {
     list.replaceChildren(...items);
     if (focused instanceof HTMLElement && list.contains(focused)) focused.focus({ preventScroll: true });
   }
+  part("found").hidden = found.length === checks.length || found.length === 0;
+  setText(part("found"), `${found.length} of ${checks.length} match: ${tally(found)}`);
   part("empty").hidden = found.length > 0;
   setText(part("empty"), checks.length ? "No check matches." : "There are no checks.");
   part("more").hidden = found.length <= limit;
@@ -82,14 +84,27 @@ export function drawList() {
 /** @param {Check[]} latest */
 export function showChecks(latest) {
   const byName = new Intl.Collator("en", { numeric: true }).compare;
-  checks = [...latest].sort(
-    (a, b) => ORDER[a.state] - ORDER[b.state] || byName(a.namespace, b.namespace) || byName(a.name, b.name),
-  );
+  /** @param {Check} check */
+  const rank = (check) => ORDER.indexOf(check.checkState);
+  checks = [...latest].sort((a, b) => rank(a) - rank(b) || byName(a.namespace, b.namespace) || byName(a.name, b.name));
   drawList();
 }
 
 /** @param {string} link */
-export const focusRow = (link) => rows.get(link)?.focus();
+export const focusRow = (link) => (rows.get(link) ?? search).focus();
+
+/** The address has the last word, as Back and Forward change it. */
+export function readFilter() {
+  const given = new URLSearchParams(location.search);
+  search.value = given.get("q") ?? "";
+  chosenNamespace = given.get("namespace") ?? "";
+  drawNamespaces();
+}
+
+function showMore() {
+  limit += 2 * PAGE;
+  drawList();
+}
 
 function filter() {
   chosenNamespace = namespace.value;
@@ -104,11 +119,13 @@ function filter() {
 search.addEventListener("input", filter);
 namespace.addEventListener("change", filter);
 part("more").addEventListener("click", () => {
-  limit += 2 * PAGE;
-  drawList();
+  const firstNew = rows.size;
+  showMore();
+  [...rows.values()][firstNew]?.focus();
 });
 part("list").addEventListener("keydown", (event) => {
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  if (step === 1 && event.target === [...rows.values()].at(-1)) showMore();
   const stops = [search, ...rows.values()];
   const index = stops.findIndex((stop) => stop === event.target);
   if (!step || index < 0) return;

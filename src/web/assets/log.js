@@ -1,67 +1,98 @@
+// A log is asked for again and again. A stream would hold one of the six connections that all tabs share.
 /** @import { Check } from "./types.js" */
-import { ask, reasonOf, Refusal } from "./api.js";
-import { part, setText } from "./dom.js";
+import { explain } from "./access.js";
+import { ask, Refusal } from "./api.js";
+import { make, part, setText } from "./dom.js";
 
+const LAST_LINES = 2000;
 const LONGEST_LOG = 200000;
-const RETRY_MS = 1000;
+const AGAIN_MS = 1000;
+const PATIENCE_MS = 15000;
+// A terminal's escape sequences, and the control characters other than tab and line feed.
+const CONTROLS =
+  // eslint-disable-next-line no-control-regex
+  /\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\x1b[ -/]*[0-~]|[\x00-\x08\x0b-\x1f\x7f]/g;
+
+/** @typedef {{ check: Check, pod: string, container: string, finished: boolean }} Source */
 
 const view = part("log");
 const state = part("log-state");
-let following = "";
+/** @type {Source | undefined} */
+let source;
 let controller = new AbortController();
 
-/**
- * @param {ReadableStream<Uint8Array>} body
- * @param {AbortSignal} signal
- */
-async function show(body, signal) {
-  const reader = body.getReader();
-  const decoder = new TextDecoder();
-  let text = "";
-  for (let piece = await reader.read(); !piece.done && !signal.aborted; piece = await reader.read()) {
-    text = (text + decoder.decode(piece.value, { stream: true })).slice(-LONGEST_LOG);
-    const atEnd = view.scrollHeight - view.scrollTop - view.clientHeight < 8;
-    view.textContent = text.length === LONGEST_LOG ? `[earlier lines are not shown]\n${text}` : text;
-    if (atEnd) view.scrollTop = view.scrollHeight;
-  }
+/** @param {string} raw */
+function show(raw) {
+  const cut = raw.length > LONGEST_LOG || raw.split("\n").length > LAST_LINES;
+  const text = raw
+    .slice(-LONGEST_LOG)
+    .replace(/\r(?!\n)/g, "\n")
+    .replace(CONTROLS, "");
+  const atEnd = view.scrollHeight - view.scrollTop - view.clientHeight < 8;
+  setText(view, cut ? `[earlier lines are in the download]\n${text}` : text);
+  if (atEnd) view.scrollTop = view.scrollHeight;
 }
 
-/**
- * @param {Check} check
- * @param {string} pod
- * @param {AbortSignal} signal
- */
-async function stream(check, pod, signal) {
+/** @param {AbortSignal} stopped */
+async function poll(stopped) {
+  if (!source || stopped.aborted) return;
+  const { check, pod, container, finished } = source;
   try {
-    const { body } = await ask("logs/stream", check, { pod, signal });
-    setText(state, "Following…");
-    if (body) await show(body, signal);
-    if (!signal.aborted) setText(state, view.textContent ? "The log has ended." : "The log is empty.");
+    const signal = AbortSignal.any([stopped, AbortSignal.timeout(PATIENCE_MS)]);
+    const text = await (
+      await ask("logs", check, { parameters: { pod, container, tailLines: `${LAST_LINES}` }, signal })
+    ).text();
+    if (stopped.aborted) return;
+    show(text);
+    setText(state, finished ? (text ? "The log has ended." : "The log is empty.") : "Following…");
+    if (finished) return;
   } catch (error) {
-    if (signal.aborted) return;
-    setText(state, reasonOf(error));
+    if (stopped.aborted) return;
+    const status = error instanceof Refusal ? error.status : 0;
+    setText(state, status && status < 500 ? explain(error) : `The log was cut off (${explain(error)}). Trying again…`);
     // 400 is a container that has yet to start.
-    const final = error instanceof Refusal && error.status > 400 && error.status < 500;
-    if (!final) setTimeout(() => stream(check, pod, signal), RETRY_MS);
+    if (status < 500 && (status > 400 || (status === 400 && finished))) return;
   }
+  setTimeout(poll, AGAIN_MS, stopped);
 }
 
-export function stopLog() {
+/** @param {string} why */
+export function stopLog(why = "") {
   controller.abort();
-  following = "";
-  view.textContent = "";
+  source = undefined;
+  setText(view, "");
+  setText(state, why);
+  part("download").hidden = true;
 }
 
-/**
- * @param {Check} check
- * @param {string} pod Empty if the check has none.
- */
-export function followLog(check, pod) {
-  const wanted = `${check.namespace}/${pod}`;
-  if (wanted === following) return;
-  stopLog();
-  following = wanted;
+/** @param {Source} wanted */
+export function followLog(wanted) {
+  const same =
+    source?.check.namespace === wanted.check.namespace &&
+    source.pod === wanted.pod &&
+    source.container === wanted.container;
+  if (!same) stopLog("Connecting…");
+  source = wanted;
+  if (same) return;
+  part("download").hidden = false;
   controller = new AbortController();
-  setText(state, pod ? "Connecting…" : "This check has no pod now. Run it to see a log.");
-  if (pod) stream(check, pod, controller.signal);
+  poll(controller.signal);
 }
+
+part("download").addEventListener("click", async () => {
+  if (!source) return;
+  const { check, pod, container } = source;
+  try {
+    const whole = await (
+      await ask("logs", check, { parameters: { pod, container }, signal: AbortSignal.timeout(600000) })
+    ).blob();
+    const link = Object.assign(make("a", ""), {
+      href: URL.createObjectURL(whole),
+      download: `${[pod, container].filter(Boolean).join("-")}.log`,
+    });
+    link.click();
+    setTimeout(() => URL.revokeObjectURL(link.href), 60000);
+  } catch (error) {
+    setText(part("answer"), `The log could not be downloaded: ${explain(error)}`);
+  }
+});

@@ -83,6 +83,33 @@ paths:
         "400": {$ref: "#/components/responses/Invalid"}
         "410": {description: The run is over}
         "503": {$ref: "#/components/responses/TryAgain"}
+  /api/health:
+    get:
+      operationId: getHealth
+      summary: A status code for one check, for namespaces, or for the cluster
+      parameters:
+        - $ref: "#/components/parameters/Namespaces"
+        - {name: healthcheck, in: query, description: Only checks of this name, schema: {type: string}}
+        - $ref: "#/components/parameters/Kind"
+      responses:
+        "200": {$ref: "#/components/responses/Health"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "404": {$ref: "#/components/responses/Health"}
+        "503": {$ref: "#/components/responses/Health"}
+  /api/history:
+    parameters:
+      - $ref: "#/components/parameters/Namespace"
+      - $ref: "#/components/parameters/Name"
+      - $ref: "#/components/parameters/Kind"
+    get:
+      operationId: getHistory
+      summary: A check's last ten incidents, and its last 30 days
+      responses:
+        "200":
+          description: Times and days are in UTC
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/History"}}
+        default: {$ref: "#/components/responses/Refused"}
   /api/run:
     parameters:
       - $ref: "#/components/parameters/Namespace"
@@ -118,6 +145,7 @@ paths:
       - $ref: "#/components/parameters/Kind"
       - $ref: "#/components/parameters/Pod"
       - $ref: "#/components/parameters/Container"
+      - $ref: "#/components/parameters/TailLines"
     get:
       operationId: getLog
       summary: The log of one of a check's pods. The caller must be allowed to get pods/log
@@ -132,6 +160,7 @@ paths:
       - $ref: "#/components/parameters/Kind"
       - $ref: "#/components/parameters/Pod"
       - $ref: "#/components/parameters/Container"
+      - $ref: "#/components/parameters/TailLines"
     get:
       operationId: followLog
       summary: The same, followed until the container ends, for an hour at most
@@ -202,6 +231,7 @@ components:
       description: Where kinds share the name. Without it, a HealthCheck comes first.
       schema: {type: string, enum: [healthcheck, khcheck, khjob]}
     Pod: {name: pod, in: query, required: true, schema: {type: string}}
+    TailLines: {name: tailLines, in: query, description: Only the last lines, schema: {type: integer, minimum: 0}}
     Container: {name: container, in: query, description: By default the first of the podSpec, schema: {type: string}}
   requestBodies:
     Report:
@@ -215,6 +245,18 @@ components:
               OK: {type: boolean}
               Errors: {type: array, nullable: true, items: {type: string}}
   responses:
+    Health:
+      description: 200 where the status page says OK, 404 where a name matches nothing, and otherwise 503
+      content:
+        application/json:
+          schema:
+            type: object
+            additionalProperties: false
+            required: [errors]
+            properties:
+              state: {type: string, enum: [passing, failing, unconfirmed, pending, suspended, stale]}
+              errors: {$ref: "#/components/schemas/Errors"}
+              warnings: {$ref: "#/components/schemas/Errors"}
     Text:
       description: Plain text
       content:
@@ -299,6 +341,36 @@ components:
         podName: {type: string, description: The latest run's pod}
         timeoutSeconds: {type: integer}
         runIntervalSeconds: {type: integer}
+    History:
+      type: object
+      additionalProperties: false
+      required: [incidents, days]
+      properties:
+        incidents:
+          type: array
+          description: Newest first. The error, node and pod are those of an incident's last run
+          items:
+            type: object
+            additionalProperties: false
+            required: [start, end, runs, error, node, pod]
+            properties:
+              start: {type: string, format: date-time}
+              end: {type: string, format: date-time, nullable: true, description: Null until a run passes}
+              runs: {type: integer}
+              error: {type: string}
+              node: {type: string}
+              pod: {type: string}
+        days:
+          type: array
+          description: Oldest first, and today last
+          items:
+            type: object
+            additionalProperties: false
+            required: [date, passed, failed]
+            properties:
+              date: {type: string, format: date}
+              passed: {type: integer}
+              failed: {type: integer}
     Event:
       type: object
       additionalProperties: false

@@ -1,10 +1,41 @@
-/** @import { Check, Run } from "./types.js" */
+/** @import { Check, Run, State } from "./types.js" */
 import { make } from "./dom.js";
 import { duration, liveTime } from "./time.js";
 
 const STRIP_LENGTH = 30;
 const RUN_CLASSES = ["ok", "failing", "warning"];
 const RUN_WORDS = ["passed", "failed", "could not run"];
+
+/**
+ * In the order of the list.
+ * @type {Record<State, { style: string, sign: string }>}
+ */
+export const LOOKS = {
+  failing: { style: "failing", sign: "✕" },
+  stale: { style: "failing", sign: "✕" },
+  unconfirmed: { style: "warning", sign: "!" },
+  pending: { style: "pending", sign: "○" },
+  suspended: { style: "pending", sign: "‖" },
+  passing: { style: "ok", sign: "✓" },
+};
+
+/** @param {Check} check */
+export const errorsOf = (check) => check.unconfirmedErrors ?? check.errors;
+
+/**
+ * As in "2 failing · 5 passing".
+ * @param {Check[]} checks
+ */
+export function tally(checks) {
+  const counts = Object.keys(LOOKS).map((state) => ({
+    state,
+    count: checks.filter((check) => check.checkState === state).length,
+  }));
+  return counts
+    .filter(({ count }) => count)
+    .map(({ state, count }) => `${count} ${state}`)
+    .join(" · ");
+}
 
 /** @param {Check} check */
 export const linkTo = (check) => `#/${check.kind}/${check.namespace}/${check.name}`;
@@ -30,17 +61,35 @@ export function strip(runs) {
 }
 
 /** @param {Check} check */
-export function marks(check) {
+function labels(check) {
   /** @type {[boolean, string, string][]} */
   const all = [
     [check.stale, "warning", "stale"],
     [check.executionError, "warning", "cannot run"],
+    [check.checkState === "unconfirmed", "warning", "unconfirmed"],
+    [check.warnings.length > 0, "warning", "default used"],
+    [check.schedule !== undefined, "pending", "cron"],
     [check.suspended, "pending", "suspended"],
     [check.kind === "khjob", "pending", "job"],
     [check.kind === "healthcheck", "pending", "HealthCheck"],
   ];
-  return all.filter(([applies]) => applies).map(([, style, text]) => make("span", `mark ${style}`, text));
+  return all.filter(([applies]) => applies);
 }
+
+/** @param {Check} check */
+export const marks = (check) => labels(check).map(([, style, text]) => make("span", `mark ${style}`, text));
+
+/**
+ * All that a search looks in.
+ * @param {Check} check
+ */
+export const wordsOf = (check) =>
+  [
+    `${check.namespace}/${check.name}`,
+    check.checkState,
+    ...labels(check).map(([, , text]) => text),
+    ...errorsOf(check),
+  ].join(" ");
 
 /**
  * Rounded down, so that one failure is never shown as 100%.
@@ -59,6 +108,9 @@ export function nextRun(check) {
  * @returns {(Node | string)[]}
  */
 export function verdict(check) {
+  if (check.checkState === "unconfirmed")
+    return [`Unconfirmed: ${check.failuresInARow} of ${check.failureThreshold} failures`];
+  if (check.checkState === "suspended") return ["Suspended"];
   if (check.state !== "failing") return [check.state === "ok" ? "Passing" : "No result yet"];
   return check.failingSince === undefined ? ["Failing"] : ["Failing for ", liveTime(check.failingSince, "for")];
 }

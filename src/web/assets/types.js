@@ -3,14 +3,39 @@
  * @typedef {[number, number, number]} Run
  */
 
+/** @typedef {"passing" | "failing" | "unconfirmed" | "pending" | "suspended" | "stale"} State */
+
+/**
+ * @typedef {object} Pod
+ * @property {string[]} containers Only where it has several. One that failed is first.
+ * @property {boolean} finished
+ */
+
+/**
+ * The answer of `api/history`.
+ * @typedef {object} History
+ * @property {Incident[]} incidents Newest first.
+ * @property {{ date: string, passed: number, failed: number }[]} days Oldest first.
+ */
+
+/** @typedef {{ start: string, end: string | null, runs: number, error: string, node: string, pod: string }} Incident */
+
 /**
  * Times are Unix milliseconds.
  * @typedef {object} Check
  * @property {"khcheck" | "khjob" | "healthcheck"} kind
  * @property {string} namespace
  * @property {string} name
- * @property {"ok" | "failing" | "pending"} state
+ * @property {"ok" | "failing" | "pending"} state As `/` has it: OK, not OK, or not listed.
+ * @property {State} checkState
  * @property {string[]} errors
+ * @property {string[]} [unconfirmedErrors] Below its threshold: those that `/` does not show yet.
+ * @property {number} [failuresInARow]
+ * @property {number} [failureThreshold]
+ * @property {string[]} warnings Values that were replaced by a default.
+ * @property {string} [schedule] Cron's five fields.
+ * @property {string} resultPod The pod of the run whose result this is.
+ * @property {Record<string, Pod>} [podDetails] Only where one check was asked for.
  * @property {boolean} errorsCut Only the start of the errors is here.
  * @property {boolean} executionError
  * @property {boolean} stale
@@ -32,6 +57,7 @@
  * @property {number} now
  * @property {boolean} ok
  * @property {string[]} problems Why checks are not running.
+ * @property {string[]} blindSpots Kinds of check that the operator may not read.
  * @property {string} master
  * @property {"token" | "open" | "off"} apiAccess
  * @property {Check[]} checks

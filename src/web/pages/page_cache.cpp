@@ -79,9 +79,9 @@ void PageCache::takeSlice() {
     return;
   }
   const Spec& spec = drawing_->spec;
-  const http::Response head{.status = taken->ready ? 200 : spec.unreadyStatus,
+  const http::Response head{.status = spec.code(*taken),
                             .contentType = spec.contentType,
-                            .headers = {{"vary", "accept-encoding"}}};
+                            .headers = {{"vary", "accept-encoding"}, {"cache-control", "no-store"}}};
   const auto work = [snapshot = std::make_shared<const status::Snapshot>(std::move(*taken)), draw = spec.prepare(),
                      head, gzip = spec.gzip] { return render(snapshot, draw, head, gzip); };
   work_ = inBackground(loop_, work, [this](std::pair<http::Response, StreamedPage> drawn) {

@@ -25,8 +25,9 @@ class PageCache : public Immovable {
   struct Spec {
     status::Filter filter;
     std::string contentType = "application/json";
-    /// Until the cluster has been read.
-    int unreadyStatus = 503;
+    std::function<int(const status::Snapshot&)> code = [](const status::Snapshot& snapshot) {
+      return snapshot.ready ? 200 : 503;
+    };
     bool gzip = false;
     /// Called on the loop, as the snapshot is finished.
     std::function<Draw()> prepare;

@@ -8,8 +8,7 @@ namespace {
 void drawDetails(IndentedJson& json, const status::Snapshot& snapshot, bool jobs) {
   KeyedRows rows;
   for (const status::CheckStatus& row : snapshot.rows) {
-    if (row.visible() && (row.check->kind == run::Kind::KhJob) == jobs)
-      rows.emplace_back(row.check->meta.key.str(), &row);
+    if (row.listed && (row.check->kind == run::Kind::KhJob) == jobs) rows.emplace_back(row.check->meta.key.str(), &row);
   }
   sortAndTellApart(rows);
   json.open('{');

@@ -27,7 +27,7 @@ void addErrors(JsonObject& json, const status::CheckStatus& row, ErrorLength len
   std::vector<std::string> listed;
   std::size_t bytes = 0;
   bool cut = false;
-  for (const std::string_view error : row.errors()) {
+  for (const std::string_view error : row.causes()) {
     if (length == ErrorLength::Start && bytes >= kListedBytesOfCheck - kListedBytesOfError) {
       cut = true;
       break;
@@ -36,7 +36,22 @@ void addErrors(JsonObject& json, const status::CheckStatus& row, ErrorLength len
     cut = cut || shown.size() < error.size();
     bytes += listed.emplace_back(jsonText(shown)).size() + 1;
   }
-  json.raw("errors", jsonList(listed)).boolean("errorsCut", cut);
+  const bool unconfirmed = row.state == status::CheckState::Unconfirmed;
+  if (unconfirmed) json.raw("unconfirmedErrors", jsonList(listed));
+  json.raw("errors", unconfirmed ? "[]" : jsonList(listed)).boolean("errorsCut", cut);
+}
+
+void addPods(JsonObject& json, const status::CheckStatus& row, ErrorLength length) {
+  std::vector<std::string> names;
+  JsonObject details;
+  for (const auto& pod : row.pods) {
+    names.push_back(pod->meta.key.name);
+    if (length == ErrorLength::Whole)
+      details.object(names.back(),
+                     JsonObject().texts("containers", pod->containers).boolean("finished", pod->finished()));
+  }
+  json.texts("pods", names);
+  if (length == ErrorLength::Whole) json.object("podDetails", details);
 }
 
 std::string drawCheck(const status::CheckStatus& row, WallTime now, ErrorLength length) {
@@ -48,17 +63,24 @@ std::string drawCheck(const status::CheckStatus& row, WallTime now, ErrorLength 
   json.text("kind", run::namesOf(check.kind).singular)
       .text("namespace", check.meta.key.ns)
       .text("name", check.meta.key.name)
-      .text("state", row.visible() ? verdict : "pending")
+      .text("state", row.listed ? verdict : "pending")
 
+      .text("checkState", nameOf(row.state))
+      .texts("warnings", check.warnings)
+      .text("resultPod", state.result.pod)
       .boolean("executionError", state.result.executionError)
       .boolean("stale", row.stale())
       .boolean("suspended", check.annotations.suspended)
       .boolean("running", run::awaitsResult(check, &state))
       .integer("timeoutMs", std::chrono::ceil<std::chrono::milliseconds>(check.timeout).count())
-      .texts("pods", row.podNames)
       .text("node", state.result.node)
       .raw("runs", drawRuns(history));
   addErrors(json, row, length);
+  addPods(json, row, length);
+  if (check.annotations.schedule) json.text("schedule", check.annotations.scheduleText);
+  if (row.state == status::CheckState::Unconfirmed)
+    json.integer("failuresInARow", state.counts().failuresInARow)
+        .integer("failureThreshold", check.annotations.failureThreshold);
   if (check.mayRepeat() && !check.annotations.schedule) {
     json.integer("intervalMs", std::chrono::ceil<std::chrono::milliseconds>(check.interval).count());
   }
@@ -76,6 +98,7 @@ LazyText drawUiData(const status::Snapshot& snapshot, config::ApiAccess access, 
   addTime(head, "now", snapshot.time);
   head.boolean("ok", snapshot.ok())
       .texts("problems", snapshot.problems)
+      .texts("blindSpots", snapshot.blindSpots)
       .text("master", snapshot.master)
       .text("apiAccess", kAccessNames.at(static_cast<std::size_t>(access)));
   // The list is appended in place: with many checks, each copy of it is megabytes.

@@ -15,7 +15,7 @@ std::int64_t wholeSeconds(Duration duration) {
 
 /// v3 is not OK until then, and pipelines that apply a HealthCheck and poll this page count on that.
 bool awaitsFirstResult(const status::CheckStatus& row) {
-  return row.check->kind == run::Kind::HealthCheck && !row.visible() && row.check->annotations.timing.empty();
+  return row.check->kind == run::Kind::HealthCheck && !row.listed && row.check->annotations.timing.empty();
 }
 
 KeyedRows keyByName(const status::Snapshot& snapshot) {
@@ -36,7 +36,7 @@ void drawDetail(IndentedJson& json, const status::CheckStatus& row, WallTime now
   const run::State& state = *row.stored;
   const run::RunCounts counts = state.counts();
   json.open('{');
-  json.key("ok").boolean(row.ok() && row.visible());
+  json.key("ok").boolean(row.ok() && row.listed);
   drawErrors(json.key("errors"), row);
   json.key("consecutiveFailures").integer(counts.failuresInARow);
   json.key("runDuration").integer(state.result.duration().count());

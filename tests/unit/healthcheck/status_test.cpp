@@ -38,7 +38,7 @@ TEST_CASE("a HealthCheck's status of version 1 opens whole") {
   CHECK(
       state.result ==
       Result{
-          .ok = false, .errors = {"broken"}, .runDuration = "2s", .node = "n", .author = "kh-0", .at = kNoon + 2250ms});
+          .ok = false, .errors = {"broken"}, .runDuration = "2s", .node = "n", .author = "kh-0", .at = kNoon + 2250ms, .pod = state.claim->pod});
   CHECK(state.claim->outcome == Outcome::Reported);
   CHECK(state.note == "ours");
   CHECK(state.counts().successes == 1);
@@ -56,8 +56,8 @@ TEST_CASE("a HealthCheck's state survives either CRD") {
 
   for (const State& state : {open, reported(open, kNoon + 62s)}) {
     const State read = stored(state, v3Crd);
-    CHECK(std::tie(read.result, read.claim, read.earlier, read.earlierRuns, read.uuid, read.note) ==
-          std::tie(state.result, state.claim, state.earlier, state.earlierRuns, state.uuid, state.note));
+    CHECK(std::tie(read.result, read.claim, read.earlier, read.past.runs, read.uuid, read.note) ==
+          std::tie(state.result, state.claim, state.earlier, state.past.runs, state.uuid, state.note));
   }
 }
 
@@ -81,7 +81,7 @@ TEST_CASE("a HealthCheck's pods are reaped by v3's defaults") {
   failed.phase = PodPhase::Failed;
   const auto chosen = [](const std::vector<const Pod*>& pods, Duration later,
                          const config::ReaperSettings& given = {}) {
-    return choosePodsToReap(pods, healthcheck::reaperSettings(given), after(kNoon, later)).size();
+    return choosePodsToReap(pods, run::reaperSettingsFor(run::Kind::HealthCheck, given), after(kNoon, later)).size();
   };
 
   CHECK(chosen({&passed, &passed, &failed, &failed, &failed}, 35h) == 2);

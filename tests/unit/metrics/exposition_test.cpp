@@ -32,6 +32,7 @@ struct Scrape {
     const status::CheckStatus row{.check = shared(check),
                                   .stored = shared(state),
                                   .state = visible ? status::applyThreshold(check, state) : status::CheckState::Pending,
+                                  .listed = visible,
                                   .showsStoredErrors = true};
     return metrics::draw({.time = kNoon + 90s, .ready = true, .master = "kh-0", .rows = {row}}, own, settings).held();
   }

@@ -9,17 +9,17 @@ using namespace kh::run;
 using namespace kh::testing;
 
 TEST_CASE_METHOD(Page, "a check is hidden until it has a result or something to say") {
-  CHECK_FALSE(rowAt(1s).visible());
-  CHECK_FALSE(status::computeCheckStatus(shared(check), nullptr, {pods, 3, kNoon}).visible());
-  CHECK(rowAt(9min).visible());
+  CHECK_FALSE(rowAt(1s).listed);
+  CHECK_FALSE(status::computeCheckStatus(shared(check), nullptr, {pods, 3, kNoon}).listed);
+  CHECK(rowAt(9min).listed);
   check.annotations = makeCheck(annotation("schedule", "nightly")).annotations;
-  CHECK(rowAt(1s).visible());
+  CHECK(rowAt(1s).listed);
   CHECK_THAT(std::string(rowAt(1s).errors().at(0)), mentions("kuberhealthy.io/schedule"));
 }
 
 TEST_CASE_METHOD(Page, "the result of an earlier check or job of the same name is not shown") {
   state = reported(state, kNoon + 5s);
-  REQUIRE(rowAt(6s).visible());
+  REQUIRE(rowAt(6s).listed);
   SECTION("the claim is another's") {
     check.meta.uid = "owner-2";
   }
@@ -36,7 +36,7 @@ TEST_CASE_METHOD(Page, "the result of an earlier check or job of the same name i
     check.kind = Kind::KhJob;
     state.claim->outcome = Outcome::Pending;
   }
-  CHECK_FALSE(rowAt(6s).visible());
+  CHECK_FALSE(rowAt(6s).listed);
 }
 
 TEST_CASE_METHOD(Page, "a stale check is shown as failed, and says since when") {
@@ -55,7 +55,7 @@ TEST_CASE_METHOD(Page, "a failure is shown only after the threshold's number in 
     state = reported(claimed(check, &state), kNoon, outcome == '+' ? Texts{} : Texts{"broken"});
     CHECK(rowAt(1s).errors().empty() == rowAt(1s).ok());
     const char verdict = rowAt(1s).ok() ? '+' : '-';
-    shown += rowAt(1s).visible() ? verdict : '?';
+    shown += rowAt(1s).listed ? verdict : '?';
   }
   CHECK(shown == "??+++--++");
 }

@@ -16,10 +16,14 @@ spec:
     - name: v1
       served: true
       storage: true
+      subresources:
+        status: {}
       additionalPrinterColumns:
+        - {name: State, type: string, jsonPath: .status.state}
         - {name: Interval, type: string, jsonPath: .spec.runInterval}
         - {name: Timeout, type: string, jsonPath: .spec.timeout}
         - {name: Image, type: string, jsonPath: ".spec.podSpec.containers[0].image", priority: 1}
+        - {name: Warning, type: string, jsonPath: ".status.warnings[0]", priority: 1}
         - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
       schema:
         openAPIV3Schema:
@@ -48,3 +52,29 @@ spec:
                   description: Annotations to add to the checker pod.
                   type: object
                   additionalProperties: {type: string}
+            status:
+              description: Written by Kuberhealthy's master, when it changes.
+              type: object
+              properties:
+                state:
+                  description: passing, failing, unconfirmed, pending, suspended or stale.
+                  type: string
+                warnings:
+                  description: Values of the spec that were replaced by a default.
+                  type: array
+                  items: {type: string}
+                conditions:
+                  description: Healthy is True or False as the status page shows it, and Unknown where that does not.
+                  type: array
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys: [type]
+                  items:
+                    type: object
+                    required: [type, status]
+                    properties:
+                      type: {type: string}
+                      status: {type: string, enum: ["True", "False", Unknown]}
+                      reason: {type: string}
+                      message: {type: string}
+                      observedGeneration: {type: integer, format: int64}
+                      lastTransitionTime: {type: string, format: date-time}

@@ -84,8 +84,7 @@ metadata:
   namespace: {{ include "kuberhealthy.namespace" .root | quote }}
 {{- end }}
 
-{{/* A role and its binding. Takes root, role, binding, account, clusterWide, and rules as "group resources verbs". */}}
-{{- define "kuberhealthy.grant" }}
+{{- define "kuberhealthy.role" }}
 {{- $namespace := include "kuberhealthy.namespace" .root }}
 {{- $kind := ternary "ClusterRole" "Role" (not (empty .clusterWide)) }}
 {{- if and .clusterWide .root.Values.singleNamespace }}
@@ -106,6 +105,13 @@ rules:
     resources: {{ index $rule 1 | splitList "," | toJson }}
     verbs: {{ index $rule 2 | splitList "," | toJson }}
   {{- end }}
+{{- end }}
+
+{{/* A role and its binding. Takes root, role, binding, account, clusterWide, and rules as "group resources verbs". */}}
+{{- define "kuberhealthy.grant" }}
+{{- $namespace := include "kuberhealthy.namespace" .root }}
+{{- $kind := ternary "ClusterRole" "Role" (not (empty .clusterWide)) }}
+{{- include "kuberhealthy.role" . }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: {{ $kind }}Binding

@@ -1,9 +1,11 @@
 {{- $name := include "kuberhealthy.name" . }}
 {{- /* Checker pods run in the namespace of their check. Events say when one starts or stops failing. */}}
+{{- /* A pod that timed out is stopped by a patch, and the Events of one that never started say why. */}}
 {{- /* update allows nothing that patch does not. v2 stores by it, and shares this role during an upgrade. */}}
 {{- $rules := list
-  "core pods get,list,watch,create,delete"
-  "core events create"
+  "core pods get,list,watch,create,patch,delete"
+  "core events create,list"
+  "comcast.github.io khchecks/status,khjobs/status patch"
   "comcast.github.io khchecks get,list,watch"
   "comcast.github.io khjobs get,list,watch,update,patch,delete"
   "comcast.github.io khstates get,list,watch,create,update,patch,delete" }}
@@ -13,7 +15,7 @@
   "kuberhealthy.github.io healthchecks/status patch") }}
 {{- end }}
 {{- if eq (toString .Values.apiAccess) "open" }}
-{{- $rules = concat $rules (list "comcast.github.io khchecks patch" "core events list" "core pods/log get") }}
+{{- $rules = concat $rules (list "comcast.github.io khchecks patch" "core pods/log get") }}
 {{- end }}
 {{- include "kuberhealthy.account" (dict "root" . "name" $name) }}
 {{- include "kuberhealthy.grant" (dict "root" . "role" $name "binding" $name "account" $name "rules" $rules
@@ -23,3 +25,8 @@
 {{- include "kuberhealthy.grant" (dict "root" . "role" $lease "binding" $lease "account" $name
   "rules" (list "coordination.k8s.io leases get,list,watch,create,patch")) }}
 {{- end }}
+{{- /* Bound to nobody: docs/http-api.md says how to give it to those on call. */}}
+{{- include "kuberhealthy.role" (dict "root" . "role" (print $name "-on-call") "clusterWide" (not .Values.singleNamespace)
+  "rules" (list "core pods,events get,list,watch" "core pods/log get"
+    "comcast.github.io khchecks get,list,watch,patch" "comcast.github.io khjobs,khstates get,list,watch"
+    "kuberhealthy.github.io healthchecks get,list,watch,patch")) }}

@@ -183,3 +183,14 @@ TEST_CASE("run ids are version 4 UUIDs, and pod names fit") {
   check.meta.key.name.assign(253, 'a');
   CHECK(claimed(check).claim->pod.size() <= 253);
 }
+
+TEST_CASE_METHOD(World, "a pod that timed out is stopped and kept, or deleted where that cannot be") {
+  keepsFailedPods = true;
+  Pod& pod = beginAtNoon();
+  pod.hasLog = true;
+  REQUIRE_THAT(step(5min + 2s), mentions("timed out"));
+  CHECK(step(5min + 2s) == "stop " + pod.meta.key.name);
+  observed.askedToStop = true;
+  pod.stopped = GENERATE(true, false);
+  CHECK(step(5min + 2s) == (pod.stopped ? "start, due 5m0s" : kDeleteFirstPod));
+}

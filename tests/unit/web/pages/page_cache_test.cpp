@@ -61,6 +61,7 @@ struct Readers : web::Backend {
     shown.rows.push_back({.check = shared(check),
                           .stored = shared(reported(claimed(check), kNoon, {error})),
                           .state = status::CheckState::Failing,
+                          .listed = true,
                           .showsStoredErrors = true});
   }
   std::shared_ptr<http::StreamingBody> openStatusPage() {

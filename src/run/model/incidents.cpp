@@ -1,0 +1,68 @@
+#include "run/model/incidents.h"
+
+#include <algorithm>
+
+namespace kh::run {
+namespace {
+
+constexpr std::size_t kMostIncidents = 10;
+constexpr std::int64_t kMostRuns = std::int64_t{1} << 53;
+
+std::string shortened(const std::string& text, std::size_t bytes) {
+  return text.size() <= bytes ? text : std::string(cutUtf8(text, bytes - 3)) + "...";
+}
+
+}  // namespace
+
+Incidents::Incidents(std::string_view json, std::string check) : check_(std::move(check)) {
+  if (json.empty()) return;
+  const JsonDocument document(json);
+  for (const JsonView stored : document.root().items()) {
+    const auto start = storedTime<std::chrono::seconds>(stored["start"].integer());
+    if (!start || all_.size() == kMostIncidents) continue;
+    const std::string& pod = stored["pod"].text();
+    all_.push_back({.start = *start,
+                    .end = storedTime<std::chrono::seconds>(stored["end"].integer()),
+                    .runs = std::clamp<std::int64_t>(stored["runs"].integer(), 1, kMostRuns),
+                    .error = stored["error"].text(),
+                    .node = stored["node"].text(),
+                    .pod = pod.starts_with('-') ? check_ + pod : pod});
+  }
+}
+
+void Incidents::addFailure(Incident failure) {
+  failure.error = shortened(failure.error, kLongestError);
+  if (!all_.empty() && !all_.back().end) {
+    failure.start = all_.back().start;
+    failure.runs = all_.back().runs + 1;
+    all_.pop_back();
+  }
+  if (all_.size() == kMostIncidents) all_.erase(all_.begin());
+  all_.push_back(std::move(failure));
+}
+
+void Incidents::addPass(WallTime time) {
+  if (!all_.empty() && !all_.back().end) all_.back().end = std::max(time, all_.back().start);
+}
+
+std::string Incidents::write(std::size_t longestText) const {
+  std::vector<std::string> items;
+  for (const auto& [start, end, runs, error, node, pod] : all_) {
+    JsonObject item = JsonObject().integer("start", unixSeconds(start)).integer("runs", runs);
+    if (end) item.integer("end", unixSeconds(*end));
+    const std::string shortPod = pod.starts_with(check_ + "-") ? pod.substr(check_.size()) : pod;
+    item.text("error", shortened(error, longestText)).text("node", shortened(node, longestText));
+    // A pod's name is of no use unless it is whole.
+    items.push_back(item.text("pod", shortPod.size() <= longestText ? shortPod : "").str());
+  }
+  return jsonList(items);
+}
+
+std::string Incidents::str() const {
+  if (all_.empty()) return {};
+  std::size_t longest = kLongestError;
+  while (write(longest).size() > kMostBytes && longest > 8) longest = longest * 7 / 8;
+  return write(longest);
+}
+
+}  // namespace kh::run

@@ -1,0 +1,156 @@
+#include "status/conditions.h"
+
+#include "base/log.h"
+#include "run/model/ownership.h"
+
+namespace kh::status {
+namespace {
+
+constexpr Duration kBetweenSweeps = 1s;
+constexpr std::size_t kChecksPerSweep = 512;
+constexpr std::size_t kMostAtOnceInNamespace = 4;
+constexpr Duration kRestAfterFailure = 15s;
+constexpr Duration kBetweenProbes = 5min;
+// Most new checks have a result by then, which saves a write.
+constexpr Duration kUnannouncedPending = 2s;
+constexpr std::size_t kLongestMessage = 1024;
+
+/// Whether the stored result, if any, is of the spec as it is now.
+bool hasRunAsItIs(const run::Check& check, const run::State* stored) {
+  // A job is never run again, and a first generation has had no other spec.
+  return !check.mayRepeat() || check.generation == 1 ||
+         (!run::wasEdited(check, stored) && !run::awaitsResult(check, stored));
+}
+
+std::string patchFor(const CheckStatus& row, const run::Condition& condition) {
+  std::vector<std::string> sentences = condition.warnings;
+  if (const auto causes = row.causes(); !causes.empty())
+    sentences.emplace(sentences.begin(), cutUtf8(causes.front(), kLongestMessage));
+  std::string reason = condition.state;
+  reason.front() = static_cast<char>(std::toupper(reason.front()));
+  const JsonObject healthy = JsonObject()
+                                 .text("type", "Healthy")
+                                 .text("status", condition.status)
+                                 .text("reason", reason)
+                                 .text("message", join(sentences, "; "))
+                                 .integer("observedGeneration", condition.observedGeneration)
+                                 .text("lastTransitionTime", formatTime(*condition.since));
+  const JsonObject status = JsonObject()
+                                .text("state", condition.state)
+                                .texts("warnings", condition.warnings)
+                                .objects("conditions", {healthy});
+  return JsonObject().object("metadata", kube::precondition(row.check->meta.version)).object("status", status).str();
+}
+
+}  // namespace
+
+run::Condition conditionOf(const CheckStatus& row, std::int64_t provenGeneration, WallTime now) {
+  const run::Check& check = *row.check;
+  const run::Condition& before = check.condition;
+  run::Condition next{.state = std::string(nameOf(row.state)), .status = "Unknown", .warnings = check.warnings};
+  if (row.listed) next.status = row.ok() ? "True" : "False";
+  next.since = next.status == before.status && before.since ? before.since : now;
+  next.observedGeneration = std::max(provenGeneration, before.observedGeneration);
+  // Each phase of a job is a generation, and only the last is worth a write of its own.
+  const bool passingPhase = check.runsOnce() && check.phase != run::Phase::Completed && next.state == before.state;
+  if (!row.listed) next.observedGeneration = check.generation;
+  if (passingPhase) next.observedGeneration = before.observedGeneration;
+  return next;
+}
+
+Conditions::Conditions(Parts parts)
+    : parts_(std::move(parts)),
+      loop_(parts_.api.loop()),
+      provenGenerations_(loop_, 1h),
+      resting_(loop_, kRestAfterFailure),
+      nextProbe_(loop_.mono()),
+      subscriptions_{parts_.caches.source.onChange([this](const kube::Key& key) { noteChange(key); }),
+                     parts_.caches.store.onChange([this](const run::State* before, const run::State* now) {
+                       noteChange((now != nullptr ? now : before)->meta.key);
+                     })} {
+  sweep();
+}
+
+void Conditions::noteChange(const kube::Key& key) {
+  const run::Check* check = parts_.caches.source.find(key);
+  if (check == nullptr || check->annotations.draft || loop_.mono() < nextProbe_) return;
+  // At once, as the next claim may follow a result before we write.
+  if (check->generation > check->condition.observedGeneration && parts_.caches.store.ready() &&
+      hasRunAsItIs(*check, parts_.caches.store.find(key))) {
+    provenGenerations_.add(check->meta.uid, check->generation);
+  }
+  namespaces_[key.ns].waiting.insert(key.name);
+  writeSoon();
+}
+
+void Conditions::sweep() {
+  sweepTimer_ = loop_.after(std::max(kBetweenSweeps, nextProbe_ - loop_.mono()), [this] { sweep(); });
+  const auto checks = parts_.caches.source.nextAfter(swept_, kChecksPerSweep);
+  swept_ = checks.size() == kChecksPerSweep ? checks.back()->meta.key : kube::Key();
+  for (const auto& check : checks) noteChange(check->meta.key);
+}
+
+void Conditions::writeSoon() {
+  if (writeTimer_) return;
+  writeTimer_ = loop_.after(0s, [this] {
+    const run::KindCaches& caches = parts_.caches;
+    const bool able =
+        loop_.mono() >= nextProbe_ && caches.store.current() && caches.pods.cache().hasSynced() && parts_.mayWrite();
+    for (auto& [name, ns] : namespaces_) {
+      if (!able || resting_.contains({.ns = name})) ns.waiting.clear();
+      while (!ns.waiting.empty() && ns.requests.size() < (supported_ ? kMostAtOnceInNamespace : 1) &&
+             (supported_ || underWay_ < 2)) {
+        write({.ns = name, .name = std::move(ns.waiting.extract(ns.waiting.begin()).value())}, ns);
+      }
+    }
+    std::erase_if(namespaces_, [](const auto& ns) { return ns.second.waiting.empty() && ns.second.requests.empty(); });
+    writeTimer_ = {};
+  });
+}
+
+void Conditions::write(const kube::Key& key, Namespace& ns) {
+  const run::KindCaches& caches = parts_.caches;
+  const std::shared_ptr<const run::Check> check = caches.source.share(key);
+  if (!check || check->meta.deleting || ns.requests.contains(key.name) || resting_.contains(key)) return;
+  const WallTime now = loop_.wall();
+  const auto stored = caches.store.lastKnown(key);
+  const CheckStatus row = computeCheckStatus(
+      check, stored,
+      {caches.pods, parts_.settings.staleAfterIntervals, now, parts_.refusals.reasonFor(*check, stored.get())});
+  const std::int64_t* proven = provenGenerations_.find(check->meta.uid);
+  const run::Condition wanted = conditionOf(row, proven != nullptr ? *proven : 0, now);
+  if (wanted == check->condition ||
+      (row.state == CheckState::Pending && now < after(check->firstSeenAt, kUnannouncedPending)))
+    return;
+
+  const kube::Call call{.method = "PATCH",
+                        .path = run::namesOf(check->kind).resource.path(key) + "/status",
+                        .body = patchFor(row, wanted),
+                        .priority = kube::Priority::Event};
+  ++underWay_;
+  ns.requests[key.name] = caches.source.write(key, call, [this, key](const kube::Reply& reply) { finish(key, reply); });
+}
+
+void Conditions::finish(const kube::Key& key, const kube::Reply& reply) {
+  --underWay_;
+  const bool lacksStatus = reply.notFound() && parts_.caches.source.find(key) != nullptr;
+  const bool lacksPermission = reply.forbidden() && reply.message.find("cannot patch resource") != std::string::npos;
+  if (reply.ok()) {
+    supported_ = true;
+    // A CRD whose status has other fields drops ours, and the write would be repeated without end.
+    if (!kube::parseObject(reply.body).root()["status"]["state"]) nextProbe_ = loop_.mono() + kBetweenProbes;
+  } else if (lacksStatus || lacksPermission) {
+    log::debug("no status is written to " + std::string(run::namesOf(parts_.caches.kind).resource.plural) + ": " +
+               reply.message);
+    supported_ = false;
+    nextProbe_ = loop_.mono() + kBetweenProbes;
+  } else if (!reply.conflict() && !reply.notFound()) {
+    resting_.add(reply.refused() ? key : kube::Key{.ns = key.ns});
+  }
+  // It may have changed again meanwhile.
+  if (reply.ok() || reply.conflict()) noteChange(key);
+  namespaces_.at(key.ns).requests.erase(key.name);
+  writeSoon();
+}
+
+}  // namespace kh::status

@@ -1,0 +1,65 @@
+#include "web/pages/health.h"
+
+namespace kh::web {
+namespace {
+
+using status::CheckState;
+using status::CheckStatus;
+
+// A probe may ask every second, so a namespace's answer has only the start of its errors.
+constexpr std::size_t kMostErrors = 100;
+constexpr std::size_t kLongestErrorOfMany = 512;
+
+/// What the filter names that is not there; empty if nothing.
+std::string findUnknown(const status::Snapshot& snapshot, const status::Filter& filter) {
+  if (!snapshot.ready || !snapshot.running) return {};
+  const std::string what = filter.name.empty() ? "there is no check" : "there is no check " + quote(filter.name);
+  for (const std::string& ns : filter.namespaces) {
+    const auto isThere = [&](const CheckStatus& row) { return row.check->meta.key.ns == ns; };
+    if (std::ranges::none_of(snapshot.rows, isThere)) return what + " in the namespace " + quote(ns);
+  }
+  return snapshot.rows.empty() && !filter.name.empty() ? what : "";
+}
+
+CheckState worstState(const status::Snapshot& snapshot) {
+  using enum CheckState;
+  for (const CheckState state : {Failing, Stale, Unconfirmed, Passing, Pending, Suspended}) {
+    if (std::ranges::count(snapshot.rows, state, &CheckStatus::state) == 0) continue;
+    // While no check runs, a pass is only what was last heard.
+    return !snapshot.running && (state == Passing || state == Unconfirmed) ? Stale : state;
+  }
+  return Pending;
+}
+
+}  // namespace
+
+int healthCode(const status::Snapshot& snapshot, const status::Filter& filter) {
+  if (!findUnknown(snapshot, filter).empty()) return 404;
+  return snapshot.ok() && (filter.name.empty() || std::ranges::all_of(snapshot.rows, &CheckStatus::healthy)) ? 200
+                                                                                                             : 503;
+}
+
+LazyText drawHealth(const status::Snapshot& snapshot, const status::Filter& filter) {
+  const std::string unknown = findUnknown(snapshot, filter);
+  std::vector<std::string> errors = unknown.empty() ? snapshot.problems : std::vector{unknown};
+  std::vector<std::string> warnings;
+  for (const CheckStatus& row : snapshot.rows) {
+    const std::vector<std::string_view> causes = row.causes();
+    if (errors.size() >= kMostErrors || !unknown.empty()) break;
+    if (!filter.name.empty()) {
+      errors.insert(errors.end(), causes.begin(), causes.end());
+      warnings.insert(warnings.end(), row.check->warnings.begin(), row.check->warnings.end());
+    } else if (!causes.empty()) {
+      errors.push_back(row.check->meta.key.str().append(": ").append(cutUtf8(causes.front(), kLongestErrorOfMany)));
+    }
+  }
+  JsonObject body;
+  if (unknown.empty()) body.text("state", nameOf(worstState(snapshot)));
+  body.texts("errors", errors);
+  if (!warnings.empty()) body.texts("warnings", warnings);
+  LazyText text;
+  text.held() = body.str() + "\n";
+  return text;
+}
+
+}  // namespace kh::web

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "base/format/lazy_text.h"
+#include "status/snapshot.h"
+
+namespace kh::web {
+
+/// `/api/health`, for the checks that the filter chose: the status code, and the body that goes with it.
+int healthCode(const status::Snapshot& snapshot, const status::Filter& filter);
+LazyText drawHealth(const status::Snapshot& snapshot, const status::Filter& filter);
+
+}  // namespace kh::web
