@@ -301,9 +301,6 @@ rules:
   - apiGroups: ["comcast.github.io"]
     resources: ["khjobs","khstates"]
     verbs: ["get","list","watch"]
-  - apiGroups: ["kuberhealthy.github.io"]
-    resources: ["healthchecks"]
-    verbs: ["get","list","watch","patch"]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -8,9 +8,15 @@ namespace kh::cli {
 
 void printLog(kube::BlockingClient& client, const LogRequest& request) {
   const std::string path = kube::kPods.path(request.pod);
-  const auto answer = client.call("read pod " + request.pod.str(), {.path = path}, {404});
   const auto& labels = request.kind == run::Kind::HealthCheck ? run::kV3PodLabels : run::kV2PodLabels;
-  const std::optional<run::Pod> pod = run::readPod(answer.body.root(), nullptr, {}, labels);
+  std::optional<run::Pod> pod;
+  client.steps().poll(500ms, [&]() -> std::string {
+    pod = run::readPod(client.call("read pod " + request.pod.str(), {.path = path}, {404}).body.root(), nullptr, {},
+                       labels);
+    // A quick check reports before its kubelet says that it has started.
+    return request.follow && pod && pod->live() && !pod->hasLog ? "waiting for pod " + request.pod.str() + " to start"
+                                                                : "";
+  });
   if (!pod)
     throw Failure(
         "pod " + request.pod.str() +

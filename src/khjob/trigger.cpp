@@ -33,7 +33,11 @@ run::Action decide(const run::Facts& facts) {
     return run::superviseOpenRun(facts);
   }
   if (facts.check.phase != run::Phase::Completed) return run::action::SetPhase{run::Phase::Completed};
-  if (pod != nullptr && pod->live()) return run::endLingering(facts, *pod, std::nullopt);
+  if (pod == nullptr) return run::action::Wait{};
+  if (pod->live()) return run::endLingering(facts, *pod, std::nullopt);
+  // The pod outlasts the job and its khstate, so it must itself show that its run failed.
+  const bool looksPassed = !facts.state->result.ok && pod->phase == run::PodPhase::Succeeded && !pod->stopped;
+  if (looksPassed && facts.keepsFailedPods && !facts.observed.askedToStop) return run::action::StopPod{pod->meta};
   return run::action::Wait{};
 }
 

@@ -15,11 +15,19 @@ constexpr Duration kBetweenProbes = 5min;
 constexpr Duration kUnannouncedPending = 2s;
 constexpr std::size_t kLongestMessage = 1024;
 
-/// Whether the stored result, if any, is of the spec as it is now.
+/// A job that is edited does not run again.
+bool ranAsAnotherJob(const run::Check& check, const run::State* stored) {
+  const run::Claim* claim = run::ownClaim(check, stored);
+  return check.runsOnce() && claim != nullptr && claim->specHash != check.specHash;
+}
+
+/// Whether what is shown of the check, if anything, is owed to its spec as it is now.
 bool hasRunAsItIs(const run::Check& check, const run::State* stored) {
-  // A job is never run again, and a first generation has had no other spec.
-  return !check.mayRepeat() || check.generation == 1 ||
-         (!run::wasEdited(check, stored) && !run::awaitsResult(check, stored));
+  if (check.generation == 1 || stored == nullptr) return true;
+  if (check.runsOnce()) return !ranAsAnotherJob(check, stored);
+  // Below its threshold, it is still shown with an earlier run's pass.
+  return !run::wasEdited(check, stored) && !run::awaitsResult(check, stored) &&
+         applyThreshold(check, *stored) != CheckState::Unconfirmed;
 }
 
 std::string patchFor(const CheckStatus& row, const run::Condition& condition) {
@@ -48,6 +56,9 @@ run::Condition conditionOf(const CheckStatus& row, std::int64_t provenGeneration
   const run::Check& check = *row.check;
   const run::Condition& before = check.condition;
   run::Condition next{.state = std::string(nameOf(row.state)), .status = "Unknown", .warnings = check.warnings};
+  if (ranAsAnotherJob(check, row.stored.get()))
+    next.warnings.emplace_back(
+        "the spec was edited after the job began; to run it, delete the job and create it again");
   if (row.listed) next.status = row.ok() ? "True" : "False";
   next.since = next.status == before.status && before.since ? before.since : now;
   next.observedGeneration = std::max(provenGeneration, before.observedGeneration);
@@ -63,6 +74,7 @@ Conditions::Conditions(Parts parts)
       loop_(parts_.api.loop()),
       provenGenerations_(loop_, 1h),
       resting_(loop_, kRestAfterFailure),
+      refused_(loop_, kBetweenProbes),
       nextProbe_(loop_.mono()),
       subscriptions_{parts_.caches.source.onChange([this](const kube::Key& key) { noteChange(key); }),
                      parts_.caches.store.onChange([this](const run::State* before, const run::State* now) {
@@ -97,7 +109,7 @@ void Conditions::writeSoon() {
     const bool able =
         loop_.mono() >= nextProbe_ && caches.store.current() && caches.pods.cache().hasSynced() && parts_.mayWrite();
     for (auto& [name, ns] : namespaces_) {
-      if (!able || resting_.contains({.ns = name})) ns.waiting.clear();
+      if (!able || resting_.contains(name)) ns.waiting.clear();
       while (!ns.waiting.empty() && ns.requests.size() < (supported_ ? kMostAtOnceInNamespace : 1) &&
              (supported_ || underWay_ < 2)) {
         write({.ns = name, .name = std::move(ns.waiting.extract(ns.waiting.begin()).value())}, ns);
@@ -111,7 +123,7 @@ void Conditions::writeSoon() {
 void Conditions::write(const kube::Key& key, Namespace& ns) {
   const run::KindCaches& caches = parts_.caches;
   const std::shared_ptr<const run::Check> check = caches.source.share(key);
-  if (!check || check->meta.deleting || ns.requests.contains(key.name) || resting_.contains(key)) return;
+  if (!check || check->meta.deleting || ns.requests.contains(key.name) || refused_.contains(key)) return;
   const WallTime now = loop_.wall();
   const auto stored = caches.store.lastKnown(key);
   const CheckStatus row = computeCheckStatus(
@@ -144,8 +156,10 @@ void Conditions::finish(const kube::Key& key, const kube::Reply& reply) {
                reply.message);
     supported_ = false;
     nextProbe_ = loop_.mono() + kBetweenProbes;
-  } else if (!reply.conflict() && !reply.notFound()) {
-    resting_.add(reply.refused() ? key : kube::Key{.ns = key.ns});
+  } else if (reply.unavailable()) {
+    resting_.add(key.ns);
+  } else if (reply.refused() && !reply.notFound()) {
+    refused_.add(key);
   }
   // It may have changed again meanwhile.
   if (reply.ok() || reply.conflict()) noteChange(key);

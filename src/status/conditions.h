@@ -47,8 +47,9 @@ class Conditions : public Immovable {
   std::map<std::string, Namespace> namespaces_;
   /// By UID, where it is ahead of the status.
   ExpiringMap<std::string, std::int64_t> provenGenerations_;
-  /// Those whose last write failed. An empty name stands for a whole namespace.
-  ExpiringMap<kube::Key> resting_;
+  /// Namespaces in which a write has just got no verdict, and checks whose status a policy refuses.
+  ExpiringMap<std::string> resting_;
+  ExpiringMap<kube::Key> refused_;
   /// Until a write has been taken, two at a time find out whether any can be.
   bool supported_ = false;
   std::size_t underWay_ = 0;

@@ -116,8 +116,9 @@ class CheckerPod:
         self._api.attempt("DELETE", self._path(), options, (404, 409))
 
     def exceed_deadline(self) -> None:
-        self.exit(137, "Error")
-        self.set_status({"reason": "DeadlineExceeded"})
+        if self.phase in ("Pending", "Running"):
+            self.exit(137, "Error")
+            self.set_status({"reason": "DeadlineExceeded"})
 
     def await_deletion(self, seconds: float = 15) -> None:
         until(f"{self.name} is deleted", self.deleted.is_set, seconds)

@@ -18,7 +18,7 @@ class Throttle:
     """Lease traffic passes uncounted, as Kubernetes gives elections a priority level of their own."""
 
     kubeconfig: Path = Path()
-    # Set this to have the next write refused, with so many seconds as Retry-After.
+    # Set this to have the next write of a run refused, with so many seconds as Retry-After.
     retry_after: int = 0
     # To refuse only a write whose path ends so.
     path_end: str = ""
@@ -40,7 +40,8 @@ def throttling(lab: Lab) -> Iterator[Throttle]:
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
             if self.command != "GET" and "/leases" not in self.path:
                 time.sleep(throttle.write_delay)
-                once = throttle.retry_after if self.path.endswith(throttle.path_end) else 0
+                is_condition = "/comcast.github.io/" in self.path and self.path.endswith("/status")
+                once = throttle.retry_after if self.path.endswith(throttle.path_end) and not is_condition else 0
                 if seconds := 30 if throttle.always and throttle.always in self.path else once:
                     throttle.retry_after = 0
                     refusal = f"HTTP/1.1 429 Too Many Requests\r\nRetry-After: {seconds}\r\n"

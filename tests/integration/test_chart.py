@@ -48,6 +48,7 @@ def checker_pods(objects):
 def test_it_renders_v2s_objects_under_v2s_names():
     prometheus = MONITORING | {"grafanaDashboard": {"enabled": True}}
     objects = render({"check": ALL_CHECKS, "prometheus": prometheus, "podSecurityPolicy": {"enabled": True}})
+    objects.remove(of_kind(objects, "ClusterRole")["kuberhealthy-on-call"])
 
     names = {kind: set(of_kind(objects, kind)) for kind in {each["kind"] for each in objects}}
     assert names == {kind: set(text.split()) for kind, text in V2_NAMES.items()}
@@ -135,7 +136,7 @@ def test_a_single_namespace_needs_roles_alone():
 
 
 def test_optional_permissions_and_the_healthcheck_crd_are_opt_in():
-    plain = yaml.safe_dump_all(render({}))
+    plain = yaml.safe_dump_all(render({"onCallRole": False}))
     full = render({"healthChecks": {"enabled": True}, "leaseElection": {"enabled": True}, "apiAccess": "open"})
 
     for words in ("healthchecks", "leases", "pods/log"):

@@ -154,6 +154,7 @@ def test_a_passing_run_costs_four_requests_at_most_and_a_page_none(lab):
     assert asked.pop(("pods", "create")) == runs
     assert asked.pop(("pods", "delete"), 0) <= runs
     assert sum(asked.pop(("khstates", verb), 0) for verb in ("create", "patch")) <= 2 * runs
+    assert asked.pop(("khchecks", "patch")) <= 2, "a status for the check and one for the marker, and none for a run"
     assert not asked
 
 

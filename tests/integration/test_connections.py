@@ -51,6 +51,8 @@ def test_a_report_is_stored_though_its_connection_goes_silent(lab):
 
     pod.report()
     assert lab.result("dns")["OK"] and lab.pods("dns") == [pod]
+    lab.add_check("new")
+    lab.await_pod("new", seconds=RECOVERY_SECONDS)
     require_no_failure(lab, replica, "dns")
 
 

@@ -74,7 +74,7 @@ def test_the_examples_are_valid(shared_lab):
 
 def test_short_names_and_columns(shared_lab):
     served = shared_lab.api.call("GET", "/apis/comcast.github.io/v1")["resources"]
-    short_names = {each["name"]: each["shortNames"] for each in served}
+    short_names = {each["name"]: each["shortNames"] for each in served if "/" not in each["name"]}
     assert short_names == {"khchecks": ["khc"], "khjobs": ["khj"], "khstates": ["khs"]}
 
     v2.leave_state(shared_lab, "dns", 3600 * 5)

@@ -4,12 +4,11 @@ import json
 import signal
 
 import pytest
-from harness.checker_pod import NODE
 from harness.commands import begin, finish, kuberhealthy
 from harness.installs import resource
 from harness.kubelet import serving_logs
 from harness.lab import pod_spec
-from harness.waiting import until
+from harness.waiting import throughout, until
 
 
 def draft(lab, plural="khchecks", **pod):
@@ -22,8 +21,6 @@ def draft(lab, plural="khchecks", **pod):
 def begin_draft(lab, file, *flags):
     process = begin("run", "-f", file, "--kubeconfig", lab.admin_kubeconfig(), *flags)
     pod = until("its pod", lambda: next((pod for pod in lab.node.pods if pod.check.startswith("shop-draft-")), None))
-    pod.schedule(NODE)
-    pod.start()
     return process, pod
 
 
@@ -41,7 +38,9 @@ def test_a_draft_runs_once_pages_nobody_and_leaves_nothing(lab, plural, errors):
     replica = lab.start()
     with serving_logs(lab, slow_log):
         process, pod = begin_draft(lab, draft(lab, plural), "--logs")
+        # Before its status shows that it has started, as a quick check does.
         pod.report(*errors)
+        throughout("it waits for the log", lambda: process.poll() is None and not seen, 1)
         pod.exit(0)
         outcome = finish(process)
     assert outcome.code == len(errors), outcome.err
@@ -51,10 +50,11 @@ def test_a_draft_runs_once_pages_nobody_and_leaves_nothing(lab, plural, errors):
     assert (leftovers(lab), len(lab.node.pods)) == (set(), 1)
 
 
-def test_ctrl_c_leaves_nothing_either(lab):
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_ctrl_c_leaves_nothing_either(lab, number):
     lab.start()
     process, _ = begin_draft(lab, draft(lab))
-    process.send_signal(signal.SIGINT)
+    process.send_signal(number)
     outcome = finish(process)
     assert outcome.code == 2 and "stopped by a signal" in outcome.err
     assert leftovers(lab) == set()

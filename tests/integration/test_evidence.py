@@ -1,9 +1,8 @@
 """What is left of a failure: its incident, its pod and its log."""
 
 import json
-import signal
 
-from harness.checker_pod import NODE, terminated, waiting
+from harness.checker_pod import terminated, waiting
 from harness.commands import kuberhealthy
 from harness.kubelet import serving_logs
 from harness.lab import pod_spec
@@ -21,11 +20,6 @@ def as_admin(lab, *args):
     return kuberhealthy(*args, "--kubeconfig", lab.admin_kubeconfig(), "--namespace", lab.namespace)
 
 
-def on_the_node(pod):
-    pod.schedule(NODE)
-    return pod
-
-
 def test_incidents_outlive_the_replica_and_the_checks_uid(lab):
     first = lab.start()
     lab.add_check("shop", reports("the cart is slow"))
@@ -33,7 +27,7 @@ def test_incidents_outlive_the_replica_and_the_checks_uid(lab):
     lab.run_again("shop", reports("the cart is down"))
     lab.run_again("shop")
     lab.run_again("shop", reports("again"))
-    first.stop(signal.SIGKILL)
+    first.kill()
     lab.api.delete("khchecks", lab.namespace, "shop")
     lab.add_check("shop")
     replica = lab.start()
@@ -63,8 +57,11 @@ def test_a_healthcheck_and_a_job_have_incidents_too(lab):
 
 def test_the_pods_of_failed_runs_stay_whatever_their_exit_code(lab):
     lab.start(settings=KEEPING, env={"CHECK_REAPER_RUN_INTERVAL": "1s"})
-    lab.add_check("mute", silent, timeout="1s")
+    lab.add_check("mute", silent, timeout="8s")
     lab.add_check("shop", reports("it broke"))
+    lab.add_job("once", reports("so did this"))
+    until("the job's pod is marked", lab.await_pod("once").stopped.is_set)
+    lab.api.delete("khjobs", lab.namespace, "once")
     lab.await_result("shop")
     lab.run_again("shop")
     lab.run_again("shop")
@@ -73,7 +70,7 @@ def test_the_pods_of_failed_runs_stay_whatever_their_exit_code(lab):
         pod.await_deletion(60)
     [mute] = lab.pods("mute")
     assert (failed.phase, mute.phase, mute.stopped.is_set()) == ("Succeeded", "Failed", True)
-    assert lab.names("pods") == {failed.name, mute.name}
+    assert lab.names("pods") == {failed.name, mute.name, lab.pods("once")[0].name}
 
 
 def test_a_pod_that_never_starts_has_its_warnings_in_the_error(lab):
@@ -92,12 +89,13 @@ def test_a_pod_that_never_starts_has_its_warnings_in_the_error(lab):
 
 def test_logs_prints_the_latest_run_or_the_failed_container_of_the_latest_failure(lab):
     def fails_in_init(pod):
-        on_the_node(pod).show("Failed", waiting("PodInitializing"), setup=terminated(3))
+        pod.show("Failed", waiting("PodInitializing"), setup=terminated(3))
 
     lab.start(settings=KEEPING)
+    lab.await_mastery()
     lab.add_check("shop", fails_in_init, podSpec=pod_spec(initContainers=[{"name": "setup", "image": "setup:1"}]))
     lab.await_execution_error("shop")
-    lab.run_again("shop", lambda pod: reports()(on_the_node(pod)))
+    lab.run_again("shop")
     failed, passed = lab.pods("shop")
     own = passed.manifest["spec"]["containers"][0]["name"]
     with serving_logs(lab, lambda exchange: exchange.answer(200, exchange.path.partition("?")[0].encode())):

@@ -68,13 +68,17 @@ def test_a_replica_that_has_not_read_the_cluster_is_not_healthy(lab):
 
 def test_the_condition_speaks_for_an_edit_only_once_that_has_run(lab):
     lab.start()
-    lab.add_check("dns")
+    lab.add_check("dns", metadata=annotated({"failure-threshold": "2"}))
     until("it is healthy", lambda: condition(lab, "dns") == ("True", 1))
     lab.node.scripts[lab.namespace, "dns"] = silent
     lab.edit_check("dns", podSpec=pod_spec(hostname="edited"))
     pod = lab.await_running("dns", 2)
     throughout("the pass is the old spec's", lambda: condition(lab, "dns") == ("True", 1), 2)
     pod.report("the edit broke it")
+    pod.exit(0)
+    until("it is below its threshold", lambda: status_of(lab, "dns")["state"] == "unconfirmed")
+    assert condition(lab, "dns") == ("True", 1)
+    lab.run_again("dns", reports("and again"))
     until("it fails", lambda: condition(lab, "dns") == ("False", 2))
 
 
@@ -85,6 +89,9 @@ def test_a_job_is_healthy_at_its_last_generation_and_a_status_is_written_only_on
     lab.await_phase("smoke", "Completed")
     generation = lab.api.get("khjobs", lab.namespace, "smoke")["metadata"]["generation"]
     until("kubectl wait would return", lambda: condition(lab, "smoke", "khjobs") == ("True", generation))
+    lab.api.patch("khjobs", lab.namespace, "smoke", {"spec": {"podSpec": pod_spec(hostname="next-release")}})
+    until("the edit is named", lambda: status_of(lab, "smoke", "khjobs")["warnings"])
+    assert condition(lab, "smoke", "khjobs") == ("True", generation)
     until("it fails", lambda: condition(lab, "often")[0] == "False")
     written = lab.api.get("khchecks", lab.namespace, "often")["metadata"]["resourceVersion"]
     lab.await_pod("often", len(lab.pods("often")) + 3)

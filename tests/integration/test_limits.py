@@ -16,8 +16,8 @@ from harness.lab import SETTINGS_FILE
 from harness.waiting import stretched, until
 
 KIB, MIB = 2**10, 2**20
-# A look at whether its pod is terminating, the write, and an Event.
-REQUESTS_FOR_A_FAILURE = 3
+# A look at whether its pod is terminating, the write, an Event, and the check's status.
+REQUESTS_FOR_A_FAILURE = 4
 POST = b"POST /externalCheckStatus HTTP/1.1\r\nHost: kuberhealthy\r\n"
 
 

@@ -1,7 +1,7 @@
 """The web page, its files and its data."""
 
 from harness import web
-from harness.checker_pod import NODE, terminated, waiting
+from harness.checker_pod import terminated, waiting
 from harness.javascript import drive_browser
 from harness.kubelet import serving_logs
 from harness.lab import annotated, pod_spec
@@ -36,24 +36,23 @@ def long_coloured_log(exchange):
 
 def test_the_page_in_chromium_when_things_go_wrong(lab):
     replica = lab.start(settings={"maxErrorPodCount": 4, "maxCheckPodAge": "72h"})
+    lab.await_mastery()
     for number in range(120):
         lab.add_check(f"paused-{number}", metadata=annotated({"suspend": "true"}))
     lab.add_check("nightly", metadata=annotated({"schedule": "0 3 29 2 *"}))
     lab.add_check("shaky", reports("once"), metadata=annotated({"failure-threshold": "3"}), timeout="1d")
     lab.add_check("shop", by_hand, podSpec=pod_spec(initContainers=[{"name": "setup", "image": "setup:1"}]))
     failed = lab.await_pod("shop")
-    failed.schedule(NODE)
     failed.show("Failed", waiting("PodInitializing"), setup=terminated(3))
     lab.await_execution_error("shop")
     lab.annotate("shop", "run-now", "1")
     newest = lab.await_pod("shop", 2)
-    newest.schedule(NODE)
     newest.start()
 
     tokens = {"token": lab.plane.admin_token, "weakToken": lab.token_for()}
     with serving_logs(lab, long_coloured_log):
         pods = {"failedPod": failed.name, "newestPod": newest.name}
-        drive_browser("troubles.js", replica.port, namespace=lab.namespace, checks=123, **tokens, **pods)
+        drive_browser("troubles.js", replica.port, namespace=lab.namespace, checks=124, **tokens, **pods)
 
 
 def test_the_banner_is_not_calm_while_nothing_is_checked(lab):

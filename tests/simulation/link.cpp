@@ -23,7 +23,6 @@ struct Link::Exchange : std::enable_shared_from_this<Exchange> {
 
 namespace {
 
-
 /// The mutation that the simulation must catch: a claim is written whatever is stored.
 void stripPrecondition(std::string& body) {
   const std::size_t start = body.find(R"(,"resourceVersion":")");
@@ -82,7 +81,7 @@ void Link::arrive(const HttpRequest& request, const Weak& weak) {
   HttpResponse response = api_.handle(request);
   // The HTTP library silently repeats a request whose reply is lost.
   if (flaky && world_.chance(8)) response = api_.handle(request);
-  response.headers = dated(world_.now());
+  response.headers = Headers{{"date", formatHttpDate(world_.now())}};
   world_.actor.clear();
   if (flaky && world_.chance(15)) {
     if (world_.chance(70)) answer(weak, {.failure = "connection reset"});
@@ -109,7 +108,8 @@ void Link::beginWatch(const Address& address, const std::shared_ptr<Exchange>& e
     return;
   }
   deliver(*exchange, latency(), [](Exchange& own) { own.body.onOpen(); });
-  const auto close = [this, &watch = *exchange, headers = dated(world_.now())](const std::string& lastLine) {
+  const auto close = [this, &watch = *exchange,
+                      headers = Headers{{"date", formatHttpDate(world_.now())}}](const std::string& lastLine) {
     watch.changes = {};
     if (!lastLine.empty()) sendLine(watch, lastLine);
     deliver(watch, latency(), [headers](Exchange& own) { own.finish({.status = 200, .headers = headers}); });

@@ -22,6 +22,8 @@ builtinChecks: false
 singleNamespace: false
 # Whose permissions /api/* acts with: token (the caller's), open (the operator's, for anyone) or off.
 apiAccess: token
+# The role kuberhealthy-on-call, bound to nobody: it reads results, Events and logs, and starts runs.
+onCallRole: true
 # Further keys of the settings file, such as maxConcurrentRuns or rootPage. See docs/settings.md.
 settings: {}
 stateMetadata: {}

@@ -210,6 +210,8 @@ void AsioLoop::onTermination(std::function<void()> handler) {
   parts_->onTermination = std::move(handler);
   if (parts_->signals) return;
   parts_->signals = std::make_shared<asio::signal_set>(parts_->context, SIGTERM, SIGINT);
+  // A terminal that closes ends us too, unless we were started by nohup.
+  if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) parts_->signals->add(SIGHUP);
   awaitSignals(parts_->signals, parts_->onTermination);
 }
 

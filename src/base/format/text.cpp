@@ -17,7 +17,7 @@ const guint8* bytesOf(std::string_view text) {
   return reinterpret_cast<const guint8*>(text.data());
 }
 
-std::string adopt(char* owned) {
+std::string adopt(const char* owned) {
   const g_autofree char* text = owned;
   return text;
 }
@@ -25,7 +25,7 @@ std::string adopt(char* owned) {
 /// Not g_utf8_make_valid, which also replaces U+0000.
 void appendValidUtf8(std::string& out, std::string_view text) {
   for (const char* bad = nullptr; g_utf8_validate_len(text.data(), text.size(), &bad) == FALSE;) {
-    out.append(text.data(), bad).append(*bad == '\0' ? std::string_view(bad, 1) : "\uFFFD");
+    out.append(text.substr(0, bad - text.data())).append(*bad == '\0' ? std::string_view(bad, 1) : "\uFFFD");
     text.remove_prefix(bad + 1 - text.data());
   }
   out += text;

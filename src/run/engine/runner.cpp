@@ -19,6 +19,9 @@ constexpr Duration kLongestThrottledCreation = 1min;
 // A policy does not change in a moment, and a whole namespace may be asking.
 constexpr Duration kLongestWaitAfterRefusal = 15s;
 
+// Wall times are whole milliseconds, and our own first claims must not seem to be an earlier master's.
+constexpr Duration kRounding = 2ms;
+
 kube::Key podKey(const Facts& facts) {
   return {.ns = facts.check.meta.key.ns, .name = facts.claim()->pod};
 }
@@ -26,7 +29,7 @@ kube::Key podKey(const Facts& facts) {
 }  // namespace
 
 Runner::Runner(const Parts& parts, std::function<ReportingTarget()> reporting)
-    : parts_(parts), loop_(parts.api.loop()), reporting_(std::move(reporting)), masterSince_(loop_.mono()) {
+    : parts_(parts), loop_(parts.api.loop()), reporting_(std::move(reporting)), masterSince_(loop_.mono() - kRounding) {
   subscriptions_.push_back(parts_.source.onChange([this](const kube::Key& key) { wake(key); }));
   subscriptions_.push_back(parts_.store.onChange(
       [this](const State* before, const State* now) { wake((now != nullptr ? now : before)->meta.key); }));
@@ -49,7 +52,8 @@ void Runner::wake(const kube::Key& key) {
   if (!parts_.settings.only.empty() && parts_.settings.only != key.str()) return;
   if (!entries_.contains(key) && parts_.source.find(key) == nullptr) return;
   const auto place = entries_.try_emplace(key).first;
-  if (!place->second.request) wakeAfter(place->first, place->second, 0s);
+  if (!place->second.request)
+    wakeAfter(place->first, place->second, std::max<Duration>(place->second.notBefore - loop_.mono(), 0s));
 }
 
 void Runner::wakeAfter(const kube::Key& key, Entry& entry, Duration delay) {
@@ -133,6 +137,7 @@ kube::OnReply Runner::thenGoOn(const Turn& turn, const std::string& what,
     }
     const Duration wait =
         reply.refused() ? entry.backoff.next(loop_, kLongestWaitAfterRefusal) : entry.backoff.next(loop_);
+    entry.notBefore = loop_.mono() + reply.retryAfter;
     wakeAfter(key, entry, std::max(wait, reply.retryAfter));
   };
 }

@@ -49,6 +49,8 @@ class Runner : public Immovable {
     std::string uuid;
     Observations observed;
     Backoff backoff;
+    /// The end of a wait that the API server asked for, which no event cuts short.
+    MonoTime notBefore;
     std::string lastComplaint;
     bool admitted = false;
     /// This runner has claimed a run of it.

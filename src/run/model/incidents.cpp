@@ -48,10 +48,12 @@ void Incidents::addPass(WallTime time) {
 std::string Incidents::write(std::size_t longestText) const {
   std::vector<std::string> items;
   for (const auto& [start, end, runs, error, node, pod] : all_) {
+    // The latest is the likeliest to be read.
+    const std::size_t longestError = items.size() + 1 == all_.size() ? longestText * 6 : longestText;
     JsonObject item = JsonObject().integer("start", unixSeconds(start)).integer("runs", runs);
     if (end) item.integer("end", unixSeconds(*end));
     const std::string shortPod = pod.starts_with(check_ + "-") ? pod.substr(check_.size()) : pod;
-    item.text("error", shortened(error, longestText)).text("node", shortened(node, longestText));
+    item.text("error", shortened(error, longestError)).text("node", shortened(node, longestText));
     // A pod's name is of no use unless it is whole.
     items.push_back(item.text("pod", shortPod.size() <= longestText ? shortPod : "").str());
   }

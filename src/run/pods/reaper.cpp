@@ -61,8 +61,8 @@ std::vector<PodToReap> choosePodsToReap(std::vector<const Pod*> pods, const conf
     std::optional<ReapReason> reason;
     if (pod->finished()) {
       // v2's checks exit with 0 when they have reported a failure.
-      const bool passed =
-          pod->phase == PodPhase::Succeeded && (state == nullptr || !state->hasFailedIn(pod->meta.key.name));
+      const bool passed = pod->phase == PodPhase::Succeeded && !pod->stopped &&
+                          (state == nullptr || !state->hasFailedIn(pod->meta.key.name));
       reason = judgeFinished(*pod, passed, passed ? succeeded++ : failed++, settings, now);
     } else if (hasOverstayed(*pod, now)) {
       reason = ReapReason::Timeout;

@@ -96,21 +96,20 @@ void ApiCall::listEvents(const run::Check& check) {
 
 void ApiCall::sendLog(const run::KindCaches& caches, const run::Check& check, bool follow) {
   const kube::Key podKey{.ns = check.meta.key.ns, .name = parts_.query.pod};
-  std::string container = parts_.query.container;
-  // Named, as the API server refuses to choose once a sidecar has been injected.
   const JsonDocument podSpec(check.podSpec);
-  if (const auto own = podSpec.root()["containers"].items(); container.empty() && !own.empty()) {
-    container = own.front()["name"].text();
-  }
-  const auto sendIfOwn = [this, container, follow, name = check.meta.key.name,
-                          label = check.label()](const run::Pod* pod) {
+  const std::vector<JsonView> own = podSpec.root()["containers"].items();
+  const auto sendIfOwn = [this, first = own.empty() ? "" : own.front()["name"].text(), follow,
+                          name = check.meta.key.name, label = check.label()](const run::Pod* pod) {
     if (pod == nullptr || pod->checkName != name) {
       finish(http::textResponse(403, "pod " + parts_.query.pod + " does not belong to " + label));
     } else if (pod->node.empty()) {
       // The API server would answer with an empty log that has ended.
       finish(http::textResponse(400, "pod " + parts_.query.pod + " has no node yet"));
     } else {
-      streamLog(container, follow);
+      // The API server refuses to choose among several, and the pod may be of an earlier podSpec.
+      std::string usual = pod->containers.empty() ? "" : pod->containers.front();
+      if (std::ranges::count(pod->containers, first) > 0) usual = first;
+      streamLog(parts_.query.container.empty() ? usual : parts_.query.container, follow);
     }
   };
   if (const run::Pod* pod = caches.pods.cache().find(podKey)) {

@@ -15,6 +15,7 @@ let overview;
 let timer = 0;
 let hurryUntil = 0;
 let requests = 0;
+let openLink = location.hash;
 
 /**
  * @param {string} style
@@ -33,7 +34,7 @@ function showVerdict({ checks, problems, blindSpots, master }) {
   const failing = checks.filter((check) => check.state === "failing").length;
   const passing = checks.filter((check) => check.checkState === "passing").length;
   const unconfirmed = checks.some((check) => check.checkState === "unconfirmed");
-  const recurring = checks.filter((check) => check.kind !== "khjob");
+  const recurring = checks.filter((check) => check.intervalMs !== undefined || check.schedule);
   const allSuspended = recurring.length > 0 && recurring.every((check) => check.suspended);
   const notes = [...blindSpots, ...(allSuspended ? ["All checks are suspended, so nothing is being checked."] : [])];
   if (problems.length) announce("failing", "Checks are not running", problems);
@@ -68,15 +69,15 @@ async function refresh() {
   if (first && !part("detail").hidden) part("title").focus();
 }
 
+// Not hashchange, which is left out when Back changes the filter too.
 addEventListener("popstate", () => {
+  const closed = openLink;
+  openLink = location.hash;
   readFilter();
-  if (overview) drawList();
-});
-
-addEventListener("hashchange", (event) => {
+  if (!overview) return;
   drawList();
   showDetail(overview);
-  if (part("detail").hidden) focusRow(new URL(event.oldURL).hash);
+  if (part("detail").hidden) focusRow(closed);
   else part("title").focus();
 });
 

@@ -25,8 +25,12 @@
 {{- include "kuberhealthy.grant" (dict "root" . "role" $lease "binding" $lease "account" $name
   "rules" (list "coordination.k8s.io leases get,list,watch,create,patch")) }}
 {{- end }}
-{{- /* Bound to nobody: docs/http-api.md says how to give it to those on call. */}}
-{{- include "kuberhealthy.role" (dict "root" . "role" (print $name "-on-call") "clusterWide" (not .Values.singleNamespace)
-  "rules" (list "core pods,events get,list,watch" "core pods/log get"
-    "comcast.github.io khchecks get,list,watch,patch" "comcast.github.io khjobs,khstates get,list,watch"
-    "kuberhealthy.github.io healthchecks get,list,watch,patch")) }}
+{{- if .Values.onCallRole }}
+{{- $onCall := list "core pods,events get,list,watch" "core pods/log get"
+  "comcast.github.io khchecks get,list,watch,patch" "comcast.github.io khjobs,khstates get,list,watch" }}
+{{- if .Values.healthChecks.enabled }}
+{{- $onCall = append $onCall "kuberhealthy.github.io healthchecks get,list,watch,patch" }}
+{{- end }}
+{{- include "kuberhealthy.role" (dict "root" . "role" (print $name "-on-call") "rules" $onCall
+  "clusterWide" (not .Values.singleNamespace)) }}
+{{- end }}
