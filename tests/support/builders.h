@@ -59,9 +59,13 @@ inline run::State claimed(const run::Check& check, const run::State* before = nu
 }
 
 inline run::State reported(const run::State& state, WallTime at, const Texts& errors = {}) {
-  return run::withResult(
-      state,
-      {.ok = errors.empty(), .errors = errors, .runDuration = "2s", .node = "node-a", .author = "kh-0", .at = at, .pod = state.claim ? state.claim->pod : ""});
+  return run::withResult(state, {.ok = errors.empty(),
+                                 .errors = errors,
+                                 .runDuration = "2s",
+                                 .node = "node-a",
+                                 .author = "kh-0",
+                                 .at = at,
+                                 .pod = state.claim ? state.claim->pod : ""});
 }
 
 /// A result with no claim, as v2 leaves it.

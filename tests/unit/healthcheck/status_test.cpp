@@ -35,10 +35,13 @@ State stored(const State& state, bool v3Crd, const std::string& laterPatch = "{}
 
 TEST_CASE("a HealthCheck's status of version 1 opens whole") {
   const State state = healthcheck::readStatus(JsonDocument(kStatusOfVersion1).root()).value();
-  CHECK(
-      state.result ==
-      Result{
-          .ok = false, .errors = {"broken"}, .runDuration = "2s", .node = "n", .author = "kh-0", .at = kNoon + 2250ms, .pod = state.claim->pod});
+  CHECK(state.result == Result{.ok = false,
+                               .errors = {"broken"},
+                               .runDuration = "2s",
+                               .node = "n",
+                               .author = "kh-0",
+                               .at = kNoon + 2250ms,
+                               .pod = state.claim->pod});
   CHECK(state.claim->outcome == Outcome::Reported);
   CHECK(state.note == "ours");
   CHECK(state.counts().successes == 1);

@@ -63,7 +63,9 @@ TEST_CASE("a state reads back as it was written") {
     state = reported(state, kNoon + 1s, {"Check execution error: \"a\"\n\\", "\u20ac"});
   }
   SECTION("an execution error") {
-    state = withResult(state, {.ok = false, .errors = {"a"}, .author = "kh-0", .at = kNoon, .executionError = true, .pod = state.claim->pod});
+    state = withResult(
+        state,
+        {.ok = false, .errors = {"a"}, .author = "kh-0", .at = kNoon, .executionError = true, .pod = state.claim->pod});
   }
   SECTION("a claim in the same second as the last result") {
     state = reported(state, kNoon + 100ms);

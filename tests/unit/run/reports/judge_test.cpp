@@ -61,7 +61,9 @@ TEST_CASE("a later report that was passed on by a replica with a slower clock is
 
 TEST_CASE_METHOD(Hearing, "the last report of a run wins, and the run counts once") {
   REQUIRE(submit(2500ms) == "stored");
-  CHECK(state.result == Result{.runDuration = "2.5s", .node = "node-a", .author = "kh-1", .at = kNoon + 2500ms, .pod = state.claim->pod});
+  CHECK(
+      state.result ==
+      Result{.runDuration = "2.5s", .node = "node-a", .author = "kh-1", .at = kNoon + 2500ms, .pod = state.claim->pod});
   CHECK(submit(2500ms) == "stored before");
   REQUIRE(submit(4s, {"broken"}) == "stored");
   senderLeft = true;
