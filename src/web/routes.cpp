@@ -122,7 +122,7 @@ void Routes::serveHealth(const Call& call) {
         http::textResponse(400, "the parameter kind is " + quote(kind) + ", not healthcheck, khcheck or khjob"));
     return;
   }
-  const auto draw = [filter](const status::Snapshot& snapshot) { return drawHealth(snapshot, filter); };
+  auto draw = [filter](const status::Snapshot& snapshot) { return drawHealth(snapshot, filter); };
   servePage(call, join({"health", kind, percentEncode(filter.name), join(filter.namespaces, ",")}, " "),
             {.filter = filter,
              .code = [filter](const status::Snapshot& snapshot) { return healthCode(snapshot, filter); },

@@ -37,7 +37,7 @@ void fuzzReport(std::string_view input) {
 
 void fuzzDuration(std::string_view input) {
   if (const auto duration = parseDuration(input)) require(parseDuration(formatDuration(*duration)) == duration);
-  if (const auto time = parseTime(input)) require(!formatTime(*time).empty());
+  if (const auto time = parseTime(std::string(input))) require(!formatTime(*time).empty());
 }
 
 void fuzzCron(std::string_view input) {
