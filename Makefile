@@ -120,6 +120,7 @@ else
 	$(COST) --idle --checks 100
 	$(COST) --idle --checks 10000
 	cd tests && $(PYTHON) -m bench.checks
+	cd tests && $(PYTHON) -m bench.probes
 endif
 
 lint-tools: node_modules

@@ -1,6 +1,6 @@
 # `cmake --install`, and `cpack` for a Debian package.
 include(GNUInstallDirs)
-install(TARGETS kuberhealthy)
+install(TARGETS kuberhealthy kuberhealthy-probe)
 install(FILES README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 install(DIRECTORY deploy DESTINATION ${CMAKE_INSTALL_DATADIR}/kuberhealthy)

@@ -11,27 +11,27 @@ namespace kh::checks {
 void checkDaemonSet(Context& context);
 void checkDeployment(Context& context);
 void checkDns(Context& context);
-void checkHttp(Context& context);
 void checkNetworkConnection(Context& context);
 void checkPodRestarts(Context& context);
 void checkPodStatus(Context& context);
-void checkSslExpiry(Context& context);
 
 struct BuiltIn {
   std::string_view name;
   std::string_view proves;
-  void (*perform)(Context&);
+  /// Null for those of curl/catalog.h, which another program performs.
+  void (*perform)(Context&) = nullptr;
 };
 
 inline constexpr std::array kCatalog = {
     BuiltIn{"daemonset", "A pod starts and stops on every node", checkDaemonSet},
     BuiltIn{"deployment", "A Deployment and a Service come up, answer HTTP, roll and go away", checkDeployment},
     BuiltIn{"dns", "A name resolves, if you like on each DNS pod in turn", checkDns},
-    BuiltIn{"http", "A URL gives the expected status and content", checkHttp},
+    BuiltIn{"http", "A URL gives the expected status and content"},
     BuiltIn{"network-connection", "A target can, or cannot, be reached", checkNetworkConnection},
     BuiltIn{"pod-restarts", "No pod is crash-looping", checkPodRestarts},
     BuiltIn{"pod-status", "No pod is stuck Pending, Failed or Unknown", checkPodStatus},
-    BuiltIn{"ssl-expiry", "A certificate verifies, and has days left", checkSslExpiry},
+    BuiltIn{"probes", "Many HTTP, TCP, TLS and DNS targets answer as expected"},
+    BuiltIn{"ssl-expiry", "A certificate verifies, and has days left"},
 };
 
 }  // namespace kh::checks

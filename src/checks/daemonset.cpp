@@ -71,7 +71,8 @@ std::string nodeOf(JsonView pod) {
   return pod["spec"]["nodeName"].text();
 }
 
-std::string describeUnready(const TestObjects& objects, const std::set<std::string>& nodes, const std::string& name) {
+std::string describeUnready(Findings& findings, const TestObjects& objects, const std::set<std::string>& nodes,
+                            const std::string& name) {
   std::map<std::string, std::string> troubles;
   for (const std::string& node : nodes) troubles[node] = "it has no pod: see the DaemonSet's events";
   objects.forEachPod([&](JsonView pod) {
@@ -81,6 +82,8 @@ std::string describeUnready(const TestObjects& objects, const std::set<std::stri
     node->second = trouble.empty() ? "its pod is " + pod["status"]["phase"].text() : trouble;
     if (isReady(pod)) troubles.erase(node);
   });
+  findings.measure("nodes_tried", static_cast<double>(nodes.size()));
+  findings.measure("nodes_failed", static_cast<double>(troubles.size()));
   std::vector<std::string> unready;
   unready.reserve(troubles.size());
   for (const auto& [node, trouble] : troubles) unready.push_back(join({node, " (", trouble, ")"}, ""));
@@ -141,7 +144,7 @@ void checkDaemonSet(Context& context) {
       std::erase_if(placement.nodes, [&](const std::string& node) { return !now.nodes.contains(node); });
       if (placement.nodes.empty()) throw Failure("every node that the check was to test has gone");
     }
-    return describeUnready(objects, placement.nodes, ns + "/" + name);
+    return describeUnready(context, objects, placement.nodes, ns + "/" + name);
   });
   Context::say("a pod is ready on each of " + std::to_string(placement.nodes.size()) + " nodes");
 }

@@ -145,8 +145,13 @@ void checkDeployment(Context& context) {
   const JsonDocument service = objects.create(
       kServices, plan.service, JsonObject().textMap("selector", objects.labels()).objects("ports", {port}));
   const std::string address = service.root()["spec"]["clusterIP"].text();
-  awaitRollout(context, plan, objects, "come up");
-  awaitAnswer(context, plan, address);
+  const auto awaitServing = [&](const std::string& goal, const std::string& number) {
+    const MonoTime start = context.steps.loop().mono();
+    awaitRollout(context, plan, objects, goal);
+    awaitAnswer(context, plan, address);
+    context.measure(number, roundedSeconds(context.steps.loop().mono() - start));
+  };
+  awaitServing("come up", "start_seconds");
   if (!plan.rolls) return;
 
   const std::string nextImage = variables.text("CHECK_IMAGE_ROLL_TO", image);
@@ -155,8 +160,7 @@ void checkDeployment(Context& context) {
   context.cluster().call(
       "update deployment " + plan.deployment.str(),
       {.method = "PATCH", .path = kDeployments.path(plan.deployment), .body = JsonObject().object("spec", spec).str()});
-  awaitRollout(context, plan, objects, "roll to " + nextImage);
-  awaitAnswer(context, plan, address);
+  awaitServing("roll to " + nextImage, "roll_seconds");
 }
 
 }  // namespace kh::checks

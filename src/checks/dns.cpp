@@ -43,7 +43,17 @@ std::map<std::string, std::string> findServers(Context& context, const std::stri
 }
 
 void lookUp(Context& context, const std::string& name, const std::string& server, const std::string& where) {
-  if (const auto addresses = resolve(context.steps, name, server)) {
+  const MonoTime start = context.steps.loop().mono();
+  const auto addresses = resolve(context.steps, name, server);
+  const double count = addresses ? static_cast<double>(addresses->size()) : 0;
+  if (server.empty()) {
+    context.measure("addresses", count);
+  } else {
+    context.addTarget(
+        server, count > 0,
+        {{"addresses", count}, {"duration_seconds", roundedSeconds(context.steps.loop().mono() - start)}});
+  }
+  if (addresses) {
     Context::say(name + " is " + join(*addresses, ", ") + where);
   } else {
     context.fail(name + " does not resolve" + where + ": " + addresses.error());

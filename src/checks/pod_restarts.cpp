@@ -53,17 +53,21 @@ void checkPodRestarts(Context& context) {
   const std::int64_t allowed = context.variables.integer("MAX_FAILURES_ALLOWED", 0, INT32_MAX, 10);
   const std::map<kube::Key, BackOffs> backOffs = findBackOffs(context, ns, allowed);
   const WallTime now = context.steps.loop().wall();
-  context.cluster().forEach({.resource = kube::kPods, .ns = ns, .fieldSelector = "status.phase!=Succeeded"},
-                            [&](JsonView pod) {
-                              const kube::Meta meta = kube::readMeta(pod);
-                              std::string loop = describeLoop(pod, allowed, now);
-                              const auto events = backOffs.find(meta.key);
-                              if (loop.empty() && events != backOffs.end() &&
-                                  (events->second.podUid.empty() || events->second.podUid == meta.uid)) {
-                                loop = "it has " + std::to_string(events->second.count) + " BackOff events";
-                              }
-                              if (!loop.empty()) context.fail("pod " + meta.key.str() + " is crash-looping: " + loop);
-                            });
+  const kube::Selection live{.resource = kube::kPods, .ns = ns, .fieldSelector = "status.phase!=Succeeded"};
+  int failed = 0;
+  context.cluster().forEach(live, [&](JsonView pod) {
+    const kube::Meta meta = kube::readMeta(pod);
+    std::string loop = describeLoop(pod, allowed, now);
+    const auto events = backOffs.find(meta.key);
+    if (loop.empty() && events != backOffs.end() &&
+        (events->second.podUid.empty() || events->second.podUid == meta.uid)) {
+      loop = "it has " + std::to_string(events->second.count) + " BackOff events";
+    }
+    if (loop.empty()) return;
+    ++failed;
+    context.fail("pod " + meta.key.str() + " is crash-looping: " + loop);
+  });
+  context.measure("pods_failed", failed);
 }
 
 }  // namespace kh::checks

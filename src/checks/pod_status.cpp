@@ -10,13 +10,16 @@ void checkPodStatus(Context& context) {
                               .ns = context.variables.text("TARGET_NAMESPACE", ""),
                               .labelSelector = "app!=kuberhealthy-check,source!=kuberhealthy,!kh-run-uuid",
                               .fieldSelector = "status.phase!=Running,status.phase!=Succeeded"};
+  int failed = 0;
   context.cluster().forEach(stuck, [&](JsonView pod) {
     const kube::Meta meta = kube::readMeta(pod);
     if (meta.created > youngest) return;
+    ++failed;
     const std::string trouble = describeTrouble(pod);
     context.fail("pod " + meta.key.str() + " is " + pod["status"]["phase"].text() +
                  (trouble.empty() ? "" : ": " + trouble));
   });
+  context.measure("pods_failed", failed);
 }
 
 }  // namespace kh::checks

@@ -1,24 +1,39 @@
+#include <sys/auxv.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <filesystem>
 
 #include "checks/catalog.h"
-#include "checks/support/reporting.h"
 #include "cli/commands.h"
+#include "cli/post.h"
+#include "http/client/tls.h"
 
 namespace kh::cli {
+namespace {
+
+[[noreturn]] void becomeProbeProgram(const std::string& name) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): that is how the kernel gives it
+  const auto* self = reinterpret_cast<const char*>(getauxval(AT_EXECFN));
+  const std::string program = std::filesystem::canonical(self).replace_filename("kuberhealthy-probe");
+  setenv(kAuthorityFileVariable, hiddenAuthorityFile().value_or("").c_str(), 1);
+  execl(program.c_str(), program.c_str(), name.c_str(), nullptr);
+  throw Failure("this check needs " + program +
+                ", which comes with this program: " + std::generic_category().message(errno));
+}
+
+}  // namespace
 
 int check(const std::string& name) {
-  constexpr Duration kLongestReportReserve = 5s;
+  const auto perform = std::ranges::find(checks::kCatalog, name, &checks::BuiltIn::name)->perform;
+  if (perform == nullptr) becomeProbeProgram(name);
   checks::Context context(processEnvironment());
-  const Duration time = checks::timeToDeadline(context).value_or(5min);
-  const std::vector<std::string> errors =
-      context.perform(std::ranges::find(checks::kCatalog, name, &checks::BuiltIn::name)->perform,
-                      time - std::clamp<Duration>(time / 5, 0s, kLongestReportReserve));
-  if (errors.empty()) printLine(stdout, "OK");
-  for (const std::string& error : errors) printLine(stdout, "FAILED: " + printable(error));
+  context.perform(perform, checks::timeToWork(context.variables));
+  if (!context.steps.wasSignalled())
+    return checks::conclude(context.variables, context.report(), postOn(context.steps));
   // A check that was told to stop has learnt nothing about the cluster.
-  if (context.steps.wasSignalled()) return kFailed;
-  if (context.variables.has("KH_REPORTING_URL")) return checks::report(context, errors);
-  return errors.empty() ? 0 : kFailed;
+  checks::printVerdict(context.report());
+  return kFailed;
 }
 
 }  // namespace kh::cli

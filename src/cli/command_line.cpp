@@ -62,6 +62,7 @@ class CommandLine : public Immovable {
         ->delimiter(',')
         ->allow_extra_args(false);
     command->add_option("-o,--output", status_.output, "The form")->check(CLI::IsMember({"table", "json"}));
+    command->add_flag("--all-targets", status_.allTargets, "List more than 20 targets of a check");
     command->callback([this] { code_ = showStatus(status_); });
   }
 
@@ -145,11 +146,15 @@ class CommandLine : public Immovable {
     CLI::App* command = app_.add_subcommand("report", "Send a result from a checker pod's shell script, with retries");
     command->footer(
         "Reads KH_REPORTING_URL and KH_RUN_UUID. Exits with 0 once the result is stored, and with 1 if it is not.");
-    command->require_option(1);
-    command->add_flag("--ok")->description("The check passed")->disable_flag_override();
-    command->add_option("--error", errors_, "The check failed, for this reason; may be repeated")
+    CLI::Option_group* verdict = command->add_option_group("The result");
+    verdict->require_option(1);
+    verdict->add_flag("--ok")->description("The check passed")->disable_flag_override();
+    verdict->add_option("--error", report_.errors, "The check failed, for this reason; may be repeated")
         ->allow_extra_args(false);
-    command->callback([this] { code_ = report(errors_); });
+    command->add_option("--metric", report_.metrics, "NAME=NUMBER; may be repeated")->allow_extra_args(false);
+    command->add_option("--target", report_.targets, "NAME=ok or NAME=failed, then any ,NAME=NUMBER; may be repeated")
+        ->allow_extra_args(false);
+    command->callback([this] { code_ = report(report_); });
   }
 
   CLI::App app_{"", "kuberhealthy"};
@@ -159,7 +164,7 @@ class CommandLine : public Immovable {
   LogsOptions logs_;
   ValidateOptions validate_;
   std::string check_;
-  std::vector<std::string> errors_;
+  ReportOptions report_;
   std::optional<std::uint16_t> port_;
   int code_ = 0;
 };

@@ -18,6 +18,7 @@ struct StatusOptions {
   std::string kubeconfig;
   std::vector<std::string> namespaces;
   std::string output = "table";
+  bool allTargets = false;
 };
 int showStatus(const StatusOptions& options);
 
@@ -70,8 +71,13 @@ int validate(const ValidateOptions& options);
 /// Prints the result. With KH_REPORTING_URL it also reports it, and then fails only if it cannot.
 int check(const std::string& name);
 
-/// No errors is a pass.
-int report(std::vector<std::string> errors);
+struct ReportOptions {
+  /// None is a pass.
+  std::vector<std::string> errors;
+  std::vector<std::string> metrics;
+  std::vector<std::string> targets;
+};
+int report(ReportOptions options);
 
 /// What the pods of the built-in checks run: waits for SIGTERM and, given a port, answers HTTP on it.
 int pause(std::optional<std::uint16_t> port);

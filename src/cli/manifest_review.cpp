@@ -5,6 +5,7 @@
 
 #include "cli/manifests.h"
 #include "cli/pod_fields.h"
+#include "cli/probes_review.h"
 #include "config/names.h"
 #include "khcheck/annotations.h"
 
@@ -33,6 +34,13 @@ std::string adviseOn(const std::string& annotation, const std::vector<std::strin
   const bool meantForUs =
       name == 0 || annotation.starts_with("comcast.github.io/") || annotation.starts_with("kuberhealthy");
   return suggestion(meantForUs ? std::string(khcheck::kAnnotationPrefix) + annotation.substr(name) : annotation, known);
+}
+
+bool runsProbes(const Node& container) {
+  const auto names = [&](const char* key) {
+    return std::ranges::count(container[key].items, "probes", &Node::text) > 0;
+  };
+  return names("args") || names("command");
 }
 
 class Reviewer {
@@ -193,6 +201,17 @@ class Reviewer {
       if (isBlank((*variable)["name"].text)) add(*variable, "name", place + "name is missing");
       reviewSpelling(*variable, fields::kVariable, place);
       requireText(*variable, "value", place);
+      if ((*variable)["name"].text == "PROBES" && runsProbes(container)) reviewProbesVariable((*variable)["value"]);
+    }
+  }
+
+  void reviewProbesVariable(const Node& value) {
+    if (value.kind != Node::Kind::Scalar) return;
+    for (Finding& finding : reviewEmbeddedProbes(value)) {
+      // The kubelet fills in a `$(NAME)` before the check reads it.
+      finding.error = value.text.find("$(") == std::string::npos;
+      finding.message.insert(0, "PROBES: ");
+      findings_.push_back(std::move(finding));
     }
   }
 

@@ -1,15 +1,55 @@
 #include <algorithm>
+#include <cmath>
 
-#include "checks/support/reporting.h"
 #include "cli/commands.h"
+#include "cli/post.h"
 
 namespace kh::cli {
+namespace {
 
-int report(std::vector<std::string> errors) {
+// A script's slip in a number must not cost its result.
+void leaveOut(const std::string& text, const char* expected, run::Readings& readings) {
+  printLine(stderr, "kuberhealthy: left out " + quote(text) + "; expected " + expected);
+  ++readings.dropped;
+}
+
+void addNumber(const std::string& pair, run::Readings::Numbers& numbers, run::Readings& readings) {
+  const std::size_t equals = pair.rfind('=');
+  const double value = parseNumber(std::string(trim(pair.substr(equals + 1)))).value_or(NAN);
+  if (equals != std::string::npos && std::isfinite(value)) {
+    numbers[std::string(trim(pair.substr(0, equals)))] = value;
+  } else {
+    leaveOut(pair, "NAME=NUMBER", readings);
+  }
+}
+
+void addTarget(const std::string& text, run::Readings& readings) {
+  // The name may be a URL, with any mark in it.
+  const std::string closed = text + ",";
+  const std::size_t passed = closed.find("=ok,");
+  const std::size_t verdict = std::min(passed, closed.find("=failed,"));
+  if (verdict == std::string::npos) {
+    leaveOut(text, "NAME=ok or NAME=failed", readings);
+    return;
+  }
+  run::Readings::Target target{.ok = verdict == passed};
+  for (const std::string& pair : splitList(closed.substr(closed.find(',', verdict))))
+    addNumber(pair, target.numbers, readings);
+  readings.targets[text.substr(0, verdict)] = std::move(target);
+}
+
+}  // namespace
+
+int report(ReportOptions options) {
   // A failure must be heard even if the script's message came out empty.
-  std::ranges::replace_if(errors, isBlank, "the check failed, and gave an empty message");
-  checks::Context context(processEnvironment());
-  return checks::report(context, errors);
+  std::ranges::replace_if(options.errors, isBlank, "the check failed, and gave an empty message");
+  run::Readings readings;
+  for (const std::string& pair : options.metrics) addNumber(pair, readings.numbers, readings);
+  for (const std::string& target : options.targets) addTarget(target, readings);
+  BlockingSteps steps;
+  return checks::deliver(checks::Variables(processEnvironment()),
+                         {.errors = std::move(options.errors), .measurements = run::keepWithinLimits(readings)},
+                         postOn(steps));
 }
 
 }  // namespace kh::cli

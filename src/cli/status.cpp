@@ -3,6 +3,7 @@
 
 #include "cli/cluster_reader.h"
 #include "cli/commands.h"
+#include "cli/measurements_table.h"
 #include "cli/table.h"
 #include "http/client/blocking.h"
 #include "http/client/proxy.h"
@@ -22,6 +23,7 @@ struct Reading {
   std::string page;
   /// By the kind's column and the key on that page.
   std::map<std::pair<std::string, std::string>, std::string> states;
+  std::multimap<std::string, run::SharedMeasurements> measurements;
 
   void note(run::Kind kind, const std::string& key, std::string_view state) {
     const char* column = kind == run::Kind::KhJob ? "job" : "check";
@@ -47,9 +49,26 @@ Reading readCluster(BlockingSteps& steps, const StatusOptions& options) {
     snapshot.problems.push_back(status::describeStandstill(*snapshot.standstillSince));
   LazyText::Position start;
   Reading reading{.page = web::drawStatusPage(snapshot).read(start, SIZE_MAX / 2)};
-  for (const status::CheckStatus& row : snapshot.rows)
+  for (const status::CheckStatus& row : snapshot.rows) {
     reading.note(row.check->kind, row.check->meta.key.str(), nameOf(row.state));
+    if (row.measurements != nullptr)
+      reading.measurements.emplace(row.check->meta.key.str(), row.stored->result.measurements);
+  }
   return reading;
+}
+
+/// As a stream, as a page with long errors or many targets is larger than any other answer may be.
+HttpResponse download(BlockingSteps& steps, HttpClient& client, const Link& link) {
+  std::string body;
+  HttpResponse response =
+      awaitResponse(steps, "asking " + link.shown, client, {.target = link.target, .timeout = 1min},
+                    [&body](std::string_view piece) { return (body += piece).size() <= kLargestPageMiB << 20U; });
+  if (body.size() > kLargestPageMiB << 20U) {
+    response.failure =
+        "the page is larger than the limit of " + std::to_string(kLargestPageMiB) + " MiB; give --namespace";
+  }
+  if (response.ok()) response.body = std::move(body);
+  return response;
 }
 
 Reading readPage(BlockingSteps& steps, const StatusOptions& options) {
@@ -64,16 +83,7 @@ Reading readPage(BlockingSteps& steps, const StatusOptions& options) {
   const Expected<std::string> proxy = chooseProxy(link->server, "", processEnvironment());
   if (!proxy) throw Failure(proxy.error());
   const auto client = makeRestClient(steps.loop(), {.url = link->origin, .proxyUrl = *proxy});
-  // As a stream, as a page with long errors is larger than any other answer may be.
-  std::string body;
-  HttpResponse response =
-      awaitResponse(steps, "asking " + link->shown, *client, {.target = link->target, .timeout = 1min},
-                    [&body](std::string_view piece) { return (body += piece).size() <= kLargestPageMiB << 20U; });
-  if (body.size() > kLargestPageMiB << 20U) {
-    response.failure =
-        "the page is larger than the limit of " + std::to_string(kLargestPageMiB) + " MiB; give --namespace";
-  }
-  if (response.ok()) response.body = std::move(body);
+  HttpResponse response = download(steps, *client, *link);
   if (response.status == 0) throw Failure("cannot read " + link->shown + ": " + response.failure);
   const JsonDocument page(response.body);
   if (!page.root()["OK"] || !page.root()["JobDetails"].isObject()) {
@@ -81,15 +91,16 @@ Reading readPage(BlockingSteps& steps, const StatusOptions& options) {
                   std::to_string(response.status));
   }
   Reading reading{.page = std::move(response.body)};
-  const Expected<Link> overview =
-      resolveLink(*link, "ui/checks" + link->target.substr(std::min(link->target.find('?'), link->target.size())));
+  const std::size_t query = link->target.find('?');
+  const Expected<Link> overview = resolveLink(
+      *link, "ui/checks?measurements=true" + (query == std::string::npos ? "" : "&" + link->target.substr(query + 1)));
   if (!overview || options.output == "json") return reading;
-  const JsonDocument states(
-      awaitResponse(steps, "asking " + overview->shown, *client, {.target = overview->target}).body);
+  const JsonDocument states(download(steps, *client, *overview).body);
   for (const JsonView check : states.root()["checks"].items()) {
     const std::optional<run::Kind> kind = run::parseKind(check["kind"].text());
-    if (kind && check["checkState"])
-      reading.note(*kind, check["namespace"].text() + "/" + check["name"].text(), check["checkState"].text());
+    const std::string key = check["namespace"].text() + "/" + check["name"].text();
+    if (kind && check["checkState"]) reading.note(*kind, key, check["checkState"].text());
+    reading.measurements.emplace(key, run::readMeasurements(check["measurements"], std::nullopt));
   }
   return reading;
 }
@@ -109,7 +120,8 @@ std::string describeState(bool ok, const std::string& state) {
   return state == "unconfirmed" || state == "suspended" ? state : "passing";
 }
 
-void printTable(JsonView page, decltype(Reading::states) states, WallTime now) {
+void printTables(JsonView page, Reading& reading, bool allTargets, WallTime now) {
+  auto& states = reading.states;
   std::vector<Line> lines;
   std::set<std::string_view> explained;
   for (const auto& [section, kind] : {std::pair{"CheckDetails", "check"}, {"JobDetails", "job"}}) {
@@ -137,6 +149,7 @@ void printTable(JsonView page, decltype(Reading::states) states, WallTime now) {
     printAligned(lines);
     printLine(stdout, "");
   }
+  printMeasurements(reading.measurements, allTargets);
   for (const JsonView error : page["Errors"].items()) {
     if (!explained.contains(error.text())) printLine(stdout, printable(error.text()));
   }
@@ -147,16 +160,16 @@ void printTable(JsonView page, decltype(Reading::states) states, WallTime now) {
 
 int showStatus(const StatusOptions& options) {
   BlockingSteps steps;
-  const auto [text, states] = options.url.empty() ? readCluster(steps, options) : readPage(steps, options);
-  const JsonDocument page(text);
+  Reading reading = options.url.empty() ? readCluster(steps, options) : readPage(steps, options);
+  const JsonDocument page(reading.page);
   // A mistyped namespace must not pass a gate.
   const bool empty = page.root()["CheckDetails"].members().empty() && page.root()["JobDetails"].members().empty();
   if (empty && page.root()["OK"].isTrue() && !options.namespaces.empty())
     throw Failure("no check has a result in " + join(options.namespaces, ", "));
   if (options.output == "json") {
-    printLine(stdout, trim(text));
+    printLine(stdout, trim(reading.page));
   } else {
-    printTable(page.root(), states, steps.loop().wall());
+    printTables(page.root(), reading, options.allTargets, steps.loop().wall());
   }
   return page.root()["OK"].isTrue() ? 0 : kFailed;
 }

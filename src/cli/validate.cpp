@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/manifest_review.h"
 #include "cli/manifests.h"
+#include "cli/probes_review.h"
 #include "config/load.h"
 #include "kube/blocking_client.h"
 #include "run/model/claims.h"
@@ -40,6 +41,8 @@ class Validator {
     } else if (std::ranges::any_of(*documents, isManifest)) {
       for (const yaml::NodePtr& document : *documents) validateObject(*document);
       if (!judged_) say({.error = false, .message = "it has no check, job or settings of Kuberhealthy's"});
+    } else if (isProbes(*documents->front())) {
+      validateProbes(reviewProbes(*text));
     } else {
       validateSettings(*text);
     }
@@ -53,14 +56,9 @@ class Validator {
     printLine(stdout, printable(place + (finding.error ? ": error: " : ": warning: ") + finding.message));
   }
 
-  /// Takes the line from a message that begins with `<prefix><line>: `.
   void sayLocated(std::string_view message, std::string_view prefix, bool error) {
-    if (message.starts_with(prefix)) message.remove_prefix(prefix.size());
-    const std::size_t end = message.find(": ");
-    const auto line = parseInteger(message.substr(0, end));
-    say({.line = static_cast<int>(line.value_or(0)),
-         .error = error,
-         .message = std::string(trim(line ? message.substr(end + 2) : message))});
+    const auto [line, reason] = yaml::locate(message, prefix);
+    say({.line = line, .error = error, .message = reason});
   }
 
   /// Admission, quotas and the pod's whole schema, with the user's own permissions.
@@ -105,12 +103,22 @@ class Validator {
     } else if (kindName == "ConfigMap" && settings.kind == yaml::Node::Kind::Scalar) {
       // Moved down to where it stands in the file, for the sake of the line numbers.
       validateSettings(std::string(settings.line, '\n') + settings.text);
+    } else if (kindName == "ConfigMap") {
+      for (const yaml::Entry& file : object["data"].entries) {
+        if (holdsProbes(file)) validateProbes(reviewEmbeddedProbes(*file.value));
+      }
     } else if (kindName.empty() || (isOurGroup(object) && kindName != "KuberhealthyState")) {
       judged_ = true;
       say({.line = object.line,
            .message = "kind is " + quote(kindName) + "; expected KuberhealthyCheck, KuberhealthyJob or HealthCheck" +
                       suggestion(kindName, {"KuberhealthyCheck", "KuberhealthyJob", "HealthCheck"})});
     }
+  }
+
+  void validateProbes(const std::vector<Finding>& findings) {
+    judged_ = true;
+    for (const Finding& finding : findings) say(finding);
+    if (findings.empty()) printLine(stdout, printable(path_ + ": the probes are usable"));
   }
 
   void validateSettings(const std::string& text) {

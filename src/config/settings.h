@@ -12,6 +12,8 @@
 
 namespace kh::config {
 
+enum class InfluxSchema : std::uint8_t { V2, Tagged, Both };
+
 struct InfluxSettings {
   bool enabled = false;
   std::string url;
@@ -22,6 +24,7 @@ struct InfluxSettings {
   std::string token;
   std::string organization;
   std::string bucket;
+  InfluxSchema schema = InfluxSchema::V2;
 
   bool operator==(const InfluxSettings&) const = default;
 };

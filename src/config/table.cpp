@@ -183,6 +183,7 @@ std::vector<Setting> settingsTable(Settings& settings) {
       {"influxToken", "KH_INFLUX_TOKEN", token(influx.token)},
       {"influxOrg", "", anyText(influx.organization)},
       {"influxBucket", "", anyText(influx.bucket)},
+      {"influxSchema", "", choice(influx.schema, "v2, tagged or both", {"v2", "tagged", "both"})},
 
       {"promMetricsConfig.suppressErrorLabel", "KH_PROM_SUPPRESS_ERROR_LABEL", boolean(metrics.suppressErrorLabel)},
       {"promMetricsConfig.errorLabelMaxLength", "KH_PROM_ERROR_LABEL_MAX_LENGTH", count(metrics.errorLabelMaxLength)},

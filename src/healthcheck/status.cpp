@@ -74,6 +74,7 @@ std::optional<run::State> readStatus(JsonView object) {
     state.result.at = recorded.at;
     state.result.executionError = recorded.executionError;
     state.result.pod = recorded.pod;
+    state.result.measurements = run::readMeasurements(record["measurements"], recorded.at);
     state.result.node = record["node"].text();
     if (!record["author"].text().empty()) state.result.author = record["author"].text();
   } else {
@@ -86,12 +87,13 @@ std::optional<run::State> readStatus(JsonView object) {
 std::string writeStatus(const run::State& state, kube::Version version, bool keepsRecord) {
   const run::Result& result = state.result;
   const run::RunCounts counts = state.counts();
-  const std::string record = run::writeRecord(state)
-                                 .text("uuid", state.uuid)
-                                 .text("node", result.node)
-                                 .text("author", result.author)
-                                 .integer("latestUnix", unixOrZero(std::max(counts.lastSuccess, counts.lastFailure)))
-                                 .str();
+  JsonObject members = run::writeRecord(state);
+  members.text("uuid", state.uuid)
+      .text("node", result.node)
+      .text("author", result.author)
+      .integer("latestUnix", unixOrZero(std::max(counts.lastSuccess, counts.lastFailure)));
+  if (result.measurements) members.object("measurements", run::writeMeasurements(*result.measurements, result.at));
+  const std::string record = members.str();
   const std::string metadata = keepsRecord ? state.note : state.note + std::string(kRecordMark) + record;
   JsonObject status;
   status.text("namespace", state.meta.key.ns).text("record", record);

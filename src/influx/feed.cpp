@@ -4,11 +4,10 @@
 
 namespace kh::influx {
 
-Feed::Feed(Forwarder& forwarder, run::StateStore& store, std::function<bool(const kube::Key&)> isDraft)
+Feed::Feed(Forwarder& forwarder, run::StateStore& store, FindCheck findCheck)
     : forwarder_(forwarder),
       store_(store),
-      isDraft_(std::move(isDraft)),
-
+      findCheck_(std::move(findCheck)),
       changes_(store.onChange([this](const run::State* before, const run::State* now) { noteChange(before, now); })),
       room_(forwarder.onRoom([this] { catchUp(); })) {
   store_.forEach([this](const run::State& state) { backlog_.insert(state.meta.key); });
@@ -27,8 +26,16 @@ void Feed::catchUp() {
 
 void Feed::forward(const run::State* state) {
   if (state == nullptr || !state->result.exists() || !state->result.at) return;
-  if (isDraft_ && isDraft_(state->meta.key)) return;
-  for (std::string& line : pointsOf(state->meta.key, state->result)) forwarder_.add(std::move(line));
+  const run::Check* check = findCheck_(*state);
+  if (check != nullptr && check->annotations.draft) return;
+  const kube::Key& key = state->meta.key;
+  const auto kind = check != nullptr ? std::optional(check->kind) : std::nullopt;
+  const config::InfluxSchema schema = forwarder_.schema();
+  if (schema != config::InfluxSchema::Tagged) {
+    for (std::string& line : v2Points(key, state->result)) forwarder_.add(std::move(line));
+  }
+  if (schema != config::InfluxSchema::V2) forwarder_.add(taggedPoint(key, kind, state->result));
+  for (std::string& line : measurementPoints(key, kind, state->result)) forwarder_.addMeasurement(std::move(line));
 }
 
 }  // namespace kh::influx

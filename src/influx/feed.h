@@ -3,6 +3,7 @@
 #include <set>
 
 #include "influx/forwarder.h"
+#include "run/model/check.h"
 #include "run/model/state_store.h"
 
 namespace kh::influx {
@@ -11,8 +12,11 @@ namespace kh::influx {
 /// It begins with those already stored, as the last master may have died holding them.
 class Feed : public Immovable {
  public:
+  /// Null for a state whose check has gone.
+  using FindCheck = std::function<const run::Check*(const run::State&)>;
+
   /// The store must be ready.
-  Feed(Forwarder& forwarder, run::StateStore& store, std::function<bool(const kube::Key&)> isDraft = {});
+  Feed(Forwarder& forwarder, run::StateStore& store, FindCheck findCheck);
 
  private:
   void noteChange(const run::State* before, const run::State* now);
@@ -21,7 +25,7 @@ class Feed : public Immovable {
 
   Forwarder& forwarder_;
   run::StateStore& store_;
-  std::function<bool(const kube::Key&)> isDraft_;
+  FindCheck findCheck_;
   /// Given out only as there is room: all at once, they could overflow the queue.
   std::set<kube::Key> backlog_;
   Handle changes_;

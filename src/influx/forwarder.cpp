@@ -8,12 +8,9 @@
 namespace kh::influx {
 namespace {
 
-constexpr std::size_t kMostQueued = 10000;
-constexpr std::size_t kBatchPoints = 1000;
-// Under the 1 MiB that proxies commonly allow.
-constexpr std::size_t kBatchBytes = std::size_t{512} << 10U;
 constexpr Duration kBatchDelay = 500ms;
 constexpr Duration kLongestRetryWait = 10s;
+constexpr std::chrono::seconds kLongestRetryAfter = 1h;
 constexpr Duration kFlushTime = 5s;
 
 HttpRequest writeRequest(const config::InfluxSettings& settings) {
@@ -44,14 +41,24 @@ std::string adviceFor(int status) {
   return status == 404 ? "; check influxURL, and influxDB or influxOrg and influxBucket" : "";
 }
 
-/// InfluxDB stores the rest of a batch of which it refuses some, as when they are past its retention.
-std::size_t countRefused(const HttpResponse& response, std::size_t sent) {
+/// InfluxDB stores the rest of a batch of which it refuses some, as when they are past its retention. It does not count
+/// those that it cannot parse.
+std::optional<std::size_t> countRefused(const HttpResponse& response) {
   constexpr std::string_view kMark = "dropped=";
   const std::string message = messageOf(response);
   const std::size_t mark = message.rfind(kMark);
-  if (mark == std::string::npos) return sent;
-  const std::int64_t count = parseInteger(message.substr(mark + kMark.size())).value_or(0);
-  return count > 0 ? std::min(static_cast<std::size_t>(count), sent) : sent;
+  if (mark == std::string::npos || message.find("unable to parse") != std::string::npos) return std::nullopt;
+  const std::string rest = message.substr(mark + kMark.size());
+  const std::int64_t count = parseInteger(rest.substr(0, rest.find_first_not_of("0123456789"))).value_or(0);
+  return count > 0 ? std::optional(static_cast<std::size_t>(count)) : std::nullopt;
+}
+
+Duration readRetryAfter(const HttpResponse& response, WallTime now) {
+  const std::string value = valueAt(response.headers, "retry-after");
+  const std::optional<WallTime> date = parseHttpDate(value);
+  const std::chrono::seconds wait = date ? std::chrono::ceil<std::chrono::seconds>(*date - now)
+                                         : std::chrono::seconds(parseInteger(value).value_or(0));
+  return std::clamp(wait, 0s, kLongestRetryAfter);
 }
 
 }  // namespace
@@ -59,7 +66,8 @@ std::size_t countRefused(const HttpResponse& response, std::size_t sent) {
 void Forwarder::configure(const config::InfluxSettings& settings) {
   if (std::exchange(settings_, settings) == settings) return;
   work_ = {};
-  sending_ = 0;
+  sending_ = false;
+  notBefore_ = {};
   complaint_.reset();
   backoff_.reset();
   client_ = settings_.enabled ? makeClient_({.url = settings_.url}) : nullptr;
@@ -67,24 +75,21 @@ void Forwarder::configure(const config::InfluxSettings& settings) {
   sendAfter(0s);
 }
 
-void Forwarder::add(std::string line) {
+void Forwarder::enqueue(PointQueue& queue, std::string line) {
   if (!client_) return;
-  if (queue_.size() == kMostQueued) {
-    queue_.pop_front();
-    ++counts_.dropped;
-    if (sending_ > 0) --sending_;
-    if (!std::exchange(overflowing_, true)) log::error("10,000 points wait for InfluxDB; the oldest are being dropped");
-  }
-  queue_.push_back(std::move(line));
+  const std::size_t dropped = queue.add(std::move(line));
+  counts_.dropped += dropped;
+  if (dropped > 0 && !std::exchange(overflowing_, true))
+    log::error("too many points wait for InfluxDB; the oldest are being dropped");
   if (!work_) sendAfter(kBatchDelay);
 }
 
 bool Forwarder::hasRoom() const {
-  return queue_.size() < kBatchPoints;
+  return queued() < PointQueue::kBatchPoints;
 }
 
 void Forwarder::flush() {
-  if (sending_ == 0) sendAfter(0s);
+  if (!sending_) sendAfter(0s);
   flushDeadline_ = loop_.after(kFlushTime, [this] {
     dropAll("InfluxDB did not take them before we had to leave");
     configure({});
@@ -93,44 +98,56 @@ void Forwarder::flush() {
 
 status::DeliveryCounts Forwarder::counts() const {
   status::DeliveryCounts counts = counts_;
-  counts.queued = queue_.size();
+  counts.queued = queued();
   return counts;
 }
 
 void Forwarder::sendAfter(Duration delay) {
-  work_ = queue_.empty() ? Handle() : loop_.after(delay, [this] { send(); });
+  work_ = queued() == 0 ? Handle() : loop_.after(std::max(delay, notBefore_ - loop_.mono()), [this] { send(); });
 }
 
 void Forwarder::send() {
+  resultsWentLast_ = results_.size() > 0 && (!resultsWentLast_ || measurements_.size() == 0);
+  PointQueue& queue = resultsWentLast_ ? results_ : measurements_;
   HttpRequest request = writeRequest(settings_);
-  while (sending_ < std::min(queue_.size(), kBatchPoints) && request.body.size() < kBatchBytes) {
-    request.body += queue_[sending_++];
-  }
-  work_ = client_->send(std::move(request), [this](const HttpResponse& response) { finishWrite(response); });
+  request.body = queue.beginBatch();
+  sending_ = true;
+  work_ =
+      client_->send(std::move(request), [this, &queue](const HttpResponse& response) { finishWrite(queue, response); });
 }
 
-void Forwarder::finishWrite(const HttpResponse& response) {
-  const std::size_t sent = std::exchange(sending_, 0);
-  const bool retried = response.status == 0 || response.status == 429 || response.status >= 500;
-  if (!response.ok()) {
-    ++counts_.failedWrites;
-    complain(response, retried);
-  } else if (std::exchange(complaint_, std::nullopt)) {
-    log::always(log::Level::Info, "InfluxDB takes points again");
-  }
-  if (retried) {
+void Forwarder::finishWrite(PointQueue& queue, const HttpResponse& response) {
+  sending_ = false;
+  const int status = response.status;
+  if (!response.ok()) ++counts_.failedWrites;
+  if (status == 0 || status == 408 || status == 429 || status >= 500) {
+    complain(response, true);
     if (response.timedOut) client_->dropIdleConnections();
+    notBefore_ = loop_.mono() + readRetryAfter(response, loop_.wall());
     sendAfter(backoff_.next(loop_, flushDeadline_ ? 1s : kLongestRetryWait));
     return;
   }
-  const std::size_t refused = response.ok() ? 0 : countRefused(response, sent);
+  const std::size_t sent = queue.batchSize();
+  const std::optional<std::size_t> counted = response.ok() ? 0 : countRefused(response);
+  if (!counted && sent > 1 && (status == 400 || status == 413 || status == 422)) {
+    queue.narrow();
+    sendAfter(0s);
+    return;
+  }
+  if (!response.ok()) {
+    complain(response, false);
+  } else if (!queue.isNarrowed() && std::exchange(complaint_, std::nullopt)) {
+    log::always(log::Level::Info, "InfluxDB takes points again");
+  }
+  const std::size_t refused = std::min(counted.value_or(sent), sent);
   counts_.dropped += refused;
   counts_.written += sent - refused;
-  queue_.erase(queue_.begin(), queue_.begin() + static_cast<std::ptrdiff_t>(sent));
+  queue.removeBatch(response.ok());
   overflowing_ = false;
   backoff_.reset();
   room_.emit();
-  sendAfter(hasRoom() && !flushDeadline_ ? kBatchDelay : 0s);
+  const bool atLeisure = hasRoom() && !flushDeadline_ && !queue.isNarrowed() && queued() == queue.size();
+  sendAfter(atLeisure ? kBatchDelay : 0s);
 }
 
 void Forwarder::complain(const HttpResponse& response, bool retried) {
@@ -143,9 +160,10 @@ void Forwarder::complain(const HttpResponse& response, bool retried) {
 }
 
 void Forwarder::dropAll(const std::string& why) {
-  if (!queue_.empty()) log::error("dropped " + std::to_string(queue_.size()) + " points: " + why);
-  counts_.dropped += queue_.size();
-  queue_.clear();
+  if (queued() > 0) log::error("dropped " + std::to_string(queued()) + " points: " + why);
+  counts_.dropped += queued();
+  results_.clear();
+  measurements_.clear();
 }
 
 }  // namespace kh::influx

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <memory>
 #include <string>
 
@@ -8,6 +7,7 @@
 #include "base/async/signal.h"
 #include "config/settings.h"
 #include "http/client/client.h"
+#include "influx/point_queue.h"
 #include "status/delivery_counts.h"
 
 namespace kh::influx {
@@ -21,7 +21,11 @@ class Forwarder : public Immovable {
   /// Points that wait go to the new destination. If there is none, they are dropped.
   void configure(const config::InfluxSettings& settings);
   [[nodiscard]] bool enabled() const { return settings_.enabled; }
-  void add(std::string line);
+  [[nodiscard]] config::InfluxSchema schema() const { return settings_.schema; }
+  /// A result's point.
+  void add(std::string line) { enqueue(results_, std::move(line)); }
+  /// These wait apart, so that one check's thousand targets cannot push out the results of others.
+  void addMeasurement(std::string line) { enqueue(measurements_, std::move(line)); }
   /// Whether there is so little waiting that more can be added at leisure. Listeners hear when that may have changed.
   [[nodiscard]] bool hasRoom() const;
   Handle onRoom(std::function<void()> listener) { return room_.listen(std::move(listener)); }
@@ -31,9 +35,11 @@ class Forwarder : public Immovable {
   [[nodiscard]] status::DeliveryCounts counts() const;
 
  private:
+  void enqueue(PointQueue& queue, std::string line);
+  [[nodiscard]] std::size_t queued() const { return results_.size() + measurements_.size(); }
   void sendAfter(Duration delay);
   void send();
-  void finishWrite(const HttpResponse& response);
+  void finishWrite(PointQueue& queue, const HttpResponse& response);
   void complain(const HttpResponse& response, bool retried);
   void dropAll(const std::string& why);
 
@@ -41,9 +47,13 @@ class Forwarder : public Immovable {
   HttpClientFactory makeClient_;
   config::InfluxSettings settings_;
   std::unique_ptr<HttpClient> client_;
-  std::deque<std::string> queue_;
-  /// So many at the front of the queue are in the request under way.
-  std::size_t sending_ = 0;
+  PointQueue results_{10'000};
+  PointQueue measurements_{50'000};
+  bool sending_ = false;
+  /// The queues take turns.
+  bool resultsWentLast_ = false;
+  /// As `Retry-After` asked.
+  MonoTime notBefore_;
   status::DeliveryCounts counts_;
   /// The status of the failure that was last logged, until a write succeeds.
   std::optional<int> complaint_;

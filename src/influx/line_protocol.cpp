@@ -1,5 +1,6 @@
 #include "influx/line_protocol.h"
 
+#include <algorithm>
 #include <charconv>
 
 #include "run/model/errors.h"
@@ -8,6 +9,7 @@ namespace kh::influx {
 namespace {
 
 constexpr std::size_t kLongestTag = 1024;
+constexpr std::size_t kLongestErrorField = 4096;
 
 std::string errorsTag(const run::Result& result) {
   std::vector<std::string> errors;
@@ -21,6 +23,35 @@ std::string errorsTag(const run::Result& result) {
 std::string decimal(double value) {
   std::array<char, 48> digits{};
   return {digits.data(), std::to_chars(digits.begin(), digits.end(), value, std::chars_format::fixed).ptr};
+}
+
+std::string ending(const run::Result& result) {
+  return " " + std::to_string(result.at.value_or(WallTime()).time_since_epoch().count()) + "000000\n";
+}
+
+std::string identityTags(const kube::Key& key, std::optional<run::Kind> kind) {
+  return ",check=" + key.name + (kind ? ",kind=" + std::string(run::namesOf(*kind).singular) : "") +
+         ",namespace=" + key.ns;
+}
+
+std::string okField(bool ok) {
+  return ok ? " ok=1i" : " ok=0i";
+}
+
+std::string quoteField(std::string_view text) {
+  std::string quoted = "\"";
+  for (const char character : printable(cutUtf8(validUtf8(text), kLongestErrorField))) {
+    if (character == '"' || character == '\\') quoted += '\\';
+    quoted += character;
+  }
+  return quoted + '"';
+}
+
+/// A number named as one of our tags or fields, or as one of InfluxDB's, would be refused or hide that.
+std::string fieldKey(const std::string& name) {
+  constexpr std::array<std::string_view, 9> kTaken = {"ok",   "check",  "kind",         "namespace", "target",
+                                                      "time", "_field", "_measurement", "_time"};
+  return escapeTag(name) + (std::ranges::count(kTaken, name) > 0 ? "_" : "");
 }
 
 }  // namespace
@@ -41,11 +72,34 @@ std::string escapeTag(std::string_view text) {
   return escaped;
 }
 
-std::array<std::string, 2> pointsOf(const kube::Key& key, const run::Result& result) {
+std::array<std::string, 2> v2Points(const kube::Key& key, const run::Result& result) {
   const std::string series = key.name + "." + key.ns + errorsTag(result) + ",Name=" + key.name + ",Namespace=" + key.ns;
-  const std::string time = " " + std::to_string(result.at.value_or(WallTime()).time_since_epoch().count()) + "000000\n";
-  return {series + (result.ok ? " value=1i" : " value=0i") + time,
-          "RunDuration." + series + " value=" + decimal(result.seconds()) + time};
+  return {series + (result.ok ? " value=1i" : " value=0i") + ending(result),
+          "RunDuration." + series + " value=" + decimal(result.seconds()) + ending(result)};
+}
+
+std::string taggedPoint(const kube::Key& key, std::optional<run::Kind> kind, const run::Result& result) {
+  return "kuberhealthy_result" + identityTags(key, kind) + okField(result.ok) +
+         ",duration_seconds=" + formatNumber(result.seconds()) + ",error=" + quoteField(join(result.errors, "; ")) +
+         ending(result);
+}
+
+std::vector<std::string> measurementPoints(const kube::Key& key, std::optional<run::Kind> kind,
+                                           const run::Result& result) {
+  if (!result.measurements || result.measurements->count() == 0) return {};
+  const run::Measurements& all = *result.measurements;
+  std::vector<std::string> keys(all.names.size());
+  std::ranges::transform(all.names, keys.begin(), fieldKey);
+  const std::string series = "kuberhealthy_measurement" + identityTags(key, kind);
+  std::vector<std::string> points;
+  const auto add = [&](const std::string& tag, bool ok, const std::vector<run::Measurements::Number>& numbers) {
+    std::string line = series + tag + okField(ok);
+    for (const auto& [name, value] : numbers) line += "," + keys[name] + "=" + formatNumber(value);
+    points.push_back(line + ending(result));
+  };
+  add("", result.ok, all.numbers);
+  for (const auto& [name, ok, numbers] : all.targets) add(",target=" + escapeTag(name), ok, numbers);
+  return points;
 }
 
 }  // namespace kh::influx

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "run/model/kind.h"
 #include "run/model/state.h"
 
 namespace kh::influx {
@@ -11,8 +12,12 @@ namespace kh::influx {
 /// Any text as a tag value that InfluxDB 1 and 2 both read as one value. Cut at 1 KiB.
 std::string escapeTag(std::string_view text);
 
-/// v2's two points for a result, each a line with its line break. They carry the result's time, so a repeat is
-/// harmless.
-std::array<std::string, 2> pointsOf(const kube::Key& key, const run::Result& result);
+/// Each point is a line with its line break. It carries the result's time, so a repeat is harmless.
+std::array<std::string, 2> v2Points(const kube::Key& key, const run::Result& result);
+/// The kind is unknown once the check has been deleted.
+std::string taggedPoint(const kube::Key& key, std::optional<run::Kind> kind, const run::Result& result);
+/// One for the run and one for each target, if it has any numbers or targets.
+std::vector<std::string> measurementPoints(const kube::Key& key, std::optional<run::Kind> kind,
+                                           const run::Result& result);
 
 }  // namespace kh::influx

@@ -24,7 +24,8 @@ run::Result readResult(JsonView spec) {
 run::State readState(JsonView object) {
   run::State state{
       .meta = kube::readMeta(object), .result = readResult(object["spec"]), .uuid = object["spec"]["uuid"].text()};
-  const JsonDocument document(object["metadata"]["annotations"][run::kRecordAnnotation].text());
+  const JsonView annotations = object["metadata"]["annotations"];
+  const JsonDocument document(annotations[run::kRecordAnnotation].text());
   const run::RecordedResult record = run::readRecord(document.root(), state);
   // v2 overwrites the uuid to start a run of its own, and leaves our annotation as it is.
   if (state.claim && state.claim->uuid != state.uuid) state.claim.reset();
@@ -34,6 +35,8 @@ run::State readState(JsonView object) {
     state.result.at = record.at;
     state.result.executionError = record.executionError;
     state.result.pod = record.pod;
+    if (const JsonView measurements = annotations[run::kMeasurementsAnnotation])
+      state.result.measurements = run::readMeasurements(JsonDocument(measurements.text()).root(), record.at);
     return state;
   }
   state.foreignResult = true;
@@ -63,8 +66,15 @@ std::string writeState(const run::State& state) {
     spec.raw("LastRun", "null");
   }
 
+  JsonObject annotations;
+  annotations.text(run::kRecordAnnotation, run::writeRecord(state).str());
+  if (result.measurements) {
+    annotations.text(run::kMeasurementsAnnotation, run::writeMeasurements(*result.measurements, result.at).str());
+  } else if (state.meta.version != 0) {
+    annotations.raw(run::kMeasurementsAnnotation, "null");
+  }
   JsonObject metadata;
-  metadata.object("annotations", JsonObject().text(run::kRecordAnnotation, run::writeRecord(state).str()));
+  metadata.object("annotations", annotations);
   JsonObject object;
   if (state.meta.version != 0) {
     metadata.text("resourceVersion", std::to_string(state.meta.version));

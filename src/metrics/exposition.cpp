@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "metrics/labels.h"
+#include "metrics/measurements.h"
 #include "metrics/page.h"
 
 namespace kh::metrics {
@@ -20,9 +21,7 @@ class RowSeries {
     for (const CheckStatus& row : snapshot.rows) {
       if (!row.listed || (row.check->kind == run::Kind::KhJob) != jobs) continue;
       rows_.push_back(&row);
-      const kube::Key& key = row.check->meta.key;
-      const bool bareName = row.check->kind == run::Kind::HealthCheck;
-      identities.push_back({{"check", bareName ? key.name : key.str()}});
+      identities.push_back({{"check", checkLabel(*row.check)}});
       Labels own;
       for (const auto& [name, value] : exportedLabels(row.check->labels, settings)) own.push_back({name, value});
       if (own.empty()) continue;
@@ -187,13 +186,14 @@ void addInflux(Page& page, const status::DeliveryCounts& replica) {
 LazyText draw(const status::Snapshot& snapshot, const ReplicaMetrics& replica,
               const config::MetricsSettings& settings) {
   constexpr std::size_t kUsualBytesOfRow = 1000;
-  Page page(errorLabelBytes(snapshot, settings));
+  Page page(errorLabelBytes(snapshot, settings) + measurementBytes(snapshot));
   page.reserve(snapshot.rows.size() * kUsualBytesOfRow);
   page.add("running", "1 while checks can run: there is a master, and the API server answers.",
            {sample(snapshot.running, {{"current_master", snapshot.master}})});
   page.add("cluster_state", "1 while the status page says OK.", {sample(snapshot.ok())});
   addChecks(page, snapshot, settings);
   addJobs(page, snapshot, settings);
+  addMeasurements(page, snapshot);
   addReplica(page, replica);
   addNamespaces(page, replica);
   addInflux(page, replica.influx);

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <limits>
 #include <ranges>
+#include <utility>
 
 namespace kh::metrics {
 namespace {
@@ -70,6 +71,16 @@ void Page::add(const std::string& name, std::string help, const std::vector<doub
     const auto ending = std::ranges::lower_bound(distinct, values[index]) - distinct.begin();
     (text_.held() += '}') += endings[static_cast<std::size_t>(ending)];
   }
+}
+
+void Page::addBulky(const std::string& name, std::string_view help, std::function<Series()> makeSeries) {
+  const std::string fullName = std::string(kPrefix) + name;
+  if (std::exchange(bulkyFamily_, name) != name) text_.held() += serialize(fullName, std::string(help), {});
+  text_.appendBulky([fullName, make = std::move(makeSeries)] {
+    std::string lines;
+    for (const std::string& line : serializeLines(make())) lines.append(fullName).append(line);
+    return lines;
+  });
 }
 
 }  // namespace kh::metrics

@@ -33,11 +33,14 @@ class Page {
   /// `appendLabels` is given each value's index in turn.
   void add(const std::string& name, std::string help, const std::vector<double>& values,
            const std::function<void(std::size_t, LazyText&)>& appendLabels);
+  /// Adds to the family `name`, which it begins if need be, series that may be made only as the page is read.
+  void addBulky(const std::string& name, std::string_view help, std::function<Series()> makeSeries);
   void reserve(std::size_t bytes) { text_.held().reserve(bytes); }
   LazyText finish() { return std::move(text_); }
 
  private:
   LazyText text_;
+  std::string bulkyFamily_;
 };
 
 }  // namespace kh::metrics

@@ -1,5 +1,7 @@
 #include "operator/master_work.h"
 
+#include "run/model/ownership.h"
+
 namespace kh {
 
 template <typename Runner>
@@ -39,14 +41,17 @@ void MasterWork::reconsider() {
 void MasterWork::feedInflux() {
   if (std::exchange(fed_, parts_.settings.influx) != parts_.settings.influx) feeds_.clear();
   if (!parts_.forwarder.enabled() || !parts_.settings.only.empty()) return;
-  const auto isDraft = [&kinds = parts_.caches.kinds()](const kube::Key& key) {
-    return std::ranges::any_of(kinds, [&](const run::KindCaches& kind) {
-      const run::Check* check = kind.source.find(key);
-      return check != nullptr && check->annotations.draft;
-    });
-  };
-  for (const run::KindCaches& caches : parts_.caches.kinds()) {
-    if (caches.store.ready()) feeds_.try_emplace(&caches.store, parts_.forwarder, caches.store, isDraft);
+  const auto& kinds = parts_.caches.kinds();
+  for (const run::KindCaches& caches : kinds) {
+    // Khchecks and khjobs share a store.
+    const auto findCheck = [&kinds, store = &caches.store](const run::State& state) -> const run::Check* {
+      for (const run::KindCaches& kind : kinds) {
+        const run::Check* check = &kind.store == store ? kind.source.find(state.meta.key) : nullptr;
+        if (check != nullptr && run::owns(*check, state)) return check;
+      }
+      return nullptr;
+    };
+    if (caches.store.ready()) feeds_.try_emplace(&caches.store, parts_.forwarder, caches.store, findCheck);
   }
 }
 

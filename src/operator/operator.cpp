@@ -50,7 +50,10 @@ Operator::Operator(Loop& loop, HttpClient& apiServer, std::unique_ptr<HttpClient
 
 std::uint64_t Operator::outlivedBytes() const {
   std::uint64_t bytes = 0;
-  const auto add = [&](const run::State& state) { bytes += sizeof state + run::totalSize(state.result.errors); };
+  const auto add = [&](const run::State& state) {
+    bytes += sizeof state + run::totalSize(state.result.errors);
+    if (state.result.measurements) bytes += state.result.measurements->bytes();
+  };
   for (const auto& state : caches_.states.cache().outlived()) add(*state);
   for (const auto& check : caches_.healthChecks.cache().outlived()) {
     if (check->state) add(*check->state);

@@ -70,17 +70,20 @@ CheckStatus computeCheckStatus(std::shared_ptr<const run::Check> subject,
     row.state = applyThreshold(check, *row.stored);
     row.showsStoredErrors = row.state != CheckState::Unconfirmed;
     row.listed = row.showsStoredErrors || row.stored->counts().lastSuccess;
+    row.measurements = row.stored->result.measurements.get();
   }
 
   std::vector<std::string>& errors = row.addedErrors;
   if (const std::string_view refusal = evidence.writeRefusal.value_or(""); !refusal.empty()) {
     errors.push_back(run::executionError(check, run::cause::kStateRefused, refusal));
+    row.measurements = nullptr;
   }
   const khcheck::Staleness staleness = khcheck::stalenessOf(check, stored.get(), evidence.staleAfterIntervals, now);
   row.quietSince = staleness.since;
   if (staleness.reachedBy(now)) {
     errors.push_back("Check is stale: " + check.meta.key.str() + ": no run has finished since " +
                      formatTime(staleness.since));
+    row.measurements = nullptr;
   }
   for (const std::string& problem : check.annotations.problems) errors.push_back(check.label() + ": " + problem);
   if (!evidence.writeRefusal && errors.empty() && !row.listed && !row.stored->claim) {

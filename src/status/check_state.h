@@ -33,6 +33,8 @@ struct CheckStatus {
   bool listed = false;
   bool showsStoredErrors = false;
   std::vector<std::string> addedErrors;
+  /// Its latest run's, while those are current. `stored` owns them.
+  const run::Measurements* measurements = nullptr;
   /// From when its runs count as missed.
   WallTime quietSince;
   /// These two only where they were asked for. The newest pod is first.

@@ -42,6 +42,12 @@ struct Snapshot {
     for (const CheckStatus& row : rows) bytes += row.errorBytes();
     return bytes;
   }
+  /// Targets and numbers.
+  [[nodiscard]] std::size_t measurementCount() const {
+    std::size_t count = 0;
+    for (const CheckStatus& row : rows) count += row.measurements != nullptr ? row.measurements->count() : 0;
+    return count;
+  }
 };
 
 }  // namespace kh::status

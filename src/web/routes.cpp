@@ -105,10 +105,13 @@ void Routes::serveSnapshot(const Call& call, const std::string& name, PageCache:
 
 void Routes::serveUiData(const Call& call) {
   const status::Filter filter{.name = call.target.parameter("healthcheck"), .withPods = true};
-  const auto draw = [access = settings_.apiAccess,
-                     length = filter.name.empty() ? ErrorLength::Start : ErrorLength::Whole](
-                        const status::Snapshot& snapshot) { return drawUiData(snapshot, access, length); };
-  serveSnapshot(call, "ui", draw, filter);
+  const bool withMeasurements = !filter.name.empty() || call.target.parameter("measurements") == "true";
+  const auto draw = [access = settings_.apiAccess, withMeasurements,
+                     length = filter.name.empty() ? ErrorLength::Start
+                                                  : ErrorLength::Whole](const status::Snapshot& snapshot) {
+    return drawUiData(snapshot, access, length, withMeasurements);
+  };
+  serveSnapshot(call, withMeasurements ? "ui+measurements" : "ui", draw, filter);
 }
 
 void Routes::serveHealth(const Call& call) {

@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from harness.commands import errors_of
 from harness.tools import ROOT, find_tool
 
 BUILD = ROOT / os.environ.get("KH_BUILD", "build")
@@ -27,7 +28,8 @@ def runs_a_check(lab, monkeypatch):
         lab.add_check("dns")
         result = lab.await_result("dns")
         replica.stop()
-        return result["OK"]
+        probes = f"targets: [{{name: api, url: 'tcp://127.0.0.1:{lab.plane.port}'}}]"
+        return result["OK"] and errors_of("probes", PROBES=probes) == []
 
     return attempt
 
@@ -71,8 +73,12 @@ def test_the_dockerfile_makes_a_small_image(scratch, debian, runs_a_check, tmp_p
     assert config["Labels"]["org.opencontainers.image.version"] == version
     root = Path(run(*buildah, "mount", run(*buildah, "from", "--pull-never", "built")))
     files = [each for each in root.rglob("*") if each.is_file() and not each.is_symlink()]
-    assert sum(each.stat().st_size for each in files) < 30e6
-    assert {each.name for each in files if ".so" not in each.name} == {"kuberhealthy", "ca-certificates.crt"}
+    assert sum(each.stat().st_size for each in files) < 40e6
+    assert {each.name for each in files if ".so" not in each.name} == {
+        "kuberhealthy",
+        "kuberhealthy-probe",
+        "ca-certificates.crt",
+    }
     program = confined(root, "/app/kuberhealthy", tmp_path_factory.getbasetemp())
     assert run(program, "--version") == f"kuberhealthy {version}"
     assert runs_a_check(program)

@@ -12,10 +12,10 @@ REFUSAL = "not in this namespace"
 
 
 @contextlib.contextmanager
-def khstates_refused(lab: Lab, namespace: str) -> Iterator[None]:
+def khstates_refused(lab: Lab, namespace: str, unless: str = "false") -> Iterator[None]:
     rule = {"apiGroups": ["*"], "apiVersions": ["*"], "operations": ["CREATE", "UPDATE"], "resources": ["khstates"]}
     scope = {"resourceRules": [rule], "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": namespace}}}
-    validation = {"expression": "false", "reason": "Forbidden", "message": REFUSAL}
+    validation = {"expression": unless, "reason": "Forbidden", "message": REFUSAL}
     specs = {
         "validatingadmissionpolicies": {"matchConstraints": scope, "validations": [validation]},
         "validatingadmissionpolicybindings": {"policyName": namespace, "validationActions": ["Deny"]},

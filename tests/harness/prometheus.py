@@ -39,11 +39,11 @@ def parse_exposition(text: str) -> list[Sample]:
     return [_parse_sample(line) for line in text.split("\n") if line and not line.startswith("#")]
 
 
-def select(samples: list[Sample], name: str, **labels: str) -> list[Sample]:
+def select(samples: list[Sample], name: str, /, **labels: str) -> list[Sample]:
     return [each for each in samples if each.name == f"kuberhealthy_{name}" and each.labels.items() >= labels.items()]
 
 
-def value_of(samples: list[Sample], name: str, **labels: str) -> float | None:
+def value_of(samples: list[Sample], name: str, /, **labels: str) -> float | None:
     found = select(samples, name, **labels)
     assert len(found) <= 1, found
     return found[0].value if found else None

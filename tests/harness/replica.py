@@ -46,7 +46,7 @@ class Replica:
     def metrics(self) -> list[str]:
         return self.get("/metrics").text.splitlines()
 
-    def metric(self, name: str, **labels: str) -> float | None:
+    def metric(self, name: str, /, **labels: str) -> float | None:
         """The value of the one series of `kuberhealthy_<name>` that has these labels, if there is one."""
         return value_of(parse_exposition(self.get("/metrics").text), name, **labels)
 
@@ -55,7 +55,7 @@ class Replica:
         lines = Path(f"/proc/{self.process.pid}/status").read_text().splitlines()
         return next(int(line.split()[1]) for line in lines if line.startswith(f"{name}:"))
 
-    def await_metric(self, name: str, value: float, seconds: float = 15, **labels: str) -> None:
+    def await_metric(self, name: str, value: float, /, seconds: float = 15, **labels: str) -> None:
         until(f"{name}{labels} is {value}", lambda: self.metric(name, **labels) == value, seconds)
 
     @contextlib.contextmanager

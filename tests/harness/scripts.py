@@ -2,8 +2,10 @@
 
 import contextlib
 import http.client
+import json
 from collections.abc import Callable
 
+from harness.api import Json
 from harness.checker_pod import CheckerPod, report_body
 
 Script = Callable[[CheckerPod], None]
@@ -28,6 +30,17 @@ def reports(*errors: str, after: float = 0, by_address: bool = False) -> Script:
         with contextlib.suppress(ConnectionError, http.client.HTTPException):
             pod.post(report_body(*errors), {} if by_address else None)
         pod.exit(0 if pod.accepted_at else 1)
+
+    return script
+
+
+def measures(report: Json) -> Script:
+    """Sends that report whole, and exits."""
+
+    def script(pod: CheckerPod) -> None:
+        pod.start()
+        pod.post(json.dumps(report).encode())
+        pod.exit(0)
 
     return script
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import http.server
+import socket
 import ssl
 import threading
 from collections.abc import Callable, Iterator
@@ -24,7 +25,12 @@ class Exchange(http.server.BaseHTTPRequestHandler):
 
 
 @contextlib.contextmanager
-def serving(handle: Callable[[Exchange], None], identity: KeyPair | None = None) -> Iterator[int]:
+def serving(
+    handle: Callable[[Exchange], None],
+    identity: KeyPair | None = None,
+    adjust_tls: Callable[[ssl.SSLContext], None] = lambda _: None,
+    address: str = "127.0.0.1",
+) -> Iterator[int]:
     """Gives the port."""
 
     def any_method(exchange: Exchange) -> None:
@@ -32,14 +38,23 @@ def serving(handle: Callable[[Exchange], None], identity: KeyPair | None = None)
         handle(exchange)
 
     handler = type("Handler", (Exchange,), dict.fromkeys(("do_GET", "do_POST", "do_PUT"), any_method))
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+    traits = {"address_family": socket.AF_INET6 if ":" in address else socket.AF_INET, "request_queue_size": 1024}
+    with type("Server", (http.server.ThreadingHTTPServer,), traits)((address, 0), handler) as server:
         server.handle_error = lambda *_: None
         if identity:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             context.load_cert_chain(identity.certificate, identity.key)
+            adjust_tls(context)
             server.socket = context.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         try:
             yield server.server_port
         finally:
             server.shutdown()
+
+
+@contextlib.contextmanager
+def silence(address: str = "127.0.0.1", port: int = 0) -> Iterator[int]:
+    """A port that leaves connections unanswered, as a firewall does: its backlog is full."""
+    with socket.create_server((address, port), backlog=0) as listener, socket.create_connection(listener.getsockname()):
+        yield listener.getsockname()[1]

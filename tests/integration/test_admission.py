@@ -1,6 +1,5 @@
 """Admission webhooks that change, refuse or hold up a checker pod."""
 
-
 from harness import webhook
 from harness.checker_pod import running, terminated
 from harness.faults import (

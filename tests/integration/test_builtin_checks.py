@@ -8,18 +8,11 @@ import time
 
 import pytest
 from harness.certificates import Authority
-from harness.commands import begin, finish, kuberhealthy
+from harness.commands import begin, errors_of, finish, kuberhealthy, report_of
 from harness.lab import pod_spec
 from harness.processes import reserve_port
 from harness.servers import serving
 from harness.waiting import stretched, throughout, timestamp, until
-
-
-def errors_of(name, **variables):
-    outcome = kuberhealthy("check", name, env=variables)
-    errors = [line.removeprefix("FAILED: ") for line in outcome.out.splitlines() if line != "OK"]
-    assert (outcome.code, outcome.out == "OK\n") == ((1, False) if errors else (0, True)), outcome
-    return errors
 
 
 def site(exchange):
@@ -42,6 +35,9 @@ def site(exchange):
         ("dns", {"HOSTNAME": socket.gethostname()}, "HOSTNAME is not set to a name"),
         ("network-connection", {"CONNECTION_TARGET": "tcp://localhost"}, "expected tcp://host:port"),
         ("ssl-expiry", {"DOMAIN_NAME": "localhost", "PORT": "443"}, "DAYS is not set"),
+        ("ssl-expiry", {"DOMAIN_NAME": "localhost:443", "PORT": "443"}, "with no port"),
+        ("probes", {}, "set one of the variables PROBES and PROBES_FILE"),
+        ("probes", {"PROBES_FILE": "/absent"}, "No such file"),
         ("pod-status", {}, "SKIP_DURATION is not set"),
         ("pod-restarts", {}, "found no cluster"),
         ("deployment", {"TOLERATIONS": "a=b:Never"}, "the variable TOLERATIONS"),
@@ -112,7 +108,22 @@ def test_a_certificate_must_verify_and_last(tmp_path):
         assert errors(port, INSECURE="true") == []
         assert "does not verify: unable to get local issuer" in errors(port)[0]
         assert errors(port, INSECURE="true", DAYS=10)[0].endswith("in less than 10 days")
-        assert f"handshake with localhost:{plain}" in errors(plain)[0]
+        assert errors(plain)[0].startswith(f"localhost:{plain} cannot be reached: the TLS handshake failed")
+
+
+def test_checks_report_their_numbers(tmp_path):
+    authority = Authority(tmp_path / "authority")
+    with serving(site, authority.issue(tmp_path / "site", "/CN=site", days=10)) as port:
+        trust = {"SSL_CERT_FILE": authority.certificate}
+        http = report_of("http", CHECK_URL=f"https://localhost:{port}/moved", **trust)["Metrics"]
+        expiry = report_of("ssl-expiry", DOMAIN_NAME="localhost", PORT=port, DAYS=30, **trust)["Metrics"]
+        connection = report_of("network-connection", CONNECTION_TARGET=f"127.0.0.1:{port}")["Metrics"]
+
+    phases = [http[f"{phase}_seconds"] for phase in ("dns", "connect", "tls", "first_byte")]
+    assert min(phases) > 0 and sum(phases) < http["duration_seconds"]
+    assert (http["status"], http["requests_failed"], http["certificate_days"]) == (200, 0, 9)
+    assert expiry["certificate_days"] == 9
+    assert connection["duration_seconds"] > 0
 
 
 def add_pod(lab, name, status, **labels):

@@ -7,7 +7,7 @@ import subprocess
 import yaml
 from harness.chart import of_kind, render
 from harness.prometheus import querying
-from harness.scripts import reports
+from harness.scripts import measures, reports
 from harness.tools import ROOT, find_tool
 from harness.waiting import until
 
@@ -39,7 +39,10 @@ def test_each_alert_fires_when_it_should(tmp_path):
 
 def test_each_query_of_the_dashboard_has_an_answer(lab):
     replica = lab.start()
-    lab.add_check("passing")
+    numbers = {"Metrics": {"depth": 1}}
+    lab.add_check(
+        "passing", measures({"OK": True, "Targets": {"a": {"OK": True} | numbers, "b": {"OK": False} | numbers}})
+    )
     lab.add_healthcheck("failing", reports("it broke"))
     panels = json.loads((ROOT / "deploy/grafana/kuberhealthy.json").read_text())["panels"]
 
@@ -55,3 +58,8 @@ def test_each_query_of_the_dashboard_has_an_answer(lab):
     values = [answers[title][0].value for title in ("Kuberhealthy", "Cluster", "Failing", "Cannot run", "Stale")]
     assert values == [1, 0, 1, 0, 0]
     assert [each.labels for each in answers["Errors"]] == [{"check": "failing", "error": "it broke"}]
+    assert [each.labels["target"] for each in answers["Targets"]] == ["b", "a"]
+    failing = {
+        each.labels["target"]: each.labels.get("failing") for each in answers["Numbers, of failing targets first"]
+    }
+    assert failing == {"a": None, "b": "yes"}

@@ -1,6 +1,6 @@
 """Shows that the simulation catches real faults: takes each safeguard out of a copy of the source, and plays seeds.
 
-    mutate.py [WORD...]    only the faults whose description has one of the words
+mutate.py [WORD...]    only the faults whose description has one of the words
 """
 
 import shutil

@@ -46,6 +46,8 @@ tls:
 influx:
   enabled: false
   url: ""
+  # v2 (the default), tagged or both
+  schema: ""
   # InfluxDB 1
   database: ""
   username: ""

@@ -31,6 +31,17 @@ JsonView JsonView::operator[](std::string_view key) const {
   return found == value_->end() ? JsonView() : JsonView(*found);
 }
 
+std::optional<JsonView> JsonView::at(const std::string& pointer) const try {
+  if (value_ == nullptr) return std::nullopt;
+  return JsonView(value_->at(nlohmann::json::json_pointer(pointer)));
+} catch (const nlohmann::json::exception&) {
+  return std::nullopt;
+}
+
+bool JsonView::operator==(const JsonView& other) const {
+  return *this && other ? *value_ == *other.value_ : !*this && !other;
+}
+
 JsonView::operator bool() const {
   return value_ != nullptr && !value_->is_null();
 }
@@ -60,6 +71,10 @@ std::int64_t JsonView::integer() const {
   const bool fits = *this && value_->is_number_integer() &&
                     (!value_->is_number_unsigned() || value_->get<std::uint64_t>() <= INT64_MAX);
   return fits ? value_->get<std::int64_t>() : 0;
+}
+
+std::optional<double> JsonView::number() const {
+  return *this && value_->is_number() ? std::optional(value_->get<double>()) : std::nullopt;
 }
 
 std::optional<WallTime> JsonView::time() const {
@@ -106,6 +121,12 @@ JsonDocument::JsonDocument(std::string_view text) {
   nlohmann::json root = nlohmann::json::parse(text, nullptr, false);
   if (root.is_discarded() || (text.size() > 2 * kDeepest && isTooDeep(root))) root = nullptr;
   root_ = std::make_shared<const nlohmann::json>(std::move(root));
+}
+
+bool isJsonPointer(const std::string& text) try {
+  return nlohmann::json::json_pointer(text).to_string() == text;
+} catch (const nlohmann::json::exception&) {
+  return false;
 }
 
 std::string jsonText(std::string_view text) {

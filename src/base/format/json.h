@@ -23,6 +23,10 @@ class JsonView {
   explicit JsonView(const nlohmann::json& value) : value_(&value) {}
 
   JsonView operator[](std::string_view key) const;
+  /// What an RFC 6901 pointer leads to, which may be null. Nothing if it leads nowhere.
+  [[nodiscard]] std::optional<JsonView> at(const std::string& pointer) const;
+  /// By value: 1 equals 1.0.
+  bool operator==(const JsonView& other) const;
   /// Present, and not null.
   explicit operator bool() const;
 
@@ -33,6 +37,7 @@ class JsonView {
 
   [[nodiscard]] const std::string& text() const;
   [[nodiscard]] std::int64_t integer() const;
+  [[nodiscard]] std::optional<double> number() const;
   [[nodiscard]] std::optional<WallTime> time() const;
   [[nodiscard]] std::vector<JsonView> items() const;
   [[nodiscard]] std::vector<std::string> texts() const;
@@ -82,6 +87,7 @@ class JsonObject {
   std::string members_;
 };
 
+bool isJsonPointer(const std::string& text);
 std::string jsonText(std::string_view text);
 /// Each item is JSON.
 inline std::string jsonList(const std::vector<std::string>& items) {

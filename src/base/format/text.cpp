@@ -87,6 +87,12 @@ std::string lowerCase(std::string_view text) {
   return out;
 }
 
+std::string upperCase(std::string_view text) {
+  std::string upper(text);
+  std::ranges::transform(upper, upper.begin(), g_ascii_toupper);
+  return upper;
+}
+
 std::vector<std::string> splitList(std::string_view text, char separator) {
   std::vector<std::string> parts;
   for (std::size_t start = 0; start < text.size();) {
@@ -124,6 +130,17 @@ std::optional<std::int64_t> parseInteger(std::string_view text) {
   const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), value);
   if (failure != std::errc() || end != text.data() + text.size()) return std::nullopt;
   return value;
+}
+
+std::optional<double> parseNumber(const std::string& text) {
+  char* end = nullptr;
+  const double value = g_ascii_strtod(text.c_str(), &end);
+  return !text.empty() && end == std::to_address(text.end()) ? std::optional(value) : std::nullopt;
+}
+
+std::string formatNumber(double value) {
+  std::array<char, 32> digits{};
+  return {digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr};
 }
 
 std::optional<bool> parseBoolean(std::string_view text) {

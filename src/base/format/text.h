@@ -25,6 +25,7 @@ std::string_view cutUtf8(std::string_view text, std::size_t bytes);
 std::string_view trim(std::string_view text);
 bool isBlank(std::string_view text);
 std::string lowerCase(std::string_view text);
+std::string upperCase(std::string_view text);
 /// The trimmed parts, without the empty ones.
 std::vector<std::string> splitList(std::string_view text, char separator = ',');
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
@@ -33,6 +34,10 @@ std::string suggestion(std::string_view word, const std::vector<std::string>& kn
 
 /// A whole decimal number and nothing else.
 std::optional<std::int64_t> parseInteger(std::string_view text);
+/// As C reads one, and nothing else. It may be infinite, or not a number.
+std::optional<double> parseNumber(const std::string& text);
+/// The shortest text that reads back the same. For a finite number, it is JSON.
+std::string formatNumber(double value);
 /// `true` or `false`, also as Go and YAML spell them, in any letter case.
 std::optional<bool> parseBoolean(std::string_view text);
 

@@ -9,6 +9,8 @@
 #include <sstream>
 #include <utility>
 
+#include "base/format/text.h"
+
 namespace kh::yaml {
 namespace {
 
@@ -183,6 +185,13 @@ Expected<std::vector<NodePtr>> parse(std::string_view text, const Limits& limits
     // After a colon, yaml-cpp's messages repeat the input.
     return atLine(failure.mark.line, failure.msg.substr(0, failure.msg.find(':')));
   }
+}
+
+std::pair<int, std::string> locate(std::string_view message, std::string_view prefix) {
+  if (message.starts_with(prefix)) message.remove_prefix(prefix.size());
+  const std::size_t end = message.find(": ");
+  const auto line = parseInteger(message.substr(0, end));
+  return {static_cast<int>(line.value_or(0)), std::string(trim(line ? message.substr(end + 2) : message))};
 }
 
 }  // namespace kh::yaml

@@ -46,6 +46,9 @@ struct Limits {
 /// The documents that are not empty. An error names the line, and repeats none of the text, which may be secret.
 Expected<std::vector<NodePtr>> parse(std::string_view text, const Limits& limits = {});
 
+/// Takes apart a message that begins with `<prefix><line>: `, as parse()'s errors do. The line is 0 for any other.
+std::pair<int, std::string> locate(std::string_view message, std::string_view prefix = "line ");
+
 /// Plain scalars get the types that kubectl gives them: `yes` is a boolean and `8080` a number.
 std::string toJson(const Node& node);
 

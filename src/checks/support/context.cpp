@@ -5,9 +5,6 @@
 namespace kh::checks {
 namespace {
 
-// The operator stores 100, one of which may have to say how many more there were.
-constexpr std::size_t kMostErrors = 99;
-constexpr std::size_t kLongestError = 2048;
 constexpr Duration kLongestReserve = 1min;
 // Under the 30 s after which Kubernetes kills a pod by default.
 constexpr Duration kCleanUpAfterSignal = 20s;
@@ -16,18 +13,6 @@ constexpr Duration kCleanUpAfterSignal = 20s;
 
 kube::BlockingClient& Context::cluster() {
   return cluster_ ? *cluster_ : cluster_.emplace(steps);
-}
-
-void Context::say(const std::string& progress) {
-  printLine(stderr, printable(progress));
-}
-
-void Context::fail(const std::string& error) {
-  if (errors_.size() < kMostErrors) {
-    errors_.emplace_back(cutUtf8(error, kLongestError));
-  } else {
-    ++errorsLeftOut_;
-  }
 }
 
 void Context::cleanUpWith(std::function<void()> cleanUp) {
@@ -44,10 +29,12 @@ void Context::attempt(const std::function<void()>& step) {
   }
 }
 
-std::vector<std::string> Context::perform(const std::function<void(Context&)>& check, Duration time) {
-  end_ = steps.loop().mono() + time;
+void Context::perform(const std::function<void(Context&)>& check, Duration time) {
+  const MonoTime start = steps.loop().mono();
+  end_ = start + time;
   steps.limit(time);
   attempt([&] { check(*this); });
+  measure("duration_seconds", roundedSeconds(steps.loop().mono() - start));
   // A signal that comes in the midst of cleaning up only hurries it.
   for (bool signalled = false; cleanUp_ && !signalled;) {
     signalled = steps.wasSignalled();
@@ -56,8 +43,6 @@ std::vector<std::string> Context::perform(const std::function<void(Context&)>& c
     attempt(cleanUp_);
     if (!steps.wasSignalled()) break;
   }
-  if (errorsLeftOut_ > 0) errors_.push_back("and " + std::to_string(errorsLeftOut_) + " more errors");
-  return errors_;
 }
 
 }  // namespace kh::checks

@@ -4,12 +4,9 @@
 
 #include <algorithm>
 #include <fstream>
+#include <thread>
 
-#include "base/async/backoff.h"
-#include "http/client/blocking.h"
-#include "http/client/rest_client.h"
-#include "http/url.h"
-#include "run/reports/report.h"
+#include "base/async/blocking_steps.h"
 
 namespace kh::checks {
 namespace {
@@ -29,42 +26,53 @@ constexpr Duration kPatienceInPod = 30s;
 // The kubelet must tell of the pod's end before the run's deadline does.
 constexpr Duration kTimeToEnd = 2s;
 
-std::string bodyOf(const std::vector<std::string>& errors) {
-  return JsonObject().boolean("OK", errors.empty()).texts("Errors", errors).str();
+// The operator takes no more.
+constexpr std::size_t kLargestBody = std::size_t{1} << 20U;
+constexpr Duration kLongestRetryWait = 2s;
+
+std::optional<Duration> timeToDeadline(const Variables& variables) {
+  const std::int64_t deadline = parseInteger(variables.text("KH_CHECK_RUN_DEADLINE", "")).value_or(0);
+  if (deadline <= 0) return std::nullopt;
+  const auto now = std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
+  const std::int64_t seconds = std::min(deadline, unixSeconds(now + std::chrono::days(365)));
+  return WallTime(std::chrono::seconds(seconds)) - now;
 }
 
-Duration patience(Context& context, bool hasTerminationLog) {
-  const Duration left = timeToDeadline(context).value_or(kPatienceWithoutDeadline);
+Duration patience(const Variables& variables, bool hasTerminationLog) {
+  const Duration left = timeToDeadline(variables).value_or(kPatienceWithoutDeadline);
   if (hasTerminationLog) return std::clamp(left - kTimeToEnd, kTimeToEnd, kPatienceInPod);
   return std::max(left + kLateness, kShortestPatience);
 }
 
-void leaveAsTerminationMessage(std::vector<std::string> errors) {
+/// The numbers go first, and then errors.
+std::string writeWithin(std::size_t room, run::Report report) {
   const std::string note = " [cut to fit the pod's termination message]";
-  const std::size_t room = kLongestTerminationMessage - run::kUndeliveredReport.size() - note.size();
-  if (bodyOf(errors).size() > room) {
-    while (errors.size() > 1 && bodyOf(errors).size() > room) errors.pop_back();
-    while (bodyOf(errors).size() > room) errors[0].resize(cutUtf8(errors[0], errors[0].size() * 9 / 10).size());
+  if (std::string whole = run::writeReport(report); whole.size() <= room) return whole;
+  report.measurements = run::allDropped(report.measurements);
+  const auto exceeds = [&report](std::size_t bytes) { return run::writeReport(report).size() > bytes; };
+  if (std::vector<std::string>& errors = report.errors; exceeds(room)) {
+    while (errors.size() > 1 && exceeds(room - note.size())) errors.pop_back();
+    while (exceeds(room - note.size())) errors[0].resize(cutUtf8(errors[0], errors[0].size() * 9 / 10).size());
     errors.back() += note;
   }
-  std::ofstream(kTerminationLog) << run::kUndeliveredReport << bodyOf(errors);
+  return run::writeReport(report);
 }
 
-void send(Context& context, const std::vector<std::string>& errors) {
-  const Expected<Link> link = parseLink(context.variables.text("KH_REPORTING_URL"));
+void send(const Variables& variables, std::string body, Duration patience, const Post& post) {
+  const Expected<Link> link = parseLink(variables.text("KH_REPORTING_URL"));
   if (!link) throw Failure("the variable KH_REPORTING_URL is not a URL: " + link.error());
   HttpRequest request{.method = "POST",
                       .target = link->target,
                       // The Service chooses a replica for each connection, and another may fare better.
                       .headers = {{"content-type", "application/json"}, {"connection", "close"}},
-                      .body = bodyOf(errors),
-                      .timeout = kAttemptTimeout};
-  if (context.variables.has("KH_RUN_UUID")) request.headers["kh-run-uuid"] = context.variables.text("KH_RUN_UUID");
-  BlockingSteps& steps = context.steps;
-  const auto client = makeRestClient(steps.loop(), {.url = link->origin});
-  std::string activity = "reporting to " + link->shown;
-  for (Backoff backoff;; steps.sleep(activity, backoff.next(steps.loop(), 2s))) {
-    const HttpResponse response = awaitResponse(steps, activity, *client, request);
+                      .body = std::move(body)};
+  if (variables.has("KH_RUN_UUID")) request.headers["kh-run-uuid"] = variables.text("KH_RUN_UUID");
+  const auto left = [end = std::chrono::steady_clock::now() + patience] {
+    return end - std::chrono::steady_clock::now();
+  };
+  for (Duration wait = 100ms;; wait = std::min(wait * 2, kLongestRetryWait)) {
+    request.timeout = std::min(left(), kAttemptTimeout);
+    const HttpResponse response = post(*link, request);
     if (response.ok()) return;
     const std::string why = response.status == 0
                                 ? response.failure
@@ -72,31 +80,44 @@ void send(Context& context, const std::vector<std::string>& errors) {
     if (response.status != 0 && response.status != 408 && response.status != 429 && response.status < 500) {
       throw Failure(link->shown + " refused the report: " + why);
     }
-    activity = "reporting to " + link->shown + ": " + why;
+    if (left() <= wait) throw Failure("timed out while reporting to " + link->shown + ": " + why);
+    std::this_thread::sleep_for(wait);
   }
 }
 
 }  // namespace
 
-std::optional<Duration> timeToDeadline(Context& context) {
-  const std::int64_t deadline = parseInteger(context.variables.text("KH_CHECK_RUN_DEADLINE", "")).value_or(0);
-  if (deadline <= 0) return std::nullopt;
-  const WallTime now = context.steps.loop().wall();
-  const std::int64_t seconds = std::min(deadline, unixSeconds(now + std::chrono::days(365)));
-  return WallTime(std::chrono::seconds(seconds)) - now;
+Duration timeToWork(const Variables& variables) {
+  constexpr Duration kLongestReportReserve = 5s;
+  const Duration time = timeToDeadline(variables).value_or(5min);
+  return time - std::clamp<Duration>(time / 5, 0s, kLongestReportReserve);
 }
 
-int report(Context& context, const std::vector<std::string>& errors) {
+int deliver(const Variables& variables, const run::Report& report, const Post& post) {
   const bool hasTerminationLog = access(kTerminationLog, W_OK) == 0;
-  context.steps.limit(patience(context, hasTerminationLog));
   try {
-    send(context, errors);
+    send(variables, writeWithin(kLargestBody, report), patience(variables, hasTerminationLog), post);
     return 0;
   } catch (const Failure& failure) {
     printLine(stderr, "kuberhealthy: cannot report: " + printable(failure.what()));
-    if (hasTerminationLog) leaveAsTerminationMessage(errors);
+    if (hasTerminationLog) {
+      std::ofstream(kTerminationLog) << run::kUndeliveredReport
+                                     << writeWithin(kLongestTerminationMessage - run::kUndeliveredReport.size(),
+                                                    report);
+    }
     return 1;
   }
+}
+
+void printVerdict(const run::Report& report) {
+  if (report.errors.empty()) printLine(stdout, "OK");
+  for (const std::string& error : report.errors) printLine(stdout, "FAILED: " + printable(error));
+}
+
+int conclude(const Variables& variables, const run::Report& report, const Post& post) {
+  printVerdict(report);
+  if (variables.has("KH_REPORTING_URL")) return deliver(variables, report, post);
+  return report.errors.empty() ? 0 : 1;
 }
 
 }  // namespace kh::checks

@@ -1,13 +1,22 @@
 #pragma once
 
-#include "checks/support/context.h"
+#include "checks/support/variables.h"
+#include "http/client/client.h"
+#include "http/url.h"
+#include "run/reports/report.h"
 
 namespace kh::checks {
 
-/// Until KH_CHECK_RUN_DEADLINE, if that is set.
-std::optional<Duration> timeToDeadline(Context& context);
+/// How long a check may take, so that its report is in by KH_CHECK_RUN_DEADLINE.
+Duration timeToWork(const Variables& variables);
+
+/// Sends one request, by whichever client the program has.
+using Post = std::function<HttpResponse(const Link&, const HttpRequest&)>;
 
 /// A checker pod's side of a report, with retries. No errors is a pass. Returns the process's exit code.
-int report(Context& context, const std::vector<std::string>& errors);
+int deliver(const Variables& variables, const run::Report& report, const Post& post);
+void printVerdict(const run::Report& report);
+/// Prints a check's result. With KH_REPORTING_URL it also delivers it, and then fails only if it cannot.
+int conclude(const Variables& variables, const run::Report& report, const Post& post);
 
 }  // namespace kh::checks

@@ -129,7 +129,11 @@ Action judgeTermination(const Facts& facts, const Termination& termination) {
   if (speaksForItself && wasAbsent(facts) && termination.finishedAt > after(facts.claim()->deadline, kReportGrace)) {
     return failUnlessUnheard(facts, facts.claim()->deadline, cause::kNoReport);
   }
-  if (left) return storeResult(facts, left->errors, false);
+  if (left) {
+    action::Store store = storeResult(facts, left->errors, false);
+    store.state.result.measurements = left->measurements;
+    return store;
+  }
   if (speaksForItself && termination.succeeded) return storeResult(facts, {}, false);
   // Another replica may be storing its report just now.
   const WallTime closed = after(termination.seenAt, kReportGrace);

@@ -8,6 +8,7 @@
 #include "kube/object.h"
 #include "run/model/history.h"
 #include "run/model/incidents.h"
+#include "run/model/measurements.h"
 
 namespace kh::run {
 
@@ -24,6 +25,7 @@ struct Result {
   bool executionError = false;
   /// Empty if the run had none, or it is not known.
   std::string pod;
+  SharedMeasurements measurements;
 
   [[nodiscard]] bool exists() const { return !author.empty(); }
   /// The run duration; 0 if that is unreadable.

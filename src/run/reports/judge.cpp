@@ -113,7 +113,8 @@ Verdict judge(const Submission& submission) {
                 .node = pod != nullptr ? pod->node : "",
                 .author = submission.self,
                 .at = submission.arrived,
-                .pod = state.claim ? state.claim->pod : pod->meta.key.name};
+                .pod = state.claim ? state.claim->pod : pod->meta.key.name,
+                .measurements = submission.report.measurements};
   return verdict::Store{withResult(std::move(state), std::move(result))};
 }
 

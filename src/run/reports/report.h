@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/expected.h"
+#include "run/model/measurements.h"
 
 namespace kh::run {
 
@@ -18,10 +19,14 @@ struct Report {
   bool saysOk = false;
   /// None is blank, and they are cut to what may be stored.
   std::vector<std::string> errors;
+  SharedMeasurements measurements;
 };
 
-/// Reads `{"OK": bool, "Errors": [string]}` as leniently as v2 does, in memory that does not grow with the body.
+/// Reads `{"OK": bool, "Errors": [string]}` as leniently as v2 does, with any `Metrics` and `Targets`. Whatever is
+/// wrong with those two only counts as dropped.
 Expected<Report> parseReport(std::string_view body);
+/// What parseReport() reads back.
+std::string writeReport(const Report& report);
 /// The report that a check could not deliver, and left as its termination message.
 std::optional<Report> findReportIn(std::string_view terminationMessage);
 

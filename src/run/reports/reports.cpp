@@ -267,11 +267,14 @@ void Reports::carryOut(Id id, Held& held, const Verdict& verdict) {
   constexpr kube::Priority kPriority = kube::Priority::Report;
   if (const auto* store = std::get_if<verdict::Store>(&verdict)) {
     held.work = store_.write(store->state, kPriority, [this, id](const kube::Reply& reply) {
+      Held& stored = held_.at(id);
       if (!reply.ok()) {
+        // It may be for their size, and numbers must never cost the result.
+        if (reply.status == 400 || reply.status == 403 || reply.status == 413 || reply.status == 422)
+          stored.report->measurements = allDropped(stored.report->measurements);
         retry(id, reply);
         return;
       }
-      const Held& stored = held_.at(id);
       log::info(stored.check.str() + ": pod " + stored.pod.name + " reported that it " + describe(*stored.report));
       finish(id, {});
     });

@@ -4,6 +4,7 @@ import { ask, loadOverview } from "./api.js";
 import { make, part, redraw, setText, typed } from "./dom.js";
 import { historyParts } from "./history.js";
 import { followLog, stopLog } from "./log.js";
+import { measurementParts } from "./measurements.js";
 import { errorsOf, linkTo, LOOKS, marks, nextRun, strip, uptime, verdict } from "./parts.js";
 import { duration, liveTime, span } from "./time.js";
 
@@ -148,6 +149,8 @@ function draw() {
   document.body.classList.toggle("has-detail", open);
   setText(part("title"), check?.name ?? "There is no such check");
   redraw(part("facts"), check ?? null, () => (check ? facts(check) : []));
+  const measurements = more.check?.measurements;
+  redraw(part("measurements"), measurements ?? null, () => (measurements ? measurementParts(measurements) : []));
   const { history } = more;
   const kept = history?.incidents.map((incident) => incident.pod).filter((pod) => check?.pods.includes(pod)) ?? [];
   redraw(part("history"), [history, kept], () => (history ? historyParts(history, kept) : []));

@@ -187,6 +187,10 @@ paths:
           in: query
           description: Only checks of this name, with their errors whole. Without it, long errors are cut
           schema: {type: string}
+        - name: measurements
+          in: query
+          description: Add each check's targets and numbers, as naming a check does
+          schema: {type: boolean}
       responses:
         "200":
           description: Every check, with its history
@@ -244,6 +248,17 @@ components:
             properties:
               OK: {type: boolean}
               Errors: {type: array, nullable: true, items: {type: string}}
+              Metrics: {type: object, nullable: true, description: Numbers by name, additionalProperties: {type: number}}
+              Targets:
+                type: object
+                nullable: true
+                additionalProperties:
+                  type: object
+                  required: [OK]
+                  properties:
+                    OK: {type: boolean}
+                    Metrics: {type: object, nullable: true, additionalProperties: {type: number}}
+              Dropped: {type: integer, description: Targets and numbers that the sender itself left out}
   responses:
     Health:
       description: 200 where the status page says OK, 404 where a name matches nothing, and otherwise 503

@@ -67,6 +67,7 @@ function labels(check) {
     [check.stale, "warning", "stale"],
     [check.executionError, "warning", "cannot run"],
     [check.checkState === "unconfirmed", "warning", "unconfirmed"],
+    [Boolean(check.failingTargets), "failing", `${check.failingTargets} of ${check.targets} targets failing`],
     [check.warnings.length > 0, "warning", "default used"],
     [check.schedule !== undefined, "pending", "cron"],
     [check.suspended, "pending", "suspended"],

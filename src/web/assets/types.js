@@ -21,6 +21,15 @@
 /** @typedef {{ start: string, end: string | null, runs: number, error: string, node: string, pod: string }} Incident */
 
 /**
+ * Numbers come in pairs: an index of `names`, and a value.
+ * @typedef {object} Measurements
+ * @property {string[]} names
+ * @property {number[]} numbers The run's own.
+ * @property {[string, 0 | 1, ...number[]][]} targets A name, 1 if it passed, and its numbers. Failing ones are first.
+ * @property {number} dropped
+ */
+
+/**
  * Times are Unix milliseconds.
  * @typedef {object} Check
  * @property {"khcheck" | "khjob" | "healthcheck"} kind
@@ -36,6 +45,9 @@
  * @property {string} [schedule] Cron's five fields.
  * @property {string} resultPod The pod of the run whose result this is.
  * @property {Record<string, Pod>} [podDetails] Only where one check was asked for.
+ * @property {Measurements} [measurements] Only where one check was asked for.
+ * @property {number} [targets] How many its last run had.
+ * @property {number} [failingTargets]
  * @property {boolean} errorsCut Only the start of the errors is here.
  * @property {boolean} executionError
  * @property {boolean} stale

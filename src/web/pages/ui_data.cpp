@@ -20,6 +20,7 @@ std::string drawRuns(const run::History& history) {
   return jsonList(runs);
 }
 
+constexpr std::size_t kUsualBytesOfNumber = 32;
 constexpr std::size_t kListedBytesOfError = 512;
 constexpr std::size_t kListedBytesOfCheck = 2048;
 
@@ -54,7 +55,17 @@ void addPods(JsonObject& json, const status::CheckStatus& row, ErrorLength lengt
   if (length == ErrorLength::Whole) json.object("podDetails", details);
 }
 
-std::string drawCheck(const status::CheckStatus& row, WallTime now, ErrorLength length) {
+void addMeasurements(JsonObject& json, const status::CheckStatus& row, bool whole) {
+  if (row.measurements == nullptr) return;
+  const auto& targets = row.measurements->targets;
+  if (!targets.empty()) {
+    json.integer("targets", std::ssize(targets))
+        .integer("failingTargets", std::ranges::count(targets, false, &run::Measurements::Target::ok));
+  }
+  if (whole) json.object("measurements", run::writeMeasurements(*row.measurements, std::nullopt));
+}
+
+std::string drawCheck(const status::CheckStatus& row, WallTime now, ErrorLength length, bool withMeasurements) {
   const run::Check& check = *row.check;
   const run::State& state = *row.stored;
   const run::History history = state.history();
@@ -64,7 +75,6 @@ std::string drawCheck(const status::CheckStatus& row, WallTime now, ErrorLength 
       .text("namespace", check.meta.key.ns)
       .text("name", check.meta.key.name)
       .text("state", row.listed ? verdict : "pending")
-
       .text("checkState", nameOf(row.state))
       .texts("warnings", check.warnings)
       .text("resultPod", state.result.pod)
@@ -77,6 +87,7 @@ std::string drawCheck(const status::CheckStatus& row, WallTime now, ErrorLength 
       .raw("runs", drawRuns(history));
   addErrors(json, row, length);
   addPods(json, row, length);
+  addMeasurements(json, row, withMeasurements);
   if (check.annotations.schedule) json.text("schedule", check.annotations.scheduleText);
   if (row.state == status::CheckState::Unconfirmed)
     json.integer("failuresInARow", state.counts().failuresInARow)
@@ -92,7 +103,8 @@ std::string drawCheck(const status::CheckStatus& row, WallTime now, ErrorLength 
 
 }  // namespace
 
-LazyText drawUiData(const status::Snapshot& snapshot, config::ApiAccess access, ErrorLength length) {
+LazyText drawUiData(const status::Snapshot& snapshot, config::ApiAccess access, ErrorLength length,
+                    bool withMeasurements) {
   constexpr std::array<std::string_view, 3> kAccessNames = {"token", "open", "off"};
   JsonObject head;
   addTime(head, "now", snapshot.time);
@@ -102,13 +114,15 @@ LazyText drawUiData(const status::Snapshot& snapshot, config::ApiAccess access, 
       .text("master", snapshot.master)
       .text("apiAccess", kAccessNames.at(static_cast<std::size_t>(access)));
   // The list is appended in place: with many checks, each copy of it is megabytes.
-  LazyText page(snapshot.errorBytes());
+  LazyText page(snapshot.errorBytes() + (withMeasurements ? snapshot.measurementCount() * kUsualBytesOfNumber : 0));
   page.held() = head.str();
   page.held().pop_back();
   page.held() += R"(,"checks":[)";
   for (const status::CheckStatus& row : snapshot.rows) {
     if (&row != snapshot.rows.data()) page.held() += ',';
-    page.appendBulky([&row, now = snapshot.time, length] { return drawCheck(row, now, length); });
+    page.appendBulky([&row, now = snapshot.time, length, withMeasurements] {
+      return drawCheck(row, now, length, withMeasurements);
+    });
   }
   page.held() += "]}";
   return page;

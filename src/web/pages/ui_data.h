@@ -9,6 +9,7 @@ namespace kh::web {
 enum class ErrorLength : std::uint8_t { Start, Whole };
 
 /// `/ui/checks`: all that the web page shows. assets/types.js describes it.
-LazyText drawUiData(const status::Snapshot& snapshot, config::ApiAccess access, ErrorLength length);
+LazyText drawUiData(const status::Snapshot& snapshot, config::ApiAccess access, ErrorLength length,
+                    bool withMeasurements);
 
 }  // namespace kh::web

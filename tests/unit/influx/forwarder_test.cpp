@@ -68,8 +68,9 @@ struct Feeding : Forwarding {
     spec.boolean("OK", true).text("AuthoritativePod", author).text("LastRun", formatTime(at));
     states.cache().offer(JsonDocument(JsonObject().object("metadata", metadata).object("spec", spec).str()).root());
   }
+  static const run::Check* noCheck(const run::State& /*state*/) { return nullptr; }
   static std::string passed(const std::string& name, WallTime at) {
-    return std::string(trim(influx::pointsOf({.ns = "team", .name = name}, {.at = at})[0]));
+    return std::string(trim(influx::v2Points({.ns = "team", .name = name}, {.at = at})[0]));
   }
 };
 
@@ -101,7 +102,7 @@ TEST_CASE_METHOD(Forwarding, "beyond 10,000 points the oldest are dropped") {
   const Texts lines = drain();
   CHECK(lines.front() == "p" + std::to_string(excess));
   CHECK(counts() == "10000 written, 0 queued, " + std::to_string(excess) + " dropped");
-  CHECK(std::ranges::count_if(log.lines, [](const std::string& line) { return line.starts_with("10,000"); }) == 1);
+  CHECK(std::ranges::count_if(log.lines, [](const std::string& line) { return line.starts_with("too many"); }) == 1);
 }
 
 TEST_CASE_METHOD(Forwarding, "no answer, 429 and 5xx are retried, and logged once") {
@@ -118,7 +119,7 @@ TEST_CASE_METHOD(Forwarding, "no answer, 429 and 5xx are retried, and logged onc
 TEST_CASE_METHOD(Forwarding, "other refusals drop the batch, and say why") {
   add(5);
   SECTION("all of it") {
-    const int status = GENERATE(400, 401, 403, 404, 413);
+    const int status = GENERATE(401, 403, 404);
     answer(status, R"({"error":"no way"})");
     add(1);
     answer(status, R"({"error":"no way"})");
@@ -130,6 +131,44 @@ TEST_CASE_METHOD(Forwarding, "other refusals drop the batch, and say why") {
     answer(400, R"({"error":"partial write: points beyond retention policy dropped=2"})");
     CHECK(counts() == "3 written, 0 queued, 2 dropped");
   }
+}
+
+TEST_CASE_METHOD(Forwarding, "a point that spoils its batch is found, and alone is dropped") {
+  const auto [status, refusal] = GENERATE(table<int, std::string>(
+      {{400, R"({"error":"partial write: unable to parse 'p7 dropped=9': invalid field format dropped=0"})"},
+       {400, R"({"code":"invalid","message":"unable to parse 'p7': invalid field format"})"},
+       {413, "Request Entity Too Large"}}));
+  add(1000);
+  while (forwarder.counts().queued > 0) {
+    const Texts lines = splitList(awaitWrite().body, '\n');
+    const bool spoilt = std::ranges::count(lines, "p7") + std::ranges::count(lines, "p600") > 0;
+    answer(spoilt ? status : 204, spoilt ? refusal : "");
+  }
+  CHECK(counts() == "998 written, 0 queued, 2 dropped");
+  CHECK(http->sent.size() < 60);
+}
+
+TEST_CASE_METHOD(Forwarding, "Retry-After is obeyed, in seconds and as a date") {
+  add(1);
+  awaitWrite();
+  const std::string wait = GENERATE(false, true) ? formatHttpDate(loop.wall() + 90s) : "90";
+  http->last().end({.status = 429, .headers = {{"retry-after", wait}}});
+  add(1);
+  loop.advance(89s);
+  CHECK(!writing());
+  loop.advance(2s);
+  CHECK(writing());
+}
+
+TEST_CASE_METHOD(Forwarding, "measurements push out no result, and do not go before one") {
+  add(1);
+  for (int index = 0; index < 60'000; ++index) forwarder.addMeasurement("m\n");
+  CHECK(answer() == Texts{"p0"});
+  add(1, 1);
+  CHECK(answer().front() == "m");
+  CHECK(answer() == Texts{"p1"});
+  drain();
+  CHECK(counts() == "50002 written, 0 queued, 10000 dropped");
 }
 
 TEST_CASE_METHOD(Forwarding, "a flush sends at once, and gives up after five seconds") {
@@ -181,7 +220,7 @@ TEST_CASE_METHOD(Forwarding, "waiting points follow new settings") {
 TEST_CASE_METHOD(Feeding, "a feed sends the stored results, and then each new one once") {
   store("dns", kNoon);
   store("no-result", kNoon, "");
-  std::optional<influx::Feed> feed(std::in_place, forwarder, states);
+  std::optional<influx::Feed> feed(std::in_place, forwarder, states, noCheck);
   CHECK(drain().front() == passed("dns", kNoon));
   store("dns", kNoon);
   store("dns", kNoon + 1min);
@@ -194,7 +233,7 @@ TEST_CASE_METHOD(Feeding, "a feed sends the stored results, and then each new on
 TEST_CASE_METHOD(Feeding, "more stored results than the queue holds are all sent, even if replaced meanwhile") {
   for (int index = 0; index < 5100; ++index) store("c" + std::to_string(index), kNoon);
   store("z", kNoon);
-  const influx::Feed feed(forwarder, states);
+  const influx::Feed feed(forwarder, states, noCheck);
   store("z", kNoon + 1min, "kh-1", GENERATE("u", "recreated"));
   const Texts lines = drain();
   CHECK(std::ranges::count(lines, passed("z", kNoon)) == 1);

@@ -30,14 +30,14 @@ TEST_CASE("a result is v2's two points, at the result's time") {
   const kube::Key key{.ns = "team-a", .name = "dns"};
   run::Result result{.ok = false, .errors = {"no such host", " ", "a=b"}, .runDuration = "2.5s", .at = kNoon + 7ms};
   const std::string series = R"(dns.team-a,Errors=no\ such\ host\,a\=b,Name=dns,Namespace=team-a)";
-  CHECK(influx::pointsOf(key, result)[0] == series + " value=0i 1767614400007000000\n");
-  CHECK(influx::pointsOf(key, result)[1] == "RunDuration." + series + " value=2.5 1767614400007000000\n");
-  CHECK(influx::pointsOf(key, {.at = kNoon})[0] ==
+  CHECK(influx::v2Points(key, result)[0] == series + " value=0i 1767614400007000000\n");
+  CHECK(influx::v2Points(key, result)[1] == "RunDuration." + series + " value=2.5 1767614400007000000\n");
+  CHECK(influx::v2Points(key, {.at = kNoon})[0] ==
         "dns.team-a,Name=dns,Namespace=team-a value=1i 1767614400000000000\n");
 
   result.executionError = true;
   result.errors = {run::executionError(makeCheck(), run::cause::kImagePull, "attempt 7")};
-  CHECK_THAT(influx::pointsOf(key, result)[0], mentions("ErrImagePull,Name=dns"));
+  CHECK_THAT(influx::v2Points(key, result)[0], mentions("ErrImagePull,Name=dns"));
 }
 
 TEST_CASE("a tag keeps its text, up to 1 KiB") {
@@ -52,7 +52,7 @@ TEST_CASE("no error text changes the shape of a point") {
   for (std::uint64_t seed = 0; seed < 1000; ++seed) {
     CAPTURE(seed, inPairs);
     const run::Result result{.ok = false, .errors = {awkwardText(seed, seed % 10 == 0 ? 2000 : 24)}, .at = kNoon};
-    const std::string line = influx::pointsOf({.ns = "team", .name = "dns"}, result)[0];
+    const std::string line = influx::v2Points({.ns = "team", .name = "dns"}, result)[0];
     REQUIRE(validUtf8(line) == line);
     REQUIRE(line.find_first_of("\r\n") == line.size() - 1);
     const Texts sections = splitUnescaped(line, ' ', inPairs);

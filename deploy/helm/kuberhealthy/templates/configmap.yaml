@@ -11,6 +11,7 @@
 {{- if and .bucket (not (or .token .existingSecret)) }}{{ fail "influx.bucket needs influx.token or influx.existingSecret" }}{{ end }}
 {{- $settings = merge $settings (dict "enableInflux" true "influxURL" .url "influxDB" .database
   "influxUsername" .username "influxOrg" .organization "influxBucket" .bucket) }}
+{{- with .schema }}{{ $_ := set $settings "influxSchema" . }}{{ end }}
 {{- end }}
 {{- end }}
 {{- range $key, $value := .Values.settings }}{{ $_ := set $settings $key $value }}{{ end }}

@@ -87,3 +87,21 @@ TEST_CASE("an execution error can be cut back to its fixed text") {
   }
   CHECK_FALSE(isExecutionError("no such host"));
 }
+
+TEST_CASE("whatever is wrong with numbers is counted, and the result stands") {
+  const std::map<std::string, std::string> cases = {
+      {R"("Metrics":null,"Targets":null)", ""},
+      {R"("metrics":{"a":1,"b":"2","c":true,"d":[1],"e":{"f":1},"":1})", R"(,"Metrics":{"a":1},"Dropped":5)"},
+      {R"("Metrics":"fast","Targets":[{"OK":true}])", R"(,"Dropped":2)"},
+      {R"("Metrics":{"a":NaN,"b":-Infinity,"c":1e999,"d": .5,"e":,"x: nan,":2})",
+       R"(,"Metrics":{"d":0.5,"x: nan,":2},"Dropped":4)"},
+      {R"("Targets":{"a":{"ok":true},"b":{"Metrics":{"n":1},"OK":false},"c":{"OK":"no"},"d":1})",
+       R"(,"Targets":{"b":{"OK":false,"Metrics":{"n":1}},"a":{"OK":true,"Metrics":{}}},"Dropped":2)"},
+      {R"("more":{"Metrics":{"a":1}},"Dropped":3)", R"(,"Dropped":3)"}};
+  for (const auto& [given, kept] : cases) {
+    INFO(given);
+    const Expected<Report> report = parseReport(R"({"OK":true,)" + given + "}");
+    REQUIRE(report);
+    CHECK(writeReport(*report) == R"({"OK":true,"Errors":[])" + kept + "}");
+  }
+}

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "checks/curl/transfers.h"
+#include "checks/support/findings.h"
+#include "checks/support/variables.h"
+
+namespace kh::checks {
+
+/// All that one of these checks is given.
+struct ProbeContext : Findings {
+  Variables variables;
+  curl::Transfers transfers;
+};
+
+void checkHttp(ProbeContext& context);
+void checkProbes(ProbeContext& context);
+void checkSslExpiry(ProbeContext& context);
+
+}  // namespace kh::checks

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "checks/support/findings.h"
+#include "http/client/client.h"
+#include "http/url.h"
+
+namespace kh::checks::curl {
+
+/// How far to go with a server.
+enum class Depth : std::uint8_t { Connect, Handshake, Http };
+
+struct Request {
+  Depth depth = Depth::Http;
+  Link link;
+  std::string method = "GET";
+  Headers headers;
+  std::optional<std::string> body;
+  /// For all of it, with its redirects.
+  Duration timeout = 10s;
+  /// A Handshake goes on whatever the certificate is like, so that its dates can be read.
+  bool verifies = true;
+  bool usesProxy = true;
+  /// Whether a redirect of that status is followed. Unset, none is.
+  std::function<bool(int status)> follows;
+  /// Looked for in a body of any length, of which little more is held.
+  std::string wantedText;
+  bool keepsBody = false;
+  std::size_t largestBodyMiB = SIZE_MAX >> 20U;
+};
+
+struct Certificate {
+  /// The earliest in its chain.
+  WallTime expiry;
+  /// Empty if that is the server's own.
+  std::string expiringIssuer;
+  /// Why it does not verify, if so.
+  std::string problem;
+
+  /// Whole days, rounded down: below 0 once it has expired.
+  [[nodiscard]] std::int64_t daysLeft() const {
+    return std::chrono::floor<std::chrono::days>(expiry - std::chrono::system_clock::now()).count();
+  }
+  /// Completes "the certificate ...".
+  [[nodiscard]] std::string describeExpiry() const {
+    return (expiringIssuer.empty() ? "" : "depends on " + quote(expiringIssuer) + ", which ") +
+           (daysLeft() < 0 ? "expired at " : "expires at ") + formatTime(expiry);
+  }
+};
+
+/// What requests took and found, summed over one or several.
+struct Tally {
+  Duration total{};
+  Duration lookup{};
+  Duration connect{};
+  Duration handshake{};
+  /// From when the request could be sent.
+  Duration firstByte{};
+  /// The last.
+  int status = 0;
+  /// The one that expires first.
+  std::optional<Certificate> certificate;
+
+  void add(const Tally& later) {
+    total += later.total;
+    lookup += later.lookup;
+    connect += later.connect;
+    handshake += later.handshake;
+    firstByte += later.firstByte;
+    status = later.status;
+    if (later.certificate && (!certificate || later.certificate->expiry < certificate->expiry))
+      certificate = later.certificate;
+  }
+  /// A phase that was not reached has none.
+  [[nodiscard]] run::Readings::Numbers numbers() const {
+    run::Readings::Numbers numbers = {{"duration_seconds", roundedSeconds(total)}};
+    if (lookup > 0s) numbers["dns_seconds"] = roundedSeconds(lookup);
+    if (connect > 0s) numbers["connect_seconds"] = roundedSeconds(connect);
+    if (handshake > 0s) numbers["tls_seconds"] = roundedSeconds(handshake);
+    if (firstByte > 0s) numbers["first_byte_seconds"] = roundedSeconds(firstByte);
+    if (status != 0) numbers["status"] = status;
+    if (certificate) numbers["certificate_days"] = static_cast<double>(certificate->daysLeft());
+    return numbers;
+  }
+};
+
+struct Answer {
+  /// Why no whole answer came. It repeats nothing of the request, any of which may be secret.
+  std::string failure;
+  /// The network or the server turned the connection away, or let it go unanswered.
+  bool unreachable = false;
+  Tally tally;
+  std::string body;
+  std::size_t bodyBytes = 0;
+  bool foundText = false;
+};
+
+}  // namespace kh::checks::curl

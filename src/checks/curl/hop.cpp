@@ -1,0 +1,218 @@
+#include "checks/curl/hop.h"
+
+#include <algorithm>
+#include <system_error>
+
+namespace kh::checks::curl {
+namespace {
+
+// Of this, libcurl gives half to an address that has another after it.
+constexpr Duration kLongestConnect = 30s;
+
+long inMilliseconds(Duration time) {
+  return std::max<long>(std::chrono::ceil<std::chrono::milliseconds>(time).count(), 1);
+}
+
+/// As against our own trouble, such as having no descriptor left.
+bool comesFromNetwork(int error) {
+  constexpr std::array kErrors = {ECONNREFUSED, ECONNRESET, ETIMEDOUT, EHOSTUNREACH, ENETUNREACH, EPERM, EACCES};
+  return std::ranges::count(kErrors, error) > 0;
+}
+
+}  // namespace
+
+Hop::Hop(Request request, Duration timeLeft, const std::string& proxy, std::shared_ptr<CURLSH> cookies,
+         Authorities& authorities)
+    : request_(std::move(request)), authorities_(authorities), cookies_(std::move(cookies)), viaProxy_(!proxy.empty()) {
+  const Url& server = request_.link.server;
+  const bool tls = server.tls && request_.depth != Depth::Connect;
+  set(CURLOPT_URL,
+      ((tls ? "https://" : "http://") + joinHostPort(server.host, server.port) + request_.link.target).c_str());
+  set(CURLOPT_PROXY, proxy.c_str());
+  set(CURLOPT_NOPROXY, "");
+  set(CURLOPT_ERRORBUFFER, error_.data());
+  set(CURLOPT_TIMEOUT_MS, inMilliseconds(timeLeft));
+  set(CURLOPT_CONNECTTIMEOUT_MS, inMilliseconds(std::min(timeLeft, kLongestConnect)));
+  set(CURLOPT_FRESH_CONNECT, 1L);
+  set(CURLOPT_FORBID_REUSE, 1L);
+  set(CURLOPT_NOSIGNAL, 1L);
+  // Or a time-out would wait for the resolver's thread, and every other transfer with it.
+  set(CURLOPT_QUICK_EXIT, 1L);
+  followPhases();
+  if (tls) setUpTls();
+  if (request_.depth == Depth::Http) {
+    setUpHttp();
+  } else {
+    set(CURLOPT_CONNECT_ONLY, 1L);
+    set(CURLOPT_SSL_ENABLE_ALPN, 0L);
+  }
+}
+
+/// By callbacks, as libcurl gives no times for a connection that fails.
+void Hop::followPhases() {
+  set(CURLOPT_SOCKOPTDATA, this);
+  set(
+      CURLOPT_SOCKOPTFUNCTION, +[](void* self, curl_socket_t /*socket*/, curlsocktype /*purpose*/) {
+        static_cast<Hop*>(self)->enter(Phase::Connect);
+        return CURL_SOCKOPT_OK;
+      });
+  set(CURLOPT_PREREQDATA, this);
+  set(
+      CURLOPT_PREREQFUNCTION, +[](void* self, char* /*peer*/, char* /*own*/, int /*peerPort*/, int /*ownPort*/) {
+        static_cast<Hop*>(self)->enter(Phase::Answer);
+        return CURL_PREREQFUNC_OK;
+      });
+}
+
+void Hop::enter(Phase phase) {
+  if (phase <= phase_) return;
+  Tally& tally = answer_.tally;
+  const MonoTime now = std::chrono::steady_clock::now();
+  *std::array{&tally.lookup, &tally.connect, &tally.handshake}.at(static_cast<std::size_t>(phase_)) = now - phaseBegan_;
+  phase_ = phase;
+  phaseBegan_ = now;
+}
+
+void Hop::setUpTls() {
+  const bool verifies = request_.verifies && request_.depth == Depth::Http;
+  set(CURLOPT_SSL_VERIFYPEER, verifies ? 1L : 0L);
+  set(CURLOPT_SSL_VERIFYHOST, verifies ? 2L : 0L);
+  set(CURLOPT_CAINFO, nullptr);
+  set(CURLOPT_CAPATH, nullptr);
+  set(CURLOPT_SSL_SESSIONID_CACHE, 0L);
+  set(CURLOPT_SSL_CTX_DATA, this);
+  set(
+      CURLOPT_SSL_CTX_FUNCTION, +[](CURL* /*handle*/, void* context, void* self) {
+        static_cast<Hop*>(self)->configure(static_cast<SSL_CTX*>(context));
+        return CURLE_OK;
+      });
+}
+
+void Hop::configure(SSL_CTX* context) {
+  enter(Phase::Handshake);
+  // A check asks whether a server answers, however old it is.
+  SSL_CTX_set_security_level(context, 0);
+  SSL_CTX_set_min_proto_version(context, TLS1_VERSION);
+  SSL_CTX_set_options(context, SSL_OP_LEGACY_SERVER_CONNECT | SSL_OP_IGNORE_UNEXPECTED_EOF);
+  // In the order of browsers and Go, which is also the cheapest.
+  SSL_CTX_set_ciphersuites(context, "TLS_AES_128_GCM_SHA256:TLS_AES_256_GCM_SHA384:TLS_CHACHA20_POLY1305_SHA256");
+  const auto verify = [](X509_STORE_CTX* presented, void* self) {
+    auto& hop = *static_cast<Hop*>(self);
+    auto& certificate = hop.answer_.tally.certificate;
+    certificate = hop.authorities_.verify(presented, hop.request_.link.server.host);
+    return certificate->problem.empty() ? 1 : 0;
+  };
+  SSL_CTX_set_cert_verify_callback(context, verify, this);
+  const auto noteRequest = [](SSL* /*connection*/, void* self) {
+    static_cast<Hop*>(self)->wantsOurCertificate_ = true;
+    return 1;
+  };
+  SSL_CTX_set_cert_cb(context, noteRequest, this);
+}
+
+void Hop::setUpHttp() {
+  const Url& server = request_.link.server;
+  if (!server.user.empty() || !server.password.empty()) {
+    set(CURLOPT_USERNAME, server.user.c_str());
+    set(CURLOPT_PASSWORD, server.password.c_str());
+  }
+  set(CURLOPT_SHARE, cookies_.get());
+  // No file: it only turns cookies on.
+  set(CURLOPT_COOKIEFILE, "");
+  set(CURLOPT_USERAGENT, "kuberhealthy");
+  if (request_.method == "HEAD") {
+    set(CURLOPT_NOBODY, 1L);
+  } else if (request_.body) {
+    set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request_.body->size()));
+    set(CURLOPT_POSTFIELDS, request_.body->data());
+  }
+  set(CURLOPT_CUSTOMREQUEST, request_.method.c_str());
+  const auto add = [this](const std::string& line) {
+    headers_.reset(curl_slist_append(headers_.release(), line.c_str()));
+  };
+  // With nothing after the colon, libcurl leaves out its own. An empty value is written with a semicolon.
+  for (const auto& [name, value] : request_.headers) add(name + (value.empty() ? ";" : ": " + value));
+  for (const std::string name : {"expect", "content-type"}) {
+    if (!request_.headers.contains(name)) add(name + ":");
+  }
+  set(CURLOPT_HTTPHEADER, headers_.get());
+  if (request_.keepsBody || !request_.wantedText.empty()) set(CURLOPT_ACCEPT_ENCODING, "");
+  answer_.foundText = request_.wantedText.empty();
+  set(CURLOPT_WRITEDATA, this);
+  set(
+      CURLOPT_WRITEFUNCTION, +[](char* bytes, std::size_t /*one*/, std::size_t size, void* self) {
+        return static_cast<Hop*>(self)->take({bytes, size}) ? size : 0;
+      });
+}
+
+bool Hop::take(std::string_view piece) {
+  answer_.bodyBytes += piece.size();
+  if (answer_.bodyBytes > request_.largestBodyMiB << 20U) return false;
+  if (request_.keepsBody) answer_.body += piece;
+  if (answer_.foundText) return true;
+  tail_ += piece;
+  answer_.foundText = tail_.find(request_.wantedText) != std::string::npos;
+  tail_.erase(0, tail_.size() - std::min(tail_.size(), request_.wantedText.size()));
+  return true;
+}
+
+Answer Hop::finish(CURLcode result) {
+  Tally& tally = answer_.tally;
+  // A server asks for ours only once it has signed for its own, which is all that a Handshake is after.
+  if (request_.depth == Depth::Handshake && result != CURLE_OPERATION_TIMEDOUT && wantsOurCertificate_ &&
+      tally.certificate) {
+    result = CURLE_OK;
+  }
+  if (result == CURLE_OK) enter(Phase::Answer);
+  tally.total = std::chrono::steady_clock::now() - began_;
+  long status = 0;
+  long systemError = 0;
+  curl_off_t ready = 0;
+  curl_off_t firstByte = 0;
+  curl_easy_getinfo(handle(), CURLINFO_RESPONSE_CODE, &status);
+  curl_easy_getinfo(handle(), CURLINFO_OS_ERRNO, &systemError);
+  curl_easy_getinfo(handle(), CURLINFO_PRETRANSFER_TIME_T, &ready);
+  curl_easy_getinfo(handle(), CURLINFO_STARTTRANSFER_TIME_T, &firstByte);
+  tally.status = static_cast<int>(status);
+  if (status != 0) tally.firstByte = std::chrono::microseconds(std::max<curl_off_t>(firstByte - ready, 1));
+  if (result != CURLE_OK) answer_.failure = explain(result, static_cast<int>(systemError));
+  answer_.unreachable = result != CURLE_OK && phase_ == Phase::Connect &&
+                        (result == CURLE_OPERATION_TIMEDOUT || comesFromNetwork(static_cast<int>(systemError)));
+  return std::move(answer_);
+}
+
+std::string Hop::explain(CURLcode result, int systemError) const {
+  if (const auto& certificate = answer_.tally.certificate;
+      certificate && !certificate->problem.empty() && result == CURLE_PEER_FAILED_VERIFICATION) {
+    return "the certificate " +
+           (certificate->daysLeft() < 0 ? certificate->describeExpiry() : "does not verify: " + certificate->problem);
+  }
+  constexpr std::array kMissing = {"no answer from the resolver", "no connection", "no TLS handshake",
+                                   "no whole answer"};
+  switch (result) {
+    case CURLE_OPERATION_TIMEDOUT:
+      return kMissing.at(static_cast<std::size_t>(phase_)) + std::string(" within ") +
+             formatDuration(phase_ == Phase::Answer ? request_.timeout : std::min(request_.timeout, kLongestConnect));
+    case CURLE_COULDNT_RESOLVE_HOST:
+      return "the name does not resolve";
+    case CURLE_COULDNT_CONNECT:
+      return (viaProxy_ ? "no connection to the proxy" : "no connection") +
+             (systemError != 0 ? ": " + std::generic_category().message(systemError) : "");
+    case CURLE_WRITE_ERROR:
+      if (answer_.bodyBytes <= request_.largestBodyMiB << 20U) break;
+      return "the body is larger than the limit of " + std::to_string(request_.largestBodyMiB) + " MiB";
+    default:
+      break;
+  }
+  const std::string detail = error_.data();
+  const bool namesHost = lowerCase(detail).find(lowerCase(request_.link.server.host)) != std::string::npos;
+  return (phase_ == Phase::Handshake ? "the TLS handshake failed: " : "") +
+         (detail.empty() || namesHost ? curl_easy_strerror(result) : detail);
+}
+
+std::string Hop::location() const {
+  curl_header* header = nullptr;
+  return curl_easy_header(handle(), "location", 0, CURLH_HEADER, -1, &header) == CURLHE_OK ? header->value : "";
+}
+
+}  // namespace kh::checks::curl

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "checks/curl/exchange.h"
+#include "checks/support/system_resolver.h"
+
+namespace kh::checks::curl {
+
+/// Requests that are given the same one share cookies.
+using CookieJar = std::shared_ptr<void>;
+CookieJar makeCookieJar();
+
+/// Requests and lookups, side by side. Their callbacks run within run().
+class Transfers {
+ public:
+  Transfers();
+
+  /// From now.
+  void limit(Duration time);
+  void trustCluster();
+
+  /// Begins the job after that delay, once there is room. A transfer that has hung takes up none.
+  void schedule(std::function<void()> job, Duration delay = 0s);
+  void fetch(Request request, CookieJar cookies, std::function<void(Answer)> done);
+  void lookUp(const std::string& name, Duration timeout, std::function<void(const Lookup&)> done);
+  /// Until nothing is left. At the time limit it gives up the rest, and returns false.
+  bool run();
+
+  /// These two throw Interruption at the time limit.
+  Answer await(const std::string& activity, Request request);
+  void sleep(const std::string& activity, Duration time);
+
+ private:
+  struct Parts;
+  std::shared_ptr<Parts> parts_;
+};
+
+}  // namespace kh::checks::curl

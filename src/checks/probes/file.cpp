@@ -1,0 +1,268 @@
+#include "checks/probes/file.h"
+
+#include <algorithm>
+
+#include "base/async/blocking_steps.h"
+#include "base/format/yaml.h"
+#include "checks/probes/values.h"
+#include "run/model/measurements.h"
+
+namespace kh::checks::probes {
+namespace {
+
+using yaml::Entry;
+using yaml::Node;
+
+constexpr std::size_t kMostTargets = 5000;
+constexpr std::size_t kMostSteps = 50;
+constexpr std::int64_t kMostAttempts = 10;
+constexpr yaml::Limits kYamlLimits{.spareWeightBytes = std::size_t{32} << 20U, .flowMarks = 200'000};
+
+/// What the defaults hand down to a target, and a target to its steps.
+constexpr const char* kInherited = "timeout,insecure,method,headers,expect,";
+
+struct Refusal : Failure {
+  Refusal(int at, const std::string& message) : Failure(message), line(at) {}
+
+  int line;
+};
+
+[[noreturn]] void refuse(const Entry& entry, const std::string& expected) {
+  throw Refusal(entry.line, entry.key + " must be " + expected);
+}
+
+/// No `keys` allows any.
+std::vector<Entry> entriesOf(const Node& map, int line, const std::string& what, const std::string& keys = {}) {
+  if (map.kind != Node::Kind::Map && map.kind != Node::Kind::Null) throw Refusal(line, what + " must be a map");
+  const std::vector<std::string> known = splitList(keys);
+  std::set<std::string_view> seen;
+  std::vector<Entry> entries;
+  for (const Entry& entry : map.entries) {
+    // A place for anchors, as in Compose.
+    if (!known.empty() && entry.key.starts_with("x-")) continue;
+    if (!known.empty() && std::ranges::count(known, entry.key) == 0) {
+      throw Refusal(entry.line, quote(entry.key) + " is not a key of " + what + ", which has " + join(known, ", ") +
+                                    suggestion(entry.key, known));
+    }
+    if (!seen.insert(entry.key).second) throw Refusal(entry.line, quote(entry.key) + " is given twice");
+    // An expectation that was left empty would pass whatever came.
+    if (entry.value->kind == Node::Kind::Null && !known.empty()) throw Refusal(entry.line, entry.key + " has no value");
+    entries.push_back(entry);
+  }
+  return entries;
+}
+
+std::int64_t readInteger(const Entry& entry, const Node& value, std::int64_t least, std::int64_t most) {
+  const std::optional<std::int64_t> number = parseInteger(value.text);
+  if (!number || *number < least || *number > most)
+    refuse(entry, "a whole number from " + std::to_string(least) + " to " + std::to_string(most));
+  return *number;
+}
+
+Duration readDuration(const Entry& entry) {
+  const Duration time = parseDuration(trim(entry.value->text)).value_or(0s);
+  if (time <= 0s || time > 1h) refuse(entry, "a duration with its unit, such as 800ms or 5s, of up to 1h");
+  return time;
+}
+
+bool readFlag(const Entry& entry) {
+  const std::optional<bool> flag = parseBoolean(entry.value->text);
+  if (!flag) refuse(entry, "true or false");
+  return *flag;
+}
+
+bool isToken(std::string_view text) {
+  return !text.empty() && percentEncode(text, "!#$&'*+^`|") == text;
+}
+
+const std::string& readPointer(int line, const std::string& text) {
+  if (!isJsonPointer(text)) throw Refusal(line, quote(text) + " is not a JSON pointer, such as /db/up or /items/0");
+  return text;
+}
+
+Scheme readScheme(const Entry& entry, const std::string& url) {
+  if (url.starts_with("${")) return Scheme::Http;
+  const std::map<std::string, Scheme> schemes = {{"http://", Scheme::Http},
+                                                 {"https://", Scheme::Http},
+                                                 {"tcp://", Scheme::Tcp},
+                                                 {"tls://", Scheme::Tls},
+                                                 {"dns://", Scheme::Dns}};
+  const auto found = schemes.find(lowerCase(url.substr(0, url.find("://") + 3)));
+  if (found == schemes.end()) refuse(entry, "a URL that starts with http://, https://, tcp://, tls:// or dns://");
+  return found->second;
+}
+
+/// A key that a step has of its own must mean something for it. One that it inherits need not.
+void requireMeaning(const Entry& entry, const Step& step) {
+  const std::map<Scheme, std::string> meaningful = {
+      {Scheme::Tcp, "unreachable"}, {Scheme::Tls, "unreachable,insecure,certificateDays"}, {Scheme::Dns, "contains"}};
+  const auto isIn = [&entry](const std::string& keys) { return std::ranges::count(splitList(keys), entry.key) > 0; };
+  if (isIn("name,url,timeout,attempts,expect")) return;
+  if (step.expect.unreachable && step.scheme != Scheme::Dns && entry.key != "unreachable")
+    throw Refusal(entry.line, entry.key + " means nothing where the target must be unreachable");
+  const bool plain = entry.key == "certificateDays" && lowerCase(step.url).starts_with("http://");
+  if (plain || (step.scheme != Scheme::Http && !isIn("within," + meaningful.at(step.scheme))))
+    throw Refusal(entry.line, entry.key + " means nothing for " + step.url.substr(0, step.url.find("://") + 3));
+}
+
+class Reader {
+ public:
+  File read(const Node& root) {
+    attempt([&] {
+      Target defaults{.steps = {Step()}};
+      const std::vector<Entry> entries = entriesOf(root, root.line, "the file", "defaults,targets");
+      if (const auto given = std::ranges::find(entries, "defaults", &Entry::key); given != entries.end()) {
+        for (const Entry& entry :
+             entriesOf(*given->value, given->line, "defaults", kInherited + std::string("attempts")))
+          readInto(defaults, defaults.steps[0], entry);
+      }
+      const Node& targets = root["targets"];
+      if (targets.items.empty() || targets.items.size() > kMostTargets)
+        throw Refusal(std::max(targets.line, root.line), "targets must be a list of 1 to 5,000");
+      file_.targets.reserve(targets.items.size());
+      for (const yaml::NodePtr& target : targets.items)
+        attempt([&] { file_.targets.push_back(readTarget(*target, defaults)); });
+    });
+    return std::move(file_);
+  }
+
+ private:
+  void attempt(const std::function<void()>& reading) {
+    try {
+      reading();
+    } catch (const Refusal& refusal) {
+      file_.mistakes.push_back({.line = refusal.line, .message = refusal.what()});
+    }
+  }
+
+  static void atLine(int line, const std::function<void()>& reading) try { reading(); } catch (const Failure& failure) {
+    throw Refusal(line, failure.what());
+  }
+
+  const std::string& noteNames(const Entry& entry, const std::string& text) {
+    atLine(entry.line, [&] { std::ranges::move(namesIn(text), std::inserter(file_.names, file_.names.end())); });
+    return text;
+  }
+
+  const std::string& readText(const Entry& entry) {
+    if (entry.value->kind != Node::Kind::Scalar) refuse(entry, "text");
+    return noteNames(entry, entry.value->text);
+  }
+
+  void readExpectation(Expectation& expect, const Entry& entry) {
+    const Node& value = *entry.value;
+    if (entry.key == "status") {
+      expect.statuses.clear();
+      for (const yaml::NodePtr& each : value.items.empty() ? std::vector{entry.value} : value.items)
+        expect.statuses.push_back(static_cast<int>(readInteger(entry, *each, 200, 599)));
+    }
+    if (entry.key == "json") {
+      for (const Entry& each : entriesOf(value, entry.line, "json"))
+        expect.json[readPointer(each.line, each.key)] = noteNames(each, yaml::toJson(*each.value));
+    }
+    if (entry.key == "contains") expect.contains = readText(entry);
+    if (entry.key == "within") expect.within = readDuration(entry);
+    if (entry.key == "certificateDays") expect.certificateDays = readInteger(entry, value, 0, 36500);
+    if (entry.key == "unreachable") expect.unreachable = readFlag(entry);
+  }
+
+  void readUrl(Step& step, const Entry& entry) {
+    step.url = trim(readText(entry));
+    step.scheme = readScheme(entry, step.url);
+    if (step.url.starts_with("${")) return;
+    // Any value will do that is a host and a port alike.
+    const Values anything(Variables([](std::string_view /*name*/) { return "1"; }));
+    std::string filled = anything.inUrl(step.url);
+    if (step.scheme == Scheme::Tcp && step.url.ends_with('}') && filled.rfind(':') == filled.find(':')) filled += ":1";
+    atLine(entry.line, [&] { linkOf(step.scheme, filled); });
+  }
+
+  void readRequest(Step& step, const Entry& entry) {
+    const Node& value = *entry.value;
+    if (entry.key == "url") readUrl(step, entry);
+    if (entry.key == "body")
+      step.body = value.kind == Node::Kind::Scalar ? readText(entry) : noteNames(entry, yaml::toJson(value));
+    if (entry.key == "method") {
+      step.method = upperCase(value.text);
+      if (!isToken(step.method)) refuse(entry, "a word such as GET or POST");
+    }
+    if (entry.key != "headers") return;
+    for (const Entry& header : entriesOf(value, entry.line, "headers")) {
+      if (!isToken(header.key)) throw Refusal(header.line, "a header's name cannot hold a space or a colon");
+      const std::string_view text = trim(readText(header));
+      if (text.find_first_of("\r\n") != std::string_view::npos) refuse(header, "one line");
+      step.headers[lowerCase(header.key)] = text;
+    }
+  }
+
+  void readInto(Target& target, Step& step, const Entry& entry) {
+    readRequest(step, entry);
+    if (entry.key == "attempts") target.attempts = readInteger(entry, *entry.value, 1, kMostAttempts);
+    if (entry.key == "timeout") step.timeout = readDuration(entry);
+    if (entry.key == "insecure") step.insecure = readFlag(entry);
+    if (entry.key == "expect") {
+      for (const Entry& each :
+           entriesOf(*entry.value, entry.line, "expect", "status,contains,json,within,certificateDays,unreachable"))
+        readExpectation(step.expect, each);
+    }
+    if (entry.key != "save") return;
+    for (const Entry& each : entriesOf(*entry.value, entry.line, "save")) {
+      if (!isValueName(each.key)) throw Refusal(each.line, "a saved value's name must be letters, digits and _");
+      step.save[each.key] = readPointer(each.line, readText(each));
+    }
+  }
+
+  Step readStep(Target& target, Step step, const Node& node, const std::string& what, const std::string& ownKeys) {
+    const std::vector<Entry> entries = entriesOf(node, node.line, what, ownKeys + kInherited + "body,save");
+    for (const Entry& entry : entries) readInto(target, step, entry);
+    if (step.url.empty()) throw Refusal(node.line, what + " needs a url");
+    for (const Entry& entry : entries) requireMeaning(entry, step);
+    for (const Entry& entry : node["expect"].entries) requireMeaning(entry, step);
+    return step;
+  }
+
+  Target readTarget(const Node& node, const Target& defaults) {
+    Target target{.name = std::string(trim(node["name"].text)), .attempts = defaults.attempts};
+    Step shared = defaults.steps[0];
+    const Node& steps = node["steps"];
+    if (steps.kind == Node::Kind::Null) {
+      target.steps.push_back(readStep(target, shared, node, "a target", "name,url,steps,attempts,"));
+    } else {
+      for (const Entry& entry :
+           entriesOf(node, node.line, "a target with steps", "name,steps,attempts," + std::string(kInherited)))
+        readInto(target, shared, entry);
+      if (steps.items.empty() || steps.items.size() > kMostSteps)
+        throw Refusal(steps.line, "steps must be a list of 1 to 50");
+      for (const yaml::NodePtr& step : steps.items)
+        target.steps.push_back(readStep(target, shared, *step, "a step", "url,"));
+    }
+    if (target.name.empty() || target.name.size() > run::Measurements::kLongestTargetName)
+      throw Refusal(node.line, "a target needs a name, of up to 512 bytes");
+    if (const auto [first, isNew] = lines_.emplace(target.name, node.line); !isNew)
+      throw Refusal(node.line,
+                    "the name " + quote(target.name) + " is taken, on line " + std::to_string(first->second));
+    return target;
+  }
+
+  File file_;
+  /// Of each target.
+  std::map<std::string, int> lines_;
+};
+
+}  // namespace
+
+File readFile(std::string_view text) {
+  if (text.size() > kLargestFile) return {.mistakes = {{.message = "it is larger than the limit of 4 MiB"}}};
+  const auto documents = yaml::parse(text, kYamlLimits);
+  if (!documents) {
+    const auto [line, reason] = yaml::locate(documents.error());
+    return {.mistakes = {{.line = line, .message = reason}}};
+  }
+  if (documents->empty()) return {.mistakes = {{.message = "it is empty, or has only comments"}}};
+  if (documents->size() > 1)
+    return {.mistakes = {
+                {.line = documents->at(1)->line, .message = "a second document begins; give one list of targets"}}};
+  return Reader().read(*documents->front());
+}
+
+}  // namespace kh::checks::probes

@@ -1,0 +1,235 @@
+#include "checks/probes/probe.h"
+
+#include <algorithm>
+
+#include "base/async/blocking_steps.h"
+
+namespace kh::checks::probes {
+namespace {
+
+constexpr Duration kBetweenAttempts = 250ms;
+constexpr std::size_t kLargestBodyMiB = 128;
+constexpr std::size_t kLargestJsonMiB = 4;
+constexpr std::size_t kLongestShownValue = 100;
+
+std::string methodOf(const Step& step) {
+  if (!step.method.empty()) return step.method;
+  return step.body ? "POST" : "GET";
+}
+
+std::string guessContentType(std::string_view body) {
+  body = trim(body);
+  if (body.starts_with('{') || body.starts_with('[')) return "application/json";
+  if (body.starts_with('<')) return "application/xml";
+  return body.find('=') != std::string_view::npos ? "application/x-www-form-urlencoded" : "text/plain";
+}
+
+curl::Request requestOf(const Step& step, const Values& values) {
+  curl::Request request{.link = linkOf(step.scheme, values.inUrl(step.url)), .timeout = step.timeout};
+  if (step.scheme != Scheme::Http || step.expect.unreachable) {
+    request.depth =
+        step.scheme == Scheme::Tls && !step.expect.unreachable ? curl::Depth::Handshake : curl::Depth::Connect;
+    return request;
+  }
+  request.method = methodOf(step);
+  for (const auto& [name, value] : step.headers) request.headers[name] = values.inHeader(value);
+  if (step.body) {
+    const std::string& type = request.headers.emplace("content-type", guessContentType(*step.body)).first->second;
+    request.body = values.inBody(*step.body, type);
+  } else if (request.method == "POST" || request.method == "PUT" || request.method == "PATCH") {
+    // Some servers insist on a length.
+    request.body = "";
+  }
+  request.verifies = !step.insecure;
+  request.follows = [&step](int status) { return std::ranges::count(step.expect.statuses, status) == 0; };
+  request.wantedText = values.inText(step.expect.contains);
+  request.keepsBody = !step.expect.json.empty() || !step.save.empty();
+  request.largestBodyMiB = request.keepsBody ? kLargestJsonMiB : kLargestBodyMiB;
+  return request;
+}
+
+std::string mismatch(const std::string& expected, const std::string& came) {
+  return "expected " + expected + ", got " + came;
+}
+
+std::string judgeStatus(const std::vector<int>& statuses, int status) {
+  if (statuses.empty() ? status / 100 == 2 : std::ranges::count(statuses, status) > 0) return {};
+  std::vector<std::string> texts(statuses.size());
+  std::ranges::transform(statuses, texts.begin(), [](int each) { return std::to_string(each); });
+  return mismatch("status " + (texts.empty() ? "2xx" : join(texts, " or ")), std::to_string(status));
+}
+
+std::string judgeCertificate(const Step& step, const std::optional<curl::Certificate>& certificate) {
+  if (!certificate) return step.scheme == Scheme::Tls ? mismatch("a certificate", "none") : "";
+  const std::int64_t wanted = step.expect.certificateDays;
+  if (!step.insecure && !certificate->problem.empty() && certificate->daysLeft() >= 0)
+    return mismatch("a certificate that verifies", certificate->problem);
+  if (certificate->daysLeft() >= wanted || (step.insecure && wanted == 0)) return {};
+  return mismatch("a certificate with " + std::to_string(wanted) + " days left or more",
+                  "one that " + certificate->describeExpiry());
+}
+
+}  // namespace
+
+Probe::Probe(const File& file, const Target& target, const Variables& variables, curl::Transfers& transfers)
+    : file_(file), target_(target), variables_(variables), transfers_(transfers), values_(variables) {
+  transfers_.schedule([this] { beginAttempt(); });
+}
+
+void Probe::beginAttempt() {
+  ++attempts_;
+  step_ = 0;
+  tally_ = {};
+  cookies_ = curl::makeCookieJar();
+  beginStep();
+}
+
+void Probe::beginStep() {
+  curl::Request request;
+  try {
+    request = requestOf(step(), values_);
+  } catch (const Failure& failure) {
+    endStep(failure.what());
+    return;
+  }
+  if (step().scheme == Scheme::Dns) {
+    expectAddress(request.link.server.host);
+  } else if (step().expect.unreachable) {
+    expectNoConnection(request);
+  } else {
+    transfers_.fetch(std::move(request), cookies_, [this](const curl::Answer& answer) {
+      tally_.add(answer.tally);
+      endStep(judge(answer));
+    });
+  }
+}
+
+void Probe::expectAddress(const std::string& name) {
+  transfers_.lookUp(name, step().timeout, [this](const Lookup& lookup) {
+    tally_.add({.total = lookup.took, .lookup = lookup.took});
+    const std::string& written = step().expect.contains;
+    std::string problem = lookup.addresses.empty() ? mismatch("an address", "none: " + lookup.failure) : "";
+    try {
+      if (problem.empty() && !written.empty() && std::ranges::count(lookup.addresses, values_.inText(written)) == 0) {
+        const std::string came = join(lookup.addresses, ", ");
+        problem = mismatch("the address " + written, values_.showsAny(came, file_.names) ? "others" : came);
+      }
+    } catch (const Failure& failure) {
+      problem = failure.what();
+    }
+    endStep(problem.empty() ? judgeTime(lookup.took) : problem);
+  });
+}
+
+void Probe::expectNoConnection(const curl::Request& request) {
+  // libcurl does not tell a name that is not there from a resolver that is not.
+  transfers_.lookUp(request.link.server.host, request.timeout, [this, request](const Lookup& lookup) {
+    tally_.add({.total = lookup.took, .lookup = lookup.took});
+    const std::string unproven = "cannot tell whether it is unreachable: ";
+    if (lookup.addresses.empty()) {
+      endStep(lookup.absent ? "" : unproven + "the resolver failed: " + lookup.failure);
+      return;
+    }
+    transfers_.fetch(request, nullptr, [this, unproven](const curl::Answer& answer) {
+      tally_.add(answer.tally);
+      // A hole that shows only once is still a hole.
+      if (answer.failure.empty()) {
+        endStep(mismatch("it to be unreachable", "a connection"), false);
+      } else {
+        endStep(answer.unreachable ? "" : unproven + answer.failure);
+      }
+    });
+  });
+}
+
+std::string Probe::judge(const curl::Answer& answer) try {
+  const Expectation& expect = step().expect;
+  const bool isHttp = step().scheme == Scheme::Http;
+  if (!answer.failure.empty())
+    return (isHttp ? "expected an answer, but " : "expected a connection, but ") +
+           std::string(answer.failure.starts_with("no ") ? "got " : "") + answer.failure;
+  std::string problem = isHttp ? judgeStatus(expect.statuses, answer.tally.status) : "";
+  if (problem.empty() && isHttp && !answer.foundText) {
+    problem = mismatch("a body that contains " + quote(expect.contains),
+                       std::to_string(answer.bodyBytes) + " bytes without it");
+  }
+  if (problem.empty() && isHttp && (!expect.json.empty() || !step().save.empty())) problem = judgeJson(answer.body);
+  if (problem.empty()) problem = judgeCertificate(step(), answer.tally.certificate);
+  return problem.empty() ? judgeTime(answer.tally.total) : problem;
+} catch (const Failure& failure) {
+  return failure.what();
+}
+
+std::string Probe::judgeJson(const std::string& body) {
+  const JsonDocument document(body);
+  const JsonView root = document.root();
+  if (!root && trim(body) != "null") return mismatch("JSON", std::to_string(body.size()) + " bytes that are not");
+  // Saved first, so that they are kept out of the errors below. Expectations see the values from before.
+  const Values before = values_;
+  for (const auto& [name, pointer] : step().save) {
+    const JsonView value = root.at(pointer).value_or(JsonView());
+    if (!value) return mismatch("a value to save at " + pointer, "none");
+    values_.save(name, value);
+  }
+  for (const auto& [pointer, written] : step().expect.json) {
+    const JsonDocument wanted(before.inJson(written));
+    const std::optional<JsonView> value = root.at(pointer);
+    if (!value) return mismatch(join({written, "at", pointer}, " "), "nothing there");
+    const std::string came = value->dump();
+    // A `${NAME}` is text in YAML, even where it stands for a number.
+    if (*value == wanted.root() || (!namesIn(written).empty() && came == wanted.root().text())) continue;
+    const bool hidden = values_.showsAny(came, file_.names) || before.showsAny(came, {});
+    const bool isLong = came.size() > kLongestShownValue;
+    return mismatch(join({written, "at", pointer}, " "),
+                    hidden ? "another value" : std::string(cutUtf8(came, kLongestShownValue)) + (isLong ? "..." : ""));
+  }
+  return {};
+}
+
+std::string Probe::judgeTime(Duration took) const {
+  const std::optional<Duration> within = step().expect.within;
+  if (!within || took <= *within) return {};
+  return mismatch("an answer within " + formatDuration(*within),
+                  "it in " + formatDuration(std::chrono::ceil<std::chrono::milliseconds>(took)));
+}
+
+void Probe::endStep(const std::string& problem, bool mayRetry) {
+  if (problem.empty() && step_ + 1 < target_.steps.size()) {
+    ++step_;
+    beginStep();
+    return;
+  }
+  cookies_.reset();
+  values_ = Values(variables_);
+  problem_ = problem.empty() ? "" : describeStep() + ": " + problem;
+  ended_ = problem.empty() || !mayRetry || attempts_ == target_.attempts;
+  if (!ended_) transfers_.schedule([this] { beginAttempt(); }, kBetweenAttempts);
+}
+
+/// With its URL as it was written, but for any account and query.
+std::string Probe::describeStep() const {
+  std::string url = step().url.substr(0, step().url.find_first_of("?#"));
+  if (const std::size_t host = url.find("//"); host != std::string::npos) {
+    const std::size_t at = url.rfind('@', url.find('/', host + 2));
+    if (at != std::string::npos && at > host) url.erase(host + 2, at - host - 1);
+  }
+  return (target_.steps.size() > 1 ? "step " + std::to_string(step_ + 1) + ", " : "") +
+         (step().scheme == Scheme::Http && !step().expect.unreachable ? methodOf(step()) + " " : "") + url;
+}
+
+std::string Probe::error() const {
+  if (ended_ && problem_.empty()) return {};
+  const std::string name = target_.name + ": ";
+  if (attempts_ == 0) return name + "it was not tried, as the run's time was up; give the check a longer timeout";
+  if (problem_.empty()) return name + describeStep() + ": expected an answer, got none before the run's deadline";
+  return name + problem_ + (attempts_ > 1 ? " (" + std::to_string(attempts_) + " attempts)" : "");
+}
+
+run::Readings::Numbers Probe::numbers() const {
+  if (tally_.total == 0s) return {};
+  run::Readings::Numbers numbers = tally_.numbers();
+  if (target_.attempts > 1) numbers["attempts"] = static_cast<double>(attempts_);
+  return numbers;
+}
+
+}  // namespace kh::checks::probes

@@ -1,0 +1,145 @@
+#include "checks/probes/values.h"
+
+#include <glib.h>
+
+#include <algorithm>
+
+#include "base/async/blocking_steps.h"
+
+namespace kh::checks::probes {
+namespace {
+
+/// Replaces each `${NAME}`. `$${` is a plain `${`.
+std::string substitute(std::string_view text,
+                       const std::function<std::string(const std::string& name, std::string_view before)>& valueOf) {
+  std::string filled;
+  for (std::size_t mark = text.find("${"); mark != std::string_view::npos; mark = text.find("${")) {
+    filled += text.substr(0, mark);
+    const bool escaped = mark > 0 && text[mark - 1] == '$';
+    text.remove_prefix(mark + 2);
+    if (escaped) {
+      filled += '{';
+      continue;
+    }
+    const std::string name(text.substr(0, text.find('}')));
+    if (name.size() == text.size() || !isValueName(name))
+      throw Failure("after ${ must come a name of letters, digits and _, and then }; write $${ for a plain ${");
+    filled += valueOf(name, filled);
+    text.remove_prefix(name.size() + 1);
+  }
+  return filled.append(text);
+}
+
+bool endsInsideString(std::string_view json) {
+  bool inside = false;
+  for (std::size_t at = 0; at < json.size(); at += json[at] == '\\' ? 2 : 1) inside = inside != (json[at] == '"');
+  return inside;
+}
+
+std::string withoutQuotes(const std::string& json) {
+  return json.substr(1, json.size() - 2);
+}
+
+}  // namespace
+
+bool isValueName(std::string_view name) {
+  return !name.empty() && std::ranges::all_of(name, [](char each) { return g_ascii_isalnum(each) || each == '_'; });
+}
+
+std::vector<std::string> namesIn(std::string_view text) {
+  std::vector<std::string> names;
+  substitute(text, [&names](const std::string& name, std::string_view /*before*/) { return names.emplace_back(name); });
+  return names;
+}
+
+Link linkOf(Scheme scheme, const std::string& url) {
+  if (scheme == Scheme::Http) {
+    Expected<Link> link = parseLink(url);
+    if (!link) throw Failure("the url is unusable: " + link.error());
+    return std::move(*link);
+  }
+  std::string address = url.substr(url.find("://") + 3);
+  if (address.ends_with('/')) address.pop_back();
+  const Expected<HostPort> parts = parseHostPort(address);
+  Expected<Link> link = parseLink("https://" + address);
+  if (scheme == Scheme::Dns && (!parts || !link || parts->port)) throw Failure("the url must be dns://NAME");
+  if (!parts || !link || (scheme == Scheme::Tcp && !parts->port))
+    throw Failure(std::string("the url must be ") + (scheme == Scheme::Tcp ? "tcp" : "tls") + "://HOST:PORT");
+  return std::move(*link);
+}
+
+void Values::save(const std::string& name, JsonView value) {
+  saved_[name] = {.text = value.isText() ? value.text() : value.dump(), .json = value.dump()};
+}
+
+Values::Value Values::valueOf(const std::string& name) const {
+  if (const auto saved = saved_.find(name); saved != saved_.end()) return saved->second;
+  const std::string text = variables_.verbatim(name);
+  if (text.empty()) throw Failure("${" + name + "} is neither a variable that is set nor a saved value");
+  const JsonDocument json(text);
+  const bool isLiteral = json.root().number() || json.root().dump() == "true" || json.root().dump() == "false";
+  return {.text = text, .json = isLiteral ? json.root().dump() : jsonText(text)};
+}
+
+std::string Values::fill(std::string_view text, const Escape& escape) const {
+  return substitute(text,
+                    [&](const std::string& name, std::string_view before) { return escape(valueOf(name), before); });
+}
+
+std::string Values::inText(std::string_view text) const {
+  return fill(text, [](const Value& value, std::string_view /*before*/) { return value.text; });
+}
+
+std::string Values::inUrl(std::string_view url) const {
+  const std::string_view rest = url.substr(url.find("//") + 2);
+  const bool hasAccount = rest.substr(0, rest.find_first_of("/?#")).find('@') != std::string_view::npos;
+  return fill(url, [hasAccount](const Value& value, std::string_view before) {
+    // It is the URL, or its start.
+    if (before.empty()) return std::string(trim(value.text));
+    const std::string_view authority = before.substr(std::min(before.find("//") + 2, before.size()));
+    const bool inHost = authority.find_first_of("/?#") == std::string_view::npos &&
+                        (!hasAccount || authority.find('@') != std::string_view::npos);
+    if (inHost) return percentEncode(trim(value.text), ":[]");
+    return value.text == ".." ? "%2E%2E" : percentEncode(value.text);
+  });
+}
+
+std::string Values::inHeader(std::string_view header) const {
+  // A Secret that was made with `echo` ends in a line break.
+  std::string filled(trim(fill(header, [](const Value& value, auto) { return std::string(trim(value.text)); })));
+  if (filled.find_first_of(std::string_view("\r\n\0", 3)) != std::string::npos)
+    throw Failure("a header cannot hold a line break, as " + join(namesIn(header), " or ") + " does");
+  return filled;
+}
+
+std::string Values::inJson(std::string_view json) const {
+  return fill(json, [](const Value& value, std::string_view before) {
+    return endsInsideString(before) ? withoutQuotes(jsonText(value.text)) : value.json;
+  });
+}
+
+std::string Values::inBody(std::string_view body, const std::string& contentType) const {
+  const auto is = [type = lowerCase(contentType)](const char* word) { return type.find(word) != std::string::npos; };
+  if (const auto names = namesIn(body); names.size() == 1 && trim(body) == "${" + names[0] + "}") return inText(body);
+  if (is("json")) return inJson(body);
+  if (is("urlencoded")) return fill(body, [](const Value& value, auto) { return percentEncode(value.text); });
+  if (!is("xml")) return inText(body);
+  return fill(body, [](const Value& value, auto) {
+    const g_autofree char* escaped = g_markup_escape_text(validUtf8(value.text).c_str(), -1);
+    return std::string(escaped);
+  });
+}
+
+bool Values::showsAny(std::string_view text, const std::set<std::string>& names) const {
+  const auto shows = [lower = lowerCase(text)](std::string_view value) {
+    value = trim(value);
+    const std::array forms = {std::string(value), percentEncode(value), withoutQuotes(jsonText(value))};
+    return !value.empty() && std::ranges::any_of(forms, [&](const std::string& form) {
+      return lower.find(lowerCase(form)) != std::string::npos;
+    });
+  };
+  return std::ranges::any_of(names, [&](const std::string& name) { return shows(variables_.verbatim(name)); }) ||
+         std::ranges::any_of(saved_, [&](const auto& saved) { return shows(saved.second.text); });
+}
+
+}  // namespace kh::checks::probes

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "base/format/json.h"
+#include "checks/probes/file.h"
+#include "checks/support/variables.h"
+#include "http/url.h"
+
+namespace kh::checks::probes {
+
+/// Those in the text's `${NAME}`s. It throws Failure where one is malformed.
+std::vector<std::string> namesIn(std::string_view text);
+bool isValueName(std::string_view name);
+/// Where a URL of any of the schemes leads. It throws Failure.
+Link linkOf(Scheme scheme, const std::string& url);
+
+/// What `${NAME}` stands for in one attempt at one target: a value that it has saved, or else a variable.
+/// Each function fills a text in, escaped for where it stands, or throws a Failure that repeats no value.
+class Values {
+ public:
+  explicit Values(Variables variables) : variables_(std::move(variables)) {}
+
+  void save(const std::string& name, JsonView value);
+
+  [[nodiscard]] std::string inText(std::string_view text) const;
+  [[nodiscard]] std::string inUrl(std::string_view url) const;
+  [[nodiscard]] std::string inHeader(std::string_view header) const;
+  [[nodiscard]] std::string inJson(std::string_view json) const;
+  [[nodiscard]] std::string inBody(std::string_view body, const std::string& contentType) const;
+
+  /// Whether a server's text holds one of the values of those names, or a saved one.
+  [[nodiscard]] bool showsAny(std::string_view text, const std::set<std::string>& names) const;
+
+ private:
+  struct Value {
+    std::string text;
+    /// As it stands outside quotes in JSON.
+    std::string json;
+  };
+  /// `before` is the text up to the value, filled in.
+  using Escape = std::function<std::string(const Value& value, std::string_view before)>;
+
+  [[nodiscard]] std::string fill(std::string_view text, const Escape& escape) const;
+  [[nodiscard]] Value valueOf(const std::string& name) const;
+
+  Variables variables_;
+  std::map<std::string, Value> saved_;
+};
+
+}  // namespace kh::checks::probes

@@ -1,0 +1,26 @@
+#include "checks/support/system_resolver.h"
+
+#include <netdb.h>
+
+#include <array>
+
+namespace kh::checks {
+
+Lookup askSystemResolver(const std::string& name) {
+  const MonoTime start = std::chrono::steady_clock::now();
+  const addrinfo hints{.ai_socktype = SOCK_STREAM};
+  addrinfo* found = nullptr;
+  const int code = getaddrinfo(name.c_str(), nullptr, &hints, &found);
+  Lookup lookup{.failure = code == 0 ? "" : gai_strerror(code),
+                .absent = code == EAI_NONAME || code == EAI_NODATA,
+                .took = std::chrono::steady_clock::now() - start};
+  for (const addrinfo* each = found; each != nullptr; each = each->ai_next) {
+    std::array<char, NI_MAXHOST> text{};
+    if (getnameinfo(each->ai_addr, each->ai_addrlen, text.data(), text.size(), nullptr, 0, NI_NUMERICHOST) == 0)
+      lookup.addresses.emplace_back(text.data());
+  }
+  if (found != nullptr) freeaddrinfo(found);
+  return lookup;
+}
+
+}  // namespace kh::checks

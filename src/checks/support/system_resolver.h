@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/format/time.h"
+
+namespace kh::checks {
+
+/// What a resolver says of a name.
+struct Lookup {
+  std::vector<std::string> addresses;
+  /// Why there are none.
+  std::string failure;
+  /// The resolver answered that there are none, as against failing or saying nothing.
+  bool absent = false;
+  Duration took{};
+};
+
+/// As any program would, through the C library. It blocks, and cannot be cancelled.
+Lookup askSystemResolver(const std::string& name);
+
+}  // namespace kh::checks

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <map>
+
+#include "run/model/measurements.h"
+
+namespace kh::cli {
+
+/// By the name to show. Checks with a failing target come first.
+void printMeasurements(const std::multimap<std::string, run::SharedMeasurements>& checks, bool allTargets);
+
+}  // namespace kh::cli

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "cli/manifest_review.h"
+
+namespace kh::cli {
+
+/// Whether a document that is no manifest is meant as probes, and not as settings.
+bool isProbes(const yaml::Node& document);
+/// Whether a ConfigMap's file is meant as probes.
+bool holdsProbes(const yaml::Entry& file);
+std::vector<Finding> reviewProbes(const std::string& text);
+/// With the lines of the manifest that the text stands in.
+std::vector<Finding> reviewEmbeddedProbes(const yaml::Node& text);
+
+}  // namespace kh::cli

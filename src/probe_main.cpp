@@ -1,0 +1,70 @@
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+#include <map>
+
+#include "base/async/blocking_steps.h"
+#include "checks/curl/catalog.h"
+#include "checks/support/reporting.h"
+
+namespace {
+
+using namespace kh;
+using namespace kh::checks;
+
+/// These checks leave nothing to clean up, and one that was told to stop has learnt nothing to report.
+void stop(int /*signal*/) {
+  constexpr std::string_view kLine = "FAILED: stopped by a signal\n";
+  [[maybe_unused]] const ssize_t written = write(STDOUT_FILENO, kLine.data(), kLine.size());
+  _exit(1);
+}
+
+void prepareProcess() {
+  for (const int signal : {SIGTERM, SIGINT}) static_cast<void>(std::signal(signal, stop));
+  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+  // Each target that hangs holds a descriptor or three.
+  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+  }
+}
+
+HttpResponse post(curl::Transfers& transfers, const Link& link, const HttpRequest& request) {
+  transfers.limit(request.timeout + 1s);
+  const curl::Answer answer = transfers.await("reporting to " + link.shown, {.link = link,
+                                                                             .method = request.method,
+                                                                             .headers = request.headers,
+                                                                             .body = request.body,
+                                                                             .timeout = request.timeout,
+                                                                             .usesProxy = false,
+                                                                             .keepsBody = true,
+                                                                             .largestBodyMiB = 1});
+  return {.status = answer.failure.empty() ? answer.tally.status : 0, .body = answer.body, .failure = answer.failure};
+}
+
+int perform(void (*check)(ProbeContext&)) {
+  prepareProcess();
+  ProbeContext context{.variables = Variables(processEnvironment())};
+  context.transfers.limit(timeToWork(context.variables));
+  try {
+    check(context);
+  } catch (const Failure& failure) {
+    context.fail(failure.what());
+  }
+  return conclude(context.variables, context.report(), std::bind_front(post, std::ref(context.transfers)));
+}
+
+}  // namespace
+
+int main(int count, char** values) try {
+  const std::map<std::string_view, void (*)(ProbeContext&)> checks = {
+      {"http", checkHttp}, {"probes", checkProbes}, {"ssl-expiry", checkSslExpiry}};
+  if (const auto found = checks.find(count == 2 ? values[1] : ""); found != checks.end()) return perform(found->second);
+  std::fputs("This is a part of kuberhealthy. Run: kuberhealthy check http|probes|ssl-expiry\n", stderr);
+  return 2;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "kuberhealthy: internal error: %s\n", error.what());
+  return 1;
+}

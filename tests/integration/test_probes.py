@@ -1,0 +1,224 @@
+"""`kuberhealthy check probes`."""
+
+import json
+import socket
+import threading
+import time
+import urllib.parse
+
+import pytest
+from harness.certificates import Authority
+from harness.commands import errors_of, kuberhealthy, report_of
+from harness.processes import reserve_port
+from harness.servers import serving, silence
+from harness.waiting import stretched
+
+SECRET = 'k"e/y &=#é\\'
+
+
+def probes(*targets, **defaults):
+    return json.dumps({"defaults": defaults, "targets": targets}, ensure_ascii=False)
+
+
+def shop(exchange):
+    path, _, query = exchange.path.partition("?")
+    if path == "/login" and json.loads(exchange.body) == {"key": SECRET, "again": SECRET}:
+        exchange.answer(200, b'{"token": "t o&k", "id": 7}', **{"Set-Cookie": "visit=1"})
+    elif path == "/cart" and exchange.headers["Cookie"] == "visit=1":
+        exchange.answer(200, json.dumps(dict(urllib.parse.parse_qsl(query)) | {"id": 7}).encode())
+    elif path == "/status":
+        exchange.answer(200, json.dumps({"db": {"up": True, "lag": 1.0}, "by": exchange.headers["X-Key"]}).encode())
+    else:
+        exchange.answer(200 if path == "/" else 503, b"Welcome")
+
+
+def test_every_scheme_passes_and_reports_its_numbers(tmp_path):
+    authority = Authority(tmp_path / "authority")
+    with serving(shop, authority.issue(tmp_path / "site", "/CN=site", days=20)) as tls, serving(shop) as port:
+        (tmp_path / "probes.yaml").write_text(f"""
+defaults: {{timeout: 30s, attempts: 2, expect: {{status: 200}}}}
+targets:
+  - {{name: front, url: "https://localhost:{tls}/", expect: {{contains: Welcome, within: 30s, certificateDays: 14}}}}
+  - {{name: api, url: "http://${{API}}/status", expect: {{json: {{/db/up: true, /db/lag: 1}}}}}}
+  - {{name: db, url: "tcp://${{API}}"}}
+  - {{name: mail, url: "tls://localhost:{tls}"}}
+  - {{name: name, url: "dns://localhost", expect: {{contains: 127.0.0.1}}}}
+  - {{name: fenced, url: "tcp://127.0.0.1:{reserve_port()}", expect: {{unreachable: true}}}}
+  - name: checkout
+    steps:
+      - url: "http://${{API}}/login"
+        body: '{{"key": "${{KEY}}", "again": ${{KEY}}}}'
+        save: {{session: /token, id: /id}}
+      - url: "${{BASE}}/cart?session=${{session}}&key=${{KEY}}"
+        expect: {{json: {{/session: "t o&k", /key: "${{KEY}}", /id: "${{id}}"}}}}
+""")
+        places = {"API": f"127.0.0.1:{port}", "BASE": f"http://127.0.0.1:{port}", "KEY": SECRET}
+        report = report_of(
+            "probes", PROBES_FILE=tmp_path / "probes.yaml", SSL_CERT_FILE=authority.certificate, **places
+        )
+
+    assert (report["Errors"], report["Metrics"]["targets_tried"]) == ([], 7)
+    assert all(each["OK"] and each["Metrics"]["duration_seconds"] > 0 for each in report["Targets"].values())
+    front = report["Targets"]["front"]["Metrics"]
+    assert (front["status"], front["certificate_days"], front["attempts"]) == (200, 19, 1)
+    assert all(front[f"{phase}_seconds"] > 0 for phase in ("dns", "connect", "tls", "first_byte"))
+    assert report["Targets"]["mail"]["Metrics"]["certificate_days"] == 19
+
+
+def test_an_error_names_the_target_the_step_and_both_sides_but_no_secret(tmp_path):
+    identity = Authority(tmp_path / "authority").issue(tmp_path / "site", "/CN=site")
+    with serving(shop) as port, serving(shop, identity) as tls, silence() as silent:
+        url = f"http://127.0.0.1:{port}"
+        login = {"url": f"{url}/login", "body": {"key": "${KEY}", "again": "${KEY}"}, "save": {"session": "/token"}}
+        cart = {"url": f"{url}/cart?session=${{session}}", "expect": {"json": {"/session": "x"}}}
+        cases = {
+            "status": ({"url": f"{url}/${{KEY}}"}, f"GET {url}/${{KEY}}: expected status 2xx, got 503"),
+            "text": ({"url": url, "expect": {"contains": "${KEY}"}}, 'contains "${KEY}", got 7 bytes without it'),
+            "json": ({"url": f"{url}/status", "expect": {"json": {"/db/up": False}}}, "false at /db/up, got true"),
+            "no-json": ({"url": url, "expect": {"json": {"/a": None}}}, "expected JSON, got 7 bytes that are not"),
+            "absent": ({"url": f"{url}/status", "expect": {"json": {"/a": None}}}, "null at /a, got nothing there"),
+            "echo": (
+                {"url": f"{url}/status", "headers": {"X-Key": "${TOKEN}"}, "expect": {"json": {"/by": "x"}}},
+                "got another value",
+            ),
+            "steps": ({"steps": [login, cart]}, f'step 2, GET {url}/cart: expected "x" at /session, got another value'),
+            "no-cookie": ({"url": f"{url}/cart"}, "got 503"),
+            "not-saved": ({"url": cart["url"]}, "${session} is neither a variable that is set nor a saved value"),
+            "header": ({"url": url, "headers": {"A": "${LINES}"}}, "a header cannot hold a line break, as LINES does"),
+            "slow": ({"url": url, "expect": {"within": "1ns"}}, "expected an answer within 1ns, got it in"),
+            "closed": ({"url": f"tcp://127.0.0.1:{reserve_port()}", "attempts": 2}, "refused (2 attempts)"),
+            "silent": ({"url": f"http://127.0.0.1:{silent}", "timeout": "300ms"}, "no connection within 300ms"),
+            "hole": ({"url": url, "expect": {"unreachable": True}}, "expected it to be unreachable, got a connection"),
+            "stranger": ({"url": f"tls://localhost:{tls}"}, "expected a certificate that verifies, got unable to get"),
+            "old": (
+                {"url": f"https://localhost:{tls}", "insecure": True, "expect": {"certificateDays": 14}},
+                "with 14 days left or more, got one that expires at",
+            ),
+        }
+        fenced = {
+            "name": "fenced",
+            "url": f"tcp://127.0.0.1:{silent}",
+            "timeout": "300ms",
+            "expect": {"unreachable": True},
+        }
+        file = probes(fenced, *({"name": name} | target for name, (target, _) in cases.items()))
+        report = report_of("probes", PROBES=file, KEY=SECRET, TOKEN="hunter2\n", LINES="a\r\nEvil: hunter2")
+
+    errors = dict(error.split(": ", 1) for error in report["Errors"])
+    assert {name: words for name, (_, words) in cases.items() if words not in errors[name]} == {}, errors
+    assert [name for name, each in report["Targets"].items() if each["OK"]] == ["fenced"]
+    assert not any(secret in json.dumps(report, ensure_ascii=False) for secret in ("hunter2", "é", "%C3", "t o&k"))
+
+
+def test_no_answer_from_the_resolver_proves_nothing(tmp_path, needs_root):
+    (tmp_path / "resolv.conf").write_text("nameserver 127.0.0.53\noptions timeout:30\n")
+    fenced = {"name": "fenced", "url": "tcp://vault.test:8200", "expect": {"unreachable": True}}
+    targets = probes(
+        fenced, {"name": "web", "url": "http://web.test"}, {"name": "dns", "url": "dns://a.test"}, timeout="1s"
+    )
+    with socket.socket(type=socket.SOCK_DGRAM) as mute:
+        mute.bind(("127.0.0.53", 53))
+        errors = errors_of("probes", tmp_path, PROBES=targets)
+
+    assert [error.split(": ", 2)[2] for error in errors] == [
+        "cannot tell whether it is unreachable: the resolver failed: no answer within 1s",
+        "expected an answer, but got no answer from the resolver within 1s",
+        "expected an address, got none: no answer within 1s",
+    ]
+
+
+def test_targets_that_hang_hold_up_no_other_and_the_report_beats_the_deadline():
+    over, peers = threading.Event(), []
+
+    def site(exchange):
+        peers.append(exchange.client_address)
+        over.wait() if exchange.path == "/hang" else shop(exchange)
+
+    with serving(site) as port:
+        hanging = [{"name": f"hang{number}", "url": f"http://127.0.0.1:{port}/hang"} for number in range(120)]
+        quick = [{"name": f"quick{number}", "url": f"http://127.0.0.1:{port}/"} for number in range(20)]
+        deadline = int(time.time() + stretched(8))
+        report = report_of("probes", PROBES=probes(*hanging, *quick, timeout="1h"), KH_CHECK_RUN_DEADLINE=deadline)
+        over.set()
+
+    assert {name for name, each in report["Targets"].items() if each["OK"]} == {each["name"] for each in quick}
+    assert report["Errors"][0].endswith("got none before the run's deadline")
+    assert report["Errors"][-1] == "and 21 more errors"
+    assert len(peers) == 140
+
+
+def test_of_very_many_targets_the_failing_ones_are_kept(tmp_path):
+    targets = [{"name": f"t{number}", "url": "dns://127.0.0.1"} for number in range(1200)]
+    (tmp_path / "many").write_text(probes(*targets, {"name": "zz", "url": f"tcp://127.0.0.1:{reserve_port()}"}))
+
+    report = report_of("probes", PROBES_FILE=tmp_path / "many")
+
+    assert (len(report["Targets"]), report["Targets"]["zz"]["OK"], report["Dropped"]) == (1000, False, 201)
+
+
+@pytest.mark.parametrize(
+    "target, words",
+    [
+        ("{name: b, url: 'http://b', expect: {contain: x}}", "did you mean contains?"),
+        ("{name: b, url: 'ftp://b'}", "starts with http://"),
+        ("{name: b, url: b}", "starts with http://"),
+        ("{name: b, url: 'tcp://b'}", "tcp://HOST:PORT"),
+        ("{name: b, url: 'tcp://b:1', expect: {status: 200}}", "status means nothing for tcp://"),
+        ("{name: b, url: 'http://b', expect: {certificateDays: 2}}", "means nothing for http://"),
+        ("{name: b, url: 'http://b', expect: {contains: }}", "contains has no value"),
+        ("{name: b, url: 'http://b', expect: {json: {db/up: true}}}", "not a JSON pointer"),
+        ("{name: b, url: 'http://b', timeout: 5}", "a duration with its unit"),
+        ("{name: b, url: 'http://b/${KEY'}", "after ${ must come a name"),
+        ("{name: b, url: 'http://b', url: 'http://c'}", "given twice"),
+        ("{name: b, steps: []}", "a list of 1 to 50"),
+        ("{name: a, url: 'http://b'}", "is taken, on line 2"),
+        ("{url: 'http://b'}", "needs a name"),
+        ("{name: b}", "needs a url"),
+        ("http://b", "a target must be a map"),
+        ("{name: b, url: ]}", ""),
+    ],
+)
+def test_a_mistake_is_named_by_line_here_and_by_validate(target, words):
+    text = f"targets:\n  - {{name: a, url: 'http://127.0.0.1:1'}}\n  - {target}\n"
+
+    [error] = errors_of("probes", PROBES=text)
+    review = kuberhealthy("validate", "-", stdin=text)
+
+    assert error.startswith("PROBES, line 3: ") and words in error
+    assert (review.code, review.out.split(":3: error: ")[1]) == (1, error.removeprefix("PROBES, line 3: ") + "\n")
+
+
+def test_validate_finds_probes_in_manifests():
+    manifests = """apiVersion: comcast.github.io/v1
+kind: KuberhealthyCheck
+metadata: {name: sites}
+spec:
+  podSpec:
+    containers:
+      - name: check
+        image: kuberhealthy
+        args: [check, probes]
+        env:
+          - name: PROBES
+            value: |
+              targets:
+                - {name: a, ulr: "http://a"}
+---
+kind: ConfigMap
+data:
+  probes.yaml: |
+    targets:
+      - {name: a, url: "http://a", attempts: 0}
+"""
+
+    lines = kuberhealthy("validate", "-", stdin=manifests).out.splitlines()
+
+    assert [line.split(":")[1] for line in lines] == ["14", "20"], lines
+
+
+@pytest.mark.parametrize("encoding, newline", [("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("utf-8", "\n")])
+def test_a_file_is_read_however_it_was_saved(tmp_path, encoding, newline):
+    text = "---\n# café\nx-base: &base {url: 'dns://localhost'}\ntargets:\n- <<: *base  \n  name: café"
+    (tmp_path / "probes").write_text(text, encoding, newline=newline)
+
+    assert list(report_of("probes", PROBES_FILE=tmp_path / "probes")["Targets"]) == ["café"]
