@@ -86,12 +86,14 @@ manifests:
 
 SANITIZE_asan = -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS
 SANITIZE_tsan = -fsanitize=thread
+# A sanitizer's frames are larger, and one test nests JSON as deeply as the API server allows.
+DEEP_STACK = ulimit -S -s 131072
 test-sanitized:
-	$(MAKE) test-unit KH_BUILD=build-asan \
+	$(DEEP_STACK); $(MAKE) test-unit KH_BUILD=build-asan \
 	  CMAKE_FLAGS="-DCMAKE_BUILD_TYPE=None -DKH_TEST_SEEDS=200 '-DCMAKE_CXX_FLAGS=-Og -g1 $(SANITIZE_asan)'"
 
 test-asan test-tsan: test-%:
-	KH_PATIENCE=3 $(MAKE) --keep-going test-unit test-integration KH_BUILD=build-$* KH_BINARY= \
+	$(DEEP_STACK); KH_PATIENCE=3 $(MAKE) --keep-going test-unit test-integration KH_BUILD=build-$* KH_BINARY= \
 	  CMAKE_FLAGS="-DCMAKE_BUILD_TYPE=None -DKH_TEST_SEEDS=10 '-DCMAKE_CXX_FLAGS=-Og -g1 $(SANITIZE_$*)'"
 
 fuzz:

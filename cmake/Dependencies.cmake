@@ -14,7 +14,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(GLOG REQUIRED IMPORTED_TARGET libglog)
-pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0>=2.66)
+pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0>=2.68)
 pkg_check_modules(CARES REQUIRED IMPORTED_TARGET libcares)
 # Debian's CMake packages for these two demand servers and libraries that we never link.
 find_library(CPPREST cpprest REQUIRED)

@@ -18,7 +18,7 @@ kh_layer(web ABOVE metrics)
 kh_embed(kh_web ${CMAKE_CURRENT_SOURCE_DIR}/web/assets)
 kh_layer(checks ABOVE run USES OpenSSL::SSL PkgConfig::CARES PkgConfig::GLIB CURL::libcurl)
 kh_layer(operator ABOVE masterCalculation khjob khstate healthcheck influx web)
-kh_layer(cli ABOVE operator checks USES CLI11::CLI11)
+kh_layer(cli ABOVE operator checks USES CLI11::CLI11 PkgConfig::GLIB)
 
 add_executable(kuberhealthy main.cpp)
 target_link_libraries(kuberhealthy PRIVATE kh_cli)

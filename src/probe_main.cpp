@@ -59,10 +59,12 @@ int perform(void (*check)(ProbeContext&)) {
 }  // namespace
 
 int main(int count, char** values) try {
-  const std::map<std::string_view, void (*)(ProbeContext&)> checks = {
-      {"http", checkHttp}, {"probes", checkProbes}, {"ssl-expiry", checkSslExpiry}};
+  const std::map<std::string_view, void (*)(ProbeContext&)> checks = {{"http", checkHttp},
+                                                                      {"probes", checkProbes},
+                                                                      {"ssl-expiry", checkSslExpiry},
+                                                                      {"ssl-handshake", checkSslHandshake}};
   if (const auto found = checks.find(count == 2 ? values[1] : ""); found != checks.end()) return perform(found->second);
-  std::fputs("This is a part of kuberhealthy. Run: kuberhealthy check http|probes|ssl-expiry\n", stderr);
+  std::fputs("This is a part of kuberhealthy. Run: kuberhealthy check NAME\n", stderr);
   return 2;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "kuberhealthy: internal error: %s\n", error.what());

@@ -1,10 +1,10 @@
 #include "checks/catalog.h"
-#include "checks/support/network.h"
 #include "checks/support/pod_trouble.h"
 #include "checks/support/test_objects.h"
 #include "checks/support/tolerations.h"
 #include "http/client/blocking.h"
 #include "http/client/rest_client.h"
+#include "http/url.h"
 
 namespace kh::checks {
 namespace {
@@ -26,16 +26,6 @@ struct Plan {
   std::vector<Toleration> tolerations;
 };
 
-/// v2 takes bare numbers, as millicores and MiB.
-JsonObject readResources(const Variables& variables) {
-  const auto quantity = [&](const std::string& name, std::int64_t fallback, const char* unit) {
-    return std::to_string(variables.integer("CHECK_POD_" + name, 0, INT32_MAX, fallback)) + unit;
-  };
-  return JsonObject()
-      .textMap("requests", {{"cpu", quantity("CPU_REQUEST", 15, "m")}, {"memory", quantity("MEM_REQUEST", 20, "Mi")}})
-      .textMap("limits", {{"cpu", quantity("CPU_LIMIT", 75, "m")}, {"memory", quantity("MEM_LIMIT", 75, "Mi")}});
-}
-
 Plan readPlan(const Variables& variables) {
   return {.deployment = {.name = variables.text("CHECK_DEPLOYMENT_NAME", "deployment-deployment")},
           .service = variables.text("CHECK_SERVICE_NAME", "deployment-svc"),
@@ -53,23 +43,20 @@ Plan readPlan(const Variables& variables) {
 JsonObject renderTemplate(const Variables& variables, Plan plan, const TestObjects& objects, const std::string& image,
                           int revision) {
   plan.env["KH_CHECK_REVISION"] = std::to_string(revision);
-  std::vector<JsonObject> env;
-  env.reserve(plan.env.size());
-  for (const auto& [name, value] : plan.env) env.push_back(JsonObject().text("name", name).text("value", value));
   const JsonObject probe =
       JsonObject().object("tcpSocket", JsonObject().integer("port", plan.containerPort)).integer("periodSeconds", 1);
   JsonObject container;
   container.text("name", "deployment-container")
       .text("image", image)
       .text("imagePullPolicy", "IfNotPresent")
-      .objects("env", env)
+      .objects("env", renderVariables(plan.env))
       .objects("ports", {JsonObject().integer("containerPort", plan.containerPort)})
       .object("resources", plan.resources)
       .object("readinessProbe", probe);
   // Another image may need to be root, or to write files.
-  if (objects.isOwnImage(image)) {
+  if (image == objects.ownPod().image) {
     container.texts("args", {"pause", "--port", std::to_string(plan.containerPort)})
-        .object("securityContext", TestObjects::restrictedSecurity());
+        .object("securityContext", objects.ownPod().restrictedSecurity(image));
     plan.nodeSelector.emplace("kubernetes.io/os", "linux");
   }
   std::vector<JsonObject> secrets = objects.pullSecrets();
@@ -133,7 +120,7 @@ void checkDeployment(Context& context) {
   plan.deployment.ns = variables.text("CHECK_NAMESPACE", context.cluster().defaultNamespace());
   TestObjects objects(context, plan.deployment.ns, "deployment " + plan.deployment.name, {kServices, kDeployments});
   const std::string image =
-      variables.has("CHECK_IMAGE") ? variables.text("CHECK_IMAGE") : objects.ownImage("CHECK_IMAGE");
+      variables.has("CHECK_IMAGE") ? variables.text("CHECK_IMAGE") : objects.ownPod().requireImage("CHECK_IMAGE");
 
   objects.create(kDeployments, plan.deployment.name,
                  JsonObject()

@@ -7,6 +7,7 @@ namespace kh::checks {
 namespace {
 
 constexpr kube::Resource kEndpoints{.root = "/api/v1", .plural = "endpoints"};
+constexpr kube::Resource kEndpointSlices{.root = "/apis/discovery.k8s.io/v1", .plural = "endpointslices"};
 
 std::string readName(const Variables& variables) {
   std::string name = variables.text("HOSTNAME");
@@ -17,24 +18,40 @@ std::string readName(const Variables& variables) {
   return name;
 }
 
-std::int64_t dnsPort(JsonView subset) {
-  const JsonView udp = kube::findBy(subset["ports"], "protocol", "UDP");
+std::int64_t dnsPort(JsonView ports) {
+  const JsonView udp = kube::findBy(ports, "protocol", "UDP");
   return udp ? udp["port"].integer() : 53;
 }
 
-/// By `address:port`, what to call each. As in v2, the selector is matched against the labels of Services' Endpoints.
+/// By `address:port`, what to call each. As in v2, the selector is matched against the labels of Services,
+/// which their EndpointSlices and Endpoints carry.
 std::map<std::string, std::string> findServers(Context& context, const std::string& selector) {
   std::map<std::string, std::string> servers;
   const std::string ns = context.variables.text("NAMESPACE", "");
-  context.cluster().forEach({.resource = kEndpoints, .ns = ns, .labelSelector = selector}, [&](JsonView endpoints) {
-    for (const JsonView subset : endpoints["subsets"].items()) {
-      for (const JsonView address : subset["addresses"].items()) {
-        const std::string server = joinHostPort(address["ip"].text(), dnsPort(subset));
-        const std::string& pod = address["targetRef"]["name"].text();
-        servers[server] = pod.empty() ? "the DNS server " + server : join({"the DNS pod", pod, "at", server}, " ");
-      }
+  const auto add = [&servers](const std::string& address, JsonView ports, JsonView endpoint) {
+    const std::string server = joinHostPort(address, dnsPort(ports));
+    const std::string& pod = endpoint["targetRef"]["name"].text();
+    servers[server] = pod.empty() ? "the DNS server " + server : join({"the DNS pod", pod, "at", server}, " ");
+  };
+  const auto takeSlice = [&add](JsonView slice) {
+    for (const JsonView endpoint : slice["endpoints"].items()) {
+      const JsonView ready = endpoint["conditions"]["ready"];
+      const std::vector<std::string> addresses = endpoint["addresses"].texts();
+      if ((!ready || ready.isTrue()) && !addresses.empty() && slice["addressType"].text() != "FQDN")
+        add(addresses.front(), slice["ports"], endpoint);
     }
-  });
+  };
+  const auto takeEndpoints = [&add](JsonView endpoints) {
+    for (const JsonView subset : endpoints["subsets"].items()) {
+      for (const JsonView address : subset["addresses"].items()) add(address["ip"].text(), subset["ports"], address);
+    }
+  };
+  // v2's role has only Endpoints, and those that were made by hand, with no Service, have no slice.
+  const bool maySeeSlices =
+      context.cluster().forEach({.resource = kEndpointSlices, .ns = ns, .labelSelector = selector}, takeSlice, true);
+  if (servers.empty())
+    context.cluster().forEach({.resource = kEndpoints, .ns = ns, .labelSelector = selector}, takeEndpoints,
+                              maySeeSlices);
   if (servers.empty()) {
     throw Failure("no ready DNS pod is behind a Service that matches DNS_POD_SELECTOR " + quote(selector) +
                   (ns.empty() ? "" : " in the namespace " + ns));
@@ -43,20 +60,17 @@ std::map<std::string, std::string> findServers(Context& context, const std::stri
 }
 
 void lookUp(Context& context, const std::string& name, const std::string& server, const std::string& where) {
-  const MonoTime start = context.steps.loop().mono();
-  const auto addresses = resolve(context.steps, name, server);
-  const double count = addresses ? static_cast<double>(addresses->size()) : 0;
+  const Lookup lookup = server.empty() ? resolve(context.steps, name) : resolveOn(context.steps, name, server);
+  const auto count = static_cast<double>(lookup.addresses.size());
   if (server.empty()) {
     context.measure("addresses", count);
   } else {
-    context.addTarget(
-        server, count > 0,
-        {{"addresses", count}, {"duration_seconds", roundedSeconds(context.steps.loop().mono() - start)}});
+    context.addTarget(server, count > 0, {{"addresses", count}, {"duration_seconds", roundedSeconds(lookup.took)}});
   }
-  if (addresses) {
-    Context::say(name + " is " + join(*addresses, ", ") + where);
+  if (count > 0) {
+    Context::say(name + " is " + join(lookup.addresses, ", ") + where);
   } else {
-    context.fail(name + " does not resolve" + where + ": " + addresses.error());
+    context.fail(name + " does not resolve" + where + ": " + lookup.failure);
   }
 }
 

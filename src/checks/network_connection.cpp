@@ -3,6 +3,25 @@
 #include "http/url.h"
 
 namespace kh::checks {
+namespace {
+
+enum class AddressFamily : std::uint8_t { Any, Ipv4, Ipv6 };
+
+Expected<Socket> connectToAny(BlockingSteps& steps, const HostPort& target, const Lookup& lookup, Protocol protocol,
+                              AddressFamily family) {
+  if (lookup.addresses.empty()) return Error{"its name does not resolve: " + lookup.failure};
+  std::vector<std::string> failures;
+  for (const std::string& address : lookup.addresses) {
+    const AddressFamily own = address.find(':') == std::string::npos ? AddressFamily::Ipv4 : AddressFamily::Ipv6;
+    if (family != AddressFamily::Any && family != own) continue;
+    Expected<Socket> connection = connectTo(steps, address, target.port.value_or(0), protocol);
+    if (connection) return connection;
+    failures.push_back(connection.error() + (address == target.host ? "" : " (" + address + ")"));
+  }
+  return Error{failures.empty() ? "it has no address of that family" : join(failures, ", ")};
+}
+
+}  // namespace
 
 void checkNetworkConnection(Context& context) {
   const std::string target = context.variables.text("CONNECTION_TARGET");
@@ -19,7 +38,10 @@ void checkNetworkConnection(Context& context) {
   }
 
   const Protocol protocol = scheme == "udp" ? Protocol::Udp : Protocol::Tcp;
-  const Expected<Socket> connection = connectTo(context.steps, address->host, *address->port, protocol, family);
+  const Lookup lookup = resolve(context.steps, address->host);
+  if (mustBeUnreachable && lookup.addresses.empty() && !lookup.absent)
+    throw Failure("cannot tell whether " + target + " is unreachable, as the resolver failed: " + lookup.failure);
+  const Expected<Socket> connection = connectToAny(context.steps, *address, lookup, protocol, family);
   const std::string reached = protocol == Protocol::Udp ? " does not refuse a datagram" : " can be reached";
   const std::string finding = target + (connection ? reached : " cannot be reached: " + connection.error());
   if (static_cast<bool>(connection) != mustBeUnreachable) {

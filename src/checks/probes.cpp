@@ -26,7 +26,7 @@ void checkProbes(ProbeContext& context) {
   if (!file.mistakes.empty()) return;
 
   const MonoTime start = std::chrono::steady_clock::now();
-  context.transfers.trustCluster();
+  context.transfers.authorities().trustCluster();
   std::deque<probes::Probe> all;
   for (const probes::Target& target : file.targets)
     all.emplace_back(file, target, context.variables, context.transfers);

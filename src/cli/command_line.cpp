@@ -24,9 +24,7 @@ class CommandLine : public Immovable {
     addValidate();
     addCheck();
     addReport();
-    CLI::App* command = app_.add_subcommand("pause", "Wait for SIGTERM. The pods that built-in checks make run this");
-    command->add_option("--port", port_, "Also answer HTTP on this port");
-    command->callback([this] { code_ = pause(port_); });
+    addHelpersOfChecks();
   }
 
   int carryOut(std::vector<std::string> arguments) {
@@ -157,6 +155,20 @@ class CommandLine : public Immovable {
     command->callback([this] { code_ = report(report_); });
   }
 
+  void addHelpersOfChecks() {
+    CLI::App* command = app_.add_subcommand("pause", "Wait for SIGTERM. The pods that built-in checks make run this");
+    command->add_option("--port", port_, "Also answer HTTP on this port");
+    command->callback([this] { code_ = pause(port_); });
+    command = app_.add_subcommand("node-agent", "What the pods of the node-network check run");
+    command->add_option("--port", port_)->required();
+    command->callback([this] { code_ = serveAsNodeAgent(port_.value_or(0)); });
+    command = app_.add_subcommand("volume", "What the pods of the storage check run");
+    command->add_option("verb", volume_.verb)->required()->check(CLI::IsMember({"write", "read"}));
+    command->add_option("file", volume_.file)->required();
+    command->add_option("text", volume_.text)->required();
+    command->callback([this] { code_ = useVolume(volume_); });
+  }
+
   CLI::App app_{"", "kuberhealthy"};
   StatusOptions status_;
   RunOptions run_;
@@ -165,6 +177,7 @@ class CommandLine : public Immovable {
   ValidateOptions validate_;
   std::string check_;
   ReportOptions report_;
+  VolumeOptions volume_;
   std::optional<std::uint16_t> port_;
   int code_ = 0;
 };

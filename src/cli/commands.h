@@ -81,5 +81,15 @@ int report(ReportOptions options);
 
 /// What the pods of the built-in checks run: waits for SIGTERM and, given a port, answers HTTP on it.
 int pause(std::optional<std::uint16_t> port);
+/// What those of `node-network` run.
+int serveAsNodeAgent(std::uint16_t port);
+
+/// What those of `storage` run: writes the text to the file, or reads it back.
+struct VolumeOptions {
+  std::string verb;
+  std::string file;
+  std::string text;
+};
+int useVolume(const VolumeOptions& options);
 
 }  // namespace kh::cli

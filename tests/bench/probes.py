@@ -17,7 +17,8 @@ from harness.waiting import until
 
 ROUNDS = 7
 NGINX = """daemon off; master_process off; pid nginx.pid; events {{ worker_connections 4096; }}
-http {{ access_log off; client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;
+http {{ access_log off; client_body_temp_path .; proxy_temp_path .;
+  fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;
   server {{ listen 127.0.0.1:{port} ssl backlog=4096; ssl_certificate site.crt; ssl_certificate_key site.key;
     ssl_protocols TLSv1.3; ssl_ecdh_curve X25519; location / {{ return 200 'all is well'; }} }} }}
 """

@@ -74,7 +74,7 @@ def test_the_dockerfile_makes_a_small_image(scratch, debian, runs_a_check, tmp_p
     root = Path(run(*buildah, "mount", run(*buildah, "from", "--pull-never", "built")))
     files = [each for each in root.rglob("*") if each.is_file() and not each.is_symlink()]
     assert sum(each.stat().st_size for each in files) < 40e6
-    assert {each.name for each in files if ".so" not in each.name} == {
+    assert {each.name for each in files if ".so" not in each.name and "zoneinfo" not in each.parts} == {
         "kuberhealthy",
         "kuberhealthy-probe",
         "ca-certificates.crt",

@@ -2,9 +2,12 @@
 
 import json
 import shlex
+import uuid
 
-from e2e.cluster import NAMESPACE
+from e2e.cluster import NAMESPACE, Cluster
 from harness.api import Json
+
+MADE = "--selector=kuberhealthy.io/made-by-check"
 
 
 def report(*errors: str, with_uuid: bool = True) -> str:
@@ -33,3 +36,24 @@ def check(name: str, script: str, image: str = "busybox:stable", interval: str =
             "podSpec": {"securityContext": security, "containers": [container]},
         },
     }
+
+
+def made(cluster: Cluster) -> list[Json]:
+    """What built-in checks have made and not removed."""
+    return cluster.get("daemonsets,deployments,jobs,persistentvolumeclaims,services,pods", MADE)["items"]
+
+
+def variant(
+    cluster: Cluster, of: str, timeout: str = "5m", args: list[str] | None = None, node: str = "", **variables: str
+) -> str:
+    """Adds a copy of one of the chart's checks, with other variables, and returns its name."""
+    spec = cluster.get("khcheck", of)["spec"] | {"timeout": timeout}
+    container = spec["podSpec"]["containers"][0]
+    container["args"] = args or container["args"]
+    container["env"] = [each for each in container.get("env") or [] if each["name"] not in variables]
+    container["env"] += [{"name": name, "value": value} for name, value in variables.items()]
+    if node:
+        spec["podSpec"]["nodeSelector"] = {"kubernetes.io/hostname": node}
+    name = f"{of}-{uuid.uuid4().hex[:5]}"
+    cluster.apply(check(name, "") | {"spec": spec})
+    return name

@@ -1,4 +1,4 @@
-"""The real one-node cluster of scripts/cluster, and the operator that is deployed on it. Needs root."""
+"""The real cluster of scripts/cluster, and the operator that is deployed on it. Needs root."""
 
 import contextlib
 import json
@@ -59,14 +59,14 @@ class Cluster:
 
 
 @contextlib.contextmanager
-def running_cluster() -> Iterator[Cluster]:
+def running_cluster(nodes: int = 1) -> Iterator[Cluster]:
     # Not in /tmp, which may be memory or unable to hold overlay mounts.
     env = os.environ | {"KH_CLUSTER": f"/var/tmp/kuberhealthy-e2e-{uuid.uuid4().hex[:8]}"}
     # It acts when its input closes, so the cluster is removed even if this process is killed.
     remover = ["sh", "-c", 'read -r _; exec "$0" down', SCRIPT]
     with subprocess.Popen(remover, env=env, stdin=subprocess.PIPE, start_new_session=True) as removal:
         cluster = Cluster(env)
-        cluster.call("up")
+        cluster.call("up", "--nodes", str(nodes))
         cluster.call("image", operator_binary())
         yield cluster
     assert removal.returncode == 0, f"the cluster in {env['KH_CLUSTER']} could not be removed"

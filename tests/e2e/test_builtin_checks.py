@@ -1,13 +1,12 @@
 """The built-in checks as the chart installs them: on a healthy node, and with what each watches broken."""
 
-import copy
-import uuid
-
 import pytest
-from e2e.checks import check
+from e2e.checks import MADE, check, made, variant
 from e2e.cluster import NAMESPACE, WAIT_SECONDS
 from harness.chart import IMAGE
+from harness.tools import ROOT
 from harness.waiting import duration, until
+from harness.web import request
 
 VALUES = {
     "builtinChecks": True,
@@ -19,26 +18,13 @@ VALUES = {
         "networkConnection": {"enabled": True, "extraEnvs": {"CONNECTION_TARGET": "tcp://kubernetes.default:443"}},
         "podRestarts": {"enabled": True},
         "podStatus": {"enabled": True, "allNamespaces": True},
+        "resourceQuota": {"enabled": True},
+        "cronJob": {"enabled": True},
+        "namespacePod": {"enabled": True},
+        "sslHandshake": {"enabled": True},
     },
 }
 ABSENT = "localhost/absent:1"
-MADE = "--selector=kuberhealthy.io/made-by-check"
-
-
-def made(cluster):
-    return cluster.get("daemonsets,deployments,services,pods", MADE)["items"]
-
-
-def variant(cluster, of, timeout="5m", args=None, **variables):
-    """Adds a copy of one of the chart's checks, with other variables, and returns its name."""
-    spec = copy.deepcopy(cluster.get("khcheck", of)["spec"]) | {"timeout": timeout}
-    container = spec["podSpec"]["containers"][0]
-    container["args"] = args or container["args"]
-    container["env"] = [each for each in container["env"] if each["name"] not in variables]
-    container["env"] += [{"name": name, "value": value} for name, value in variables.items()]
-    name = f"{of}-{uuid.uuid4().hex[:5]}"
-    cluster.apply(check(name, "") | {"spec": spec})
-    return name
 
 
 def pod(name, script, image="busybox:stable"):
@@ -50,7 +36,7 @@ def test_each_passes_on_a_healthy_cluster_and_leaves_nothing(cluster, operator):
     names = [each["metadata"]["name"] for each in cluster.get("khchecks")["items"]]
 
     assert {name: operator.result(name)["Errors"] for name in names} == dict.fromkeys(names, [])
-    assert len(names) == 7
+    assert len(names) == 11
     assert made(cluster) == []
     assert "rolling to" in cluster.kubectl("logs", "--selector=kuberhealthy-check-name=deployment", "--tail=-1")
 
@@ -112,6 +98,13 @@ def test_workloads_go_on_sigterm_and_after_a_kill_but_never_another_owners(clust
     [error] = operator.result(variant(cluster, "deployment", CHECK_SERVICE_NAME="theirs"))["Errors"]
     assert "one exists that this check did not make" in error
     cluster.kubectl("delete", "service", "theirs")
+
+
+def test_the_example_of_probes_passes(cluster, operator):
+    cluster.kubectl("apply", f"--filename={ROOT}/deploy/examples/built-in/probes.yaml")
+
+    assert operator.result("probes")["Errors"] == []
+    until("it is shown", lambda: request(operator.port, "GET", "/metrics").text.count('target="api-server"}') > 5)
 
 
 def test_a_script_can_report_with_the_binary(cluster, operator):

@@ -16,6 +16,10 @@ Json = dict[str, Any]
 _GROUPS = {
     "comcast.github.io/v1": ("khchecks", "khjobs", "khstates"),
     "kuberhealthy.github.io/v2": ("healthchecks",),
+    "apps/v1": ("daemonsets",),
+    "batch/v1": ("cronjobs", "jobs"),
+    "discovery.k8s.io/v1": ("endpointslices",),
+    "storage.k8s.io/v1": ("storageclasses",),
     "coordination.k8s.io/v1": ("leases",),
     "apiextensions.k8s.io/v1": ("customresourcedefinitions",),
     "admissionregistration.k8s.io/v1": ("validatingadmissionpolicies", "validatingadmissionpolicybindings"),

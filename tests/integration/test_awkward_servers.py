@@ -66,6 +66,7 @@ PACKED = gzip.compress(b"Welcome")
         (b"HTTP/1.1 103 Early Hints\r\nLink: </a>\r\n\r\nHTTP/1.1 200 OK\r\nContent-Length: 7\r\n\r\nWelcome", ""),
         (b"HTTP/1.1 200 OK\r\nContent-Encoding: gzip\r\nContent-Length: %d\r\n\r\n%b" % (len(PACKED), PACKED), ""),
         (b"HTTP/1.1 200\r\nTransfer-Encoding: chunked\r\n\r\n3;a=b\r\nWel\r\n4\r\ncome\r\n0\r\nTrailer: x\r\n\r\n", ""),
+        (b"HTTP/1.1 200 OK\r\nContent-Encoding: UTF-8\r\nContent-Length: 7\r\n\r\nWelcome", ""),
         (b"HTTP/1.1 200 OK\r\nContent-Length: 70\r\n\r\nWelcome", "63 bytes remaining"),
         (b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n7\r\nWelcome\r\n", "outstanding read data"),
         (b"HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 500 No\r\nContent-Length: 7\r\n\r\nWelcome", "status is 500"),
@@ -135,7 +136,7 @@ def test_weak_servers_are_reached(tmp_path, authority, identity):
         subprocess.run([find_tool("openssl"), *map(str, args)], check=True, capture_output=True)
 
     rsa = type(identity)(tmp_path / "rsa.crt", tmp_path / "rsa.key")
-    openssl("dhparam", "-out", tmp_path / "dh", 512)
+    openssl("dhparam", "-out", tmp_path / "dh", 1024)
     subject = ("-subj", "/CN=site", "-addext", f"subjectAltName={LOOPBACK}", *authority.signer())
     openssl("req", "-x509", "-newkey", "rsa:2048", "-nodes", *subject, "-keyout", rsa.key, "-out", rsa.certificate)
 

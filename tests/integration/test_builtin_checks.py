@@ -111,6 +111,18 @@ def test_a_certificate_must_verify_and_last(tmp_path):
         assert errors(plain)[0].startswith(f"localhost:{plain} cannot be reached: the TLS handshake failed")
 
 
+def test_a_handshake_verifies_against_the_given_authority_alone(tmp_path):
+    def errors(**variables):
+        return errors_of("ssl-handshake", DOMAIN_NAME="localhost", PORT=port, SELF_SIGNED="true", **variables)
+
+    own, other = Authority(tmp_path / "own"), Authority(tmp_path / "other")
+    with serving(site, own.issue(tmp_path / "site", "/CN=site")) as port:
+        assert errors(CA_FILE=own.certificate) == errors(SSL_CERT_FILE=own.certificate) == []
+        assert "does not verify" in errors()[0]
+        assert "does not verify" in errors(CA_FILE=other.certificate, SSL_CERT_FILE=own.certificate)[0]
+        assert "no certificate in PEM form" in errors(CA_FILE=tmp_path / "own.key")[0]
+
+
 def test_checks_report_their_numbers(tmp_path):
     authority = Authority(tmp_path / "authority")
     with serving(site, authority.issue(tmp_path / "site", "/CN=site", days=10)) as port:

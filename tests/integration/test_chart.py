@@ -1,6 +1,7 @@
 """The chart, and the manifests that are made from it."""
 
 import base64
+import json
 import shutil
 import subprocess
 
@@ -87,20 +88,22 @@ def test_v2s_values_reach_the_objects():
 def test_the_api_server_takes_every_object_and_every_pod_as_restricted(lab, builtin):
     restricted = {"labels": {"pod-security.kubernetes.io/enforce": "restricted"}}
     lab.api.patch("namespaces", "", lab.namespace, {"metadata": restricted})
-    values = {"check": ALL_CHECKS, "builtinChecks": builtin, "tls": {"secretName": "tls"}, "nameOverride": "probe"}
+    more = ("nodeNetwork", "resourceQuota", "cronJob", "namespacePod", "sslHandshake")
+    checks = ALL_CHECKS | dict.fromkeys(more, {"enabled": True})
+    values = {"check": checks, "builtinChecks": builtin, "tls": {"secretName": "tls"}, "nameOverride": "probe"}
     objects = render(values | {"influx": {"enabled": True, "url": "http://i", "database": "d", "password": "p"}})
     pods = [operator_pod(objects), *checker_pods(objects).values()]
     for number, pod in enumerate(pods):
         metadata = {"name": f"pod-{number}", "namespace": "kuberhealthy"}
         spec = pod | {"serviceAccountName": "default"}
         objects.append({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec})
-    text = yaml.safe_dump_all(objects).replace("namespace: kuberhealthy", f"namespace: {lab.namespace}")
+    text = "".join(map(json.dumps, objects)).replace('"namespace": "kuberhealthy"', f'"namespace": "{lab.namespace}"')
 
     command = [find_tool("kubectl"), f"--kubeconfig={lab.admin_kubeconfig()}", f"--cache-dir={lab.folder}"]
     done = subprocess.run([*command, "create", "--dry-run=server", "-f-"], input=text, capture_output=True, text=True)
 
     assert (done.returncode, done.stderr) == (0, "")
-    assert [pod["containers"][0]["image"] for pod in pods].count(IMAGE) == (8 if builtin else 1)
+    assert [pod["containers"][0]["image"] for pod in pods].count(IMAGE) == (14 if builtin else 2)
 
 
 def test_values_as_people_write_them_render_as_v2s_chart_does():

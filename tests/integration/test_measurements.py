@@ -99,7 +99,8 @@ def test_the_most_that_is_kept_is_stored_and_served(lab):
 
 def test_a_result_is_stored_where_its_numbers_are_refused(lab):
     replica = lab.start()
-    small = f"!has(object.metadata.annotations) || !('{ANNOTATION}' in object.metadata.annotations) || size(object.metadata.annotations['{ANNOTATION}']) < 100"
+    annotations = "object.metadata.annotations"
+    small = f"!has({annotations}) || {annotations}.all(key, key != '{ANNOTATION}' || size({annotations}[key]) < 100)"
     with khstates_refused(lab, lab.namespace, unless=f"object.metadata.name != 'trial' && ({small})"):
         lab.add_check("shop", measures(SHOP))
 

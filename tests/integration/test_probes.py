@@ -1,7 +1,9 @@
 """`kuberhealthy check probes`."""
 
+import contextlib
 import json
 import socket
+import struct
 import threading
 import time
 import urllib.parse
@@ -27,7 +29,8 @@ def shop(exchange):
     elif path == "/cart" and exchange.headers["Cookie"] == "visit=1":
         exchange.answer(200, json.dumps(dict(urllib.parse.parse_qsl(query)) | {"id": 7}).encode())
     elif path == "/status":
-        exchange.answer(200, json.dumps({"db": {"up": True, "lag": 1.0}, "by": exchange.headers["X-Key"]}).encode())
+        echo = {"by": exchange.headers["X-Key"], "as": exchange.headers["Authorization"]}
+        exchange.answer(200, json.dumps({"db": {"up": True, "lag": 1.0}} | echo).encode())
     else:
         exchange.answer(200 if path == "/" else 503, b"Welcome")
 
@@ -36,7 +39,7 @@ def test_every_scheme_passes_and_reports_its_numbers(tmp_path):
     authority = Authority(tmp_path / "authority")
     with serving(shop, authority.issue(tmp_path / "site", "/CN=site", days=20)) as tls, serving(shop) as port:
         (tmp_path / "probes.yaml").write_text(f"""
-defaults: {{timeout: 30s, attempts: 2, expect: {{status: 200}}}}
+defaults: {{timeout: 30s, attempts: 2, expect: {{status: 200, certificateDays: 1}}}}
 targets:
   - {{name: front, url: "https://localhost:{tls}/", expect: {{contains: Welcome, within: 30s, certificateDays: 14}}}}
   - {{name: api, url: "http://${{API}}/status", expect: {{json: {{/db/up: true, /db/lag: 1}}}}}}
@@ -50,7 +53,7 @@ targets:
         body: '{{"key": "${{KEY}}", "again": ${{KEY}}}}'
         save: {{session: /token, id: /id}}
       - url: "${{BASE}}/cart?session=${{session}}&key=${{KEY}}"
-        expect: {{json: {{/session: "t o&k", /key: "${{KEY}}", /id: "${{id}}"}}}}
+        expect: {{certificateDays: 0, json: {{/session: "t o&k", /key: "${{KEY}}", /id: "${{id}}"}}}}
 """)
         places = {"API": f"127.0.0.1:{port}", "BASE": f"http://127.0.0.1:{port}", "KEY": SECRET}
         report = report_of(
@@ -82,6 +85,15 @@ def test_an_error_names_the_target_the_step_and_both_sides_but_no_secret(tmp_pat
                 "got another value",
             ),
             "steps": ({"steps": [login, cart]}, f'step 2, GET {url}/cart: expected "x" at /session, got another value'),
+            "word": (
+                {"url": f"{url}/status", "headers": {"X-Key": "Degraded"}, "expect": {"json": {"/by": "x"}}},
+                'got "Degraded"',
+            ),
+            "encoded": (
+                {"url": f"http://me:${{TOKEN}}@127.0.0.1:{port}/status", "expect": {"json": {"/as": "x"}}},
+                f'GET {url}/status: expected "x" at /as, got another value',
+            ),
+            "plain": ({"url": "${BASE}", "expect": {"certificateDays": 1}}, "expected a certificate, got none"),
             "no-cookie": ({"url": f"{url}/cart"}, "got 503"),
             "not-saved": ({"url": cart["url"]}, "${session} is neither a variable that is set nor a saved value"),
             "header": ({"url": url, "headers": {"A": "${LINES}"}}, "a header cannot hold a line break, as LINES does"),
@@ -102,12 +114,29 @@ def test_an_error_names_the_target_the_step_and_both_sides_but_no_secret(tmp_pat
             "expect": {"unreachable": True},
         }
         file = probes(fenced, *({"name": name} | target for name, (target, _) in cases.items()))
-        report = report_of("probes", PROBES=file, KEY=SECRET, TOKEN="hunter2\n", LINES="a\r\nEvil: hunter2")
+        report = report_of("probes", PROBES=file, KEY=SECRET, TOKEN="hunter2\n", LINES="a\r\nEvil: hunter2", BASE=url)
 
     errors = dict(error.split(": ", 1) for error in report["Errors"])
     assert {name: words for name, (_, words) in cases.items() if words not in errors[name]} == {}, errors
     assert [name for name, each in report["Targets"].items() if each["OK"]] == ["fenced"]
     assert not any(secret in json.dumps(report, ensure_ascii=False) for secret in ("hunter2", "é", "%C3", "t o&k"))
+
+
+def test_a_port_that_resets_each_connection_is_reachable():
+    def reset_each():
+        with contextlib.suppress(OSError):
+            while True:
+                with listener.accept()[0] as client:
+                    client.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+
+    with socket.create_server(("127.0.0.1", 0), backlog=128) as listener:
+        threading.Thread(target=reset_each, daemon=True).start()
+        targets = [
+            {"name": f"t{number}", "url": f"tcp://127.0.0.1:{listener.getsockname()[1]}"} for number in range(50)
+        ]
+
+        assert errors_of("probes", PROBES=probes(*targets)) == []
+        assert len(errors_of("probes", PROBES=probes(*targets, expect={"unreachable": True}))) == 50
 
 
 def test_no_answer_from_the_resolver_proves_nothing(tmp_path, needs_root):

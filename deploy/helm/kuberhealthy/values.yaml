@@ -237,7 +237,46 @@ check:
     image: {registry: docker.io, repository: kuberhealthy/pod-status-check, tag: v1.3.0}
     resources:
       requests: {cpu: 10m, memory: 50Mi}
-  # It has no built-in form, so it always uses this image.
+  # It is always the built-in one.
+  nodeNetwork:
+    enabled: false
+    runInterval: 15m
+    timeout: 12m
+    resources:
+      requests: {cpu: 10m, memory: 50Mi}
+  resourceQuota:
+    enabled: false
+    runInterval: 1h
+    timeout: 2m
+    image: {registry: docker.io, repository: kuberhealthy/resource-quota-check, tag: v1.3.1}
+    resources:
+      requests: {cpu: 15m, memory: 30Mi}
+  cronJob:
+    enabled: false
+    runInterval: 5m
+    timeout: 10m
+    allNamespaces: false
+    image: {registry: docker.io, repository: kuberhealthy/cronjob-checker, tag: v2.1.1}
+    resources:
+      requests: {cpu: 15m, memory: 30Mi}
+  namespacePod:
+    enabled: false
+    runInterval: 1h
+    timeout: 10m
+    image: {registry: docker.io, repository: kuberhealthy/namespace-pod-check, tag: v1.1.1}
+    resources:
+      requests: {cpu: 15m, memory: 30Mi}
+  sslHandshake:
+    enabled: false
+    runInterval: 5m
+    timeout: 10m
+    image: {registry: docker.io, repository: kuberhealthy/ssl-handshake-check, tag: v3.2.1}
+    extraEnvs:
+      DOMAIN_NAME: kubernetes.default.svc
+      PORT: "443"
+      SELF_SIGNED: "true"
+    resources:
+      requests: {cpu: 10m, memory: 30Mi}
   storage:
     enabled: false
     runInterval: 5m
@@ -245,8 +284,5 @@ check:
     # One check for each. "" is the default storage class.
     storageClass: [""]
     image: {registry: docker.io, repository: chrishirsch/kuberhealthy-storage-check, tag: v0.0.1}
-    extraEnvs:
-      CHECK_STORAGE_IMAGE: bitnami/nginx:1.19
-      CHECK_STORAGE_INIT_IMAGE: bitnami/nginx:1.19
     resources:
       requests: {cpu: 10m, memory: 50Mi}

@@ -54,11 +54,14 @@ std::uint64_t readRange(std::string_view text, const Field& field) {
   const std::string_view range = text.substr(0, slash);
   const std::size_t dash = range.find('-');
   const std::optional<std::int64_t> first = isAny(range) ? field.lowest : readValue(range.substr(0, dash), field);
-  std::optional<std::int64_t> last = isAny(range) || stepped ? field.highest : first;
+  // Sunday may be written as 7, but a week ends on Saturday.
+  const std::int64_t end = field.highest == 7 ? 6 : field.highest;
+  std::optional<std::int64_t> last = isAny(range) || stepped ? std::max(end, first.value_or(0)) : first;
   if (dash != std::string_view::npos) last = readValue(range.substr(dash + 1), field);
-  if (!first || !last || step < 1 || step > field.highest + 1) return 0;
+  if (!first || !last || step < 1) return 0;
   std::uint64_t bits = 0;
-  for (std::int64_t value = *first; value <= *last; value += step) bits |= std::uint64_t{1} << value;
+  for (std::int64_t value = *first; value <= *last; value += std::min(step, field.highest + 1))
+    bits |= std::uint64_t{1} << value;
   return bits;
 }
 
@@ -79,7 +82,7 @@ Expected<std::uint64_t> readField(std::string_view text, const Field& field) {
 
 }  // namespace
 
-Expected<Cron> Cron::parse(std::string_view text) {
+Expected<Cron> Cron::parse(std::string_view text, TimeZone zone) {
   std::string line = lowerCase(trim(text));
   std::ranges::replace(line, '\t', ' ');
   for (const auto& [shorthand, meaning] : kShorthands) {
@@ -87,9 +90,10 @@ Expected<Cron> Cron::parse(std::string_view text) {
   }
   const std::vector<std::string> parts = splitList(line, ' ');
   if (parts.size() != kFields.size()) {
-    return Error{"expected five fields (minute, hour, day of month, month, day of week), in UTC"};
+    return Error{"expected five fields (minute, hour, day of month, month, day of week)"};
   }
   Cron cron;
+  cron.zone_ = std::move(zone);
   const std::array targets = {&cron.minutes_, &cron.hours_, &cron.days_, &cron.months_, &cron.weekdays_};
   for (std::size_t index = 0; index < kFields.size(); ++index) {
     const Expected<std::uint64_t> bits = readField(parts[index], kFields.at(index));
@@ -120,6 +124,25 @@ bool Cron::everComes() const {
 }
 
 WallTime Cron::next(WallTime time) const {
+  // For a schedule whose only minute the clocks skip every year.
+  const WallTime giveUp = time + std::chrono::days(9 * 366);
+  // A day at a time, in which the clocks change at most once.
+  for (time = std::chrono::floor<std::chrono::minutes>(time); time < giveUp;) {
+    const std::chrono::seconds offset = zone_.offsetAt(time + 1min);
+    const WallTime due = nextInUtc(time + offset) - offset;
+    const WallTime end = std::min(due, time + 24h);
+    if (zone_.offsetAt(end) != offset) {
+      while (zone_.offsetAt(time + 1min) == offset) time += 1min;
+    } else if (end == due || zone_.isUtc()) {
+      return due;
+    } else {
+      time = end;
+    }
+  }
+  return giveUp;
+}
+
+WallTime Cron::nextInUtc(WallTime time) const {
   const auto earliest = std::chrono::floor<std::chrono::minutes>(time) + 1min;
   for (auto day = std::chrono::floor<std::chrono::days>(earliest);; day += std::chrono::days(1)) {
     if (!includes(day)) continue;

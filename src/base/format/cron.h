@@ -4,22 +4,25 @@
 #include <string_view>
 
 #include "base/expected.h"
-#include "base/format/time.h"
+#include "base/format/time_zone.h"
 
 namespace kh {
 
-/// A five-field cron schedule in UTC, as a CronJob reads it.
+/// A five-field cron schedule, as a CronJob reads it.
 class Cron {
  public:
   /// Refuses a schedule that never comes, such as the 30th of February.
-  static Expected<Cron> parse(std::string_view text);
-  /// The first scheduled minute later than `time`.
+  static Expected<Cron> parse(std::string_view text, TimeZone zone = {});
+  /// The first scheduled minute later than `time`. One that the zone's clocks skip does not come, and one that they
+  /// repeat comes twice.
   [[nodiscard]] WallTime next(WallTime time) const;
 
  private:
+  [[nodiscard]] WallTime nextInUtc(WallTime time) const;
   [[nodiscard]] bool includes(std::chrono::sys_days day) const;
   [[nodiscard]] bool everComes() const;
 
+  TimeZone zone_;
   /// Bit n is set if the field allows the value n.
   std::uint64_t minutes_ = 0;
   std::uint64_t hours_ = 0;

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <filesystem>
 
+#include "base/async/blocking_steps.h"
 #include "base/files.h"
 #include "checks/support/findings.h"
 
@@ -65,6 +66,13 @@ Authorities::Authorities() : store_(X509_STORE_new(), X509_STORE_free) {
 
 void Authorities::trustCluster() {
   if (std::error_code missing; std::filesystem::exists(kClusterAuthority, missing)) read(kClusterAuthority);
+}
+
+void Authorities::trustOnly(const std::string& path) {
+  store_.reset(X509_STORE_new(), X509_STORE_free);
+  unparsed_.clear();
+  read(path);
+  if (unparsed_.empty()) throw Failure("no certificate in PEM form can be read from " + quote(path));
 }
 
 void Authorities::read(const std::string& path) {

@@ -19,6 +19,8 @@ class Authorities {
 
   /// Adds the cluster's own, in a pod that has it.
   void trustCluster();
+  /// In place of all others. It throws Failure unless the file has some.
+  void trustOnly(const std::string& path);
   /// Judges what a server presented, and leaves the verdict in it.
   Certificate verify(X509_STORE_CTX* presented, const std::string& host);
 

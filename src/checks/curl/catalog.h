@@ -15,5 +15,6 @@ struct ProbeContext : Findings {
 void checkHttp(ProbeContext& context);
 void checkProbes(ProbeContext& context);
 void checkSslExpiry(ProbeContext& context);
+void checkSslHandshake(ProbeContext& context);
 
 }  // namespace kh::checks

@@ -15,7 +15,7 @@ long inMilliseconds(Duration time) {
 
 /// As against our own trouble, such as having no descriptor left.
 bool comesFromNetwork(int error) {
-  constexpr std::array kErrors = {ECONNREFUSED, ECONNRESET, ETIMEDOUT, EHOSTUNREACH, ENETUNREACH, EPERM, EACCES};
+  constexpr std::array kErrors = {ECONNREFUSED, ETIMEDOUT, EHOSTUNREACH, ENETUNREACH, EPERM, EACCES};
   return std::ranges::count(kErrors, error) > 0;
 }
 
@@ -92,6 +92,7 @@ void Hop::configure(SSL_CTX* context) {
   enter(Phase::Handshake);
   // A check asks whether a server answers, however old it is.
   SSL_CTX_set_security_level(context, 0);
+  SSL_CTX_set_cipher_list(context, "DEFAULT");
   SSL_CTX_set_min_proto_version(context, TLS1_VERSION);
   SSL_CTX_set_options(context, SSL_OP_LEGACY_SERVER_CONNECT | SSL_OP_IGNORE_UNEXPECTED_EOF);
   // In the order of browsers and Go, which is also the cheapest.
@@ -136,12 +137,30 @@ void Hop::setUpHttp() {
     if (!request_.headers.contains(name)) add(name + ":");
   }
   set(CURLOPT_HTTPHEADER, headers_.get());
-  if (request_.keepsBody || !request_.wantedText.empty()) set(CURLOPT_ACCEPT_ENCODING, "");
+  set(CURLOPT_PATH_AS_IS, 1L);
+  if (request_.keepsBody || !request_.wantedText.empty()) decodeBody();
   answer_.foundText = request_.wantedText.empty();
   set(CURLOPT_WRITEDATA, this);
   set(
       CURLOPT_WRITEFUNCTION, +[](char* bytes, std::size_t /*one*/, std::size_t size, void* self) {
         return static_cast<Hop*>(self)->take({bytes, size}) ? size : 0;
+      });
+}
+
+void Hop::decodeBody() {
+  set(CURLOPT_ACCEPT_ENCODING, "");
+  set(CURLOPT_HEADERDATA, this);
+  set(
+      CURLOPT_HEADERFUNCTION, +[](char* bytes, std::size_t /*one*/, std::size_t size, void* self) {
+        // Some servers name a character set there, and send the body as it is.
+        const std::string line = lowerCase({bytes, size});
+        const auto names = [&line](const char* coding) {
+          return line.find(coding, line.find(':')) != std::string::npos;
+        };
+        if (line.starts_with("content-encoding:") &&
+            std::ranges::none_of(std::array{"gzip", "deflate", "br", "zstd"}, names))
+          static_cast<Hop*>(self)->set(CURLOPT_HTTP_CONTENT_DECODING, 0L);
+        return size;
       });
 }
 
@@ -158,6 +177,10 @@ bool Hop::take(std::string_view piece) {
 
 Answer Hop::finish(CURLcode result) {
   Tally& tally = answer_.tally;
+  long systemError = 0;
+  curl_easy_getinfo(handle(), CURLINFO_OS_ERRNO, &systemError);
+  // Only a connection that was made can be reset.
+  if (request_.depth == Depth::Connect && (systemError == ECONNRESET || systemError == EPIPE)) result = CURLE_OK;
   // A server asks for ours only once it has signed for its own, which is all that a Handshake is after.
   if (request_.depth == Depth::Handshake && result != CURLE_OPERATION_TIMEDOUT && wantsOurCertificate_ &&
       tally.certificate) {
@@ -166,11 +189,9 @@ Answer Hop::finish(CURLcode result) {
   if (result == CURLE_OK) enter(Phase::Answer);
   tally.total = std::chrono::steady_clock::now() - began_;
   long status = 0;
-  long systemError = 0;
   curl_off_t ready = 0;
   curl_off_t firstByte = 0;
   curl_easy_getinfo(handle(), CURLINFO_RESPONSE_CODE, &status);
-  curl_easy_getinfo(handle(), CURLINFO_OS_ERRNO, &systemError);
   curl_easy_getinfo(handle(), CURLINFO_PRETRANSFER_TIME_T, &ready);
   curl_easy_getinfo(handle(), CURLINFO_STARTTRANSFER_TIME_T, &firstByte);
   tally.status = static_cast<int>(status);

@@ -31,6 +31,7 @@ class Hop : public Immovable {
   }
   void setUpTls();
   void setUpHttp();
+  void decodeBody();
   void followPhases();
   void enter(Phase phase);
   void configure(SSL_CTX* context);

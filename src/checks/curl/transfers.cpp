@@ -157,8 +157,8 @@ void Transfers::limit(Duration time) {
   parts_->end = now() + time;
 }
 
-void Transfers::trustCluster() {
-  parts_->authorities.trustCluster();
+Authorities& Transfers::authorities() {
+  return parts_->authorities;
 }
 
 void Transfers::schedule(std::function<void()> job, Duration delay) {

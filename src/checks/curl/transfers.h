@@ -3,7 +3,7 @@
 #include <functional>
 #include <memory>
 
-#include "checks/curl/exchange.h"
+#include "checks/curl/authorities.h"
 #include "checks/support/system_resolver.h"
 
 namespace kh::checks::curl {
@@ -19,7 +19,7 @@ class Transfers {
 
   /// From now.
   void limit(Duration time);
-  void trustCluster();
+  Authorities& authorities();
 
   /// Begins the job after that delay, once there is room. A transfer that has hung takes up none.
   void schedule(std::function<void()> job, Duration delay = 0s);

@@ -46,7 +46,10 @@ std::vector<Entry> entriesOf(const Node& map, int line, const std::string& what,
     }
     if (!seen.insert(entry.key).second) throw Refusal(entry.line, quote(entry.key) + " is given twice");
     // An expectation that was left empty would pass whatever came.
-    if (entry.value->kind == Node::Kind::Null && !known.empty()) throw Refusal(entry.line, entry.key + " has no value");
+    const Node& value = *entry.value;
+    const bool isEmpty = value.text.empty() && value.items.empty() && value.entries.empty();
+    if (isEmpty && (what == "expect" || (value.kind == Node::Kind::Null && !known.empty())))
+      throw Refusal(entry.line, entry.key + " has no value");
     entries.push_back(entry);
   }
   return entries;
@@ -179,7 +182,6 @@ class Reader {
 
   void readRequest(Step& step, const Entry& entry) {
     const Node& value = *entry.value;
-    if (entry.key == "url") readUrl(step, entry);
     if (entry.key == "body")
       step.body = value.kind == Node::Kind::Scalar ? readText(entry) : noteNames(entry, yaml::toJson(value));
     if (entry.key == "method") {
@@ -214,8 +216,14 @@ class Reader {
 
   Step readStep(Target& target, Step step, const Node& node, const std::string& what, const std::string& ownKeys) {
     const std::vector<Entry> entries = entriesOf(node, node.line, what, ownKeys + kInherited + "body,save");
+    if (std::ranges::count(entries, "url", &Entry::key) == 0) throw Refusal(node.line, what + " needs a url");
+    readUrl(step, *std::ranges::find(entries, "url", &Entry::key));
+    // These are handed down for the targets that they suit.
+    if (step.scheme == Scheme::Dns) step.expect.contains.clear();
+    if (step.scheme == Scheme::Tcp || lowerCase(step.url).starts_with("http://")) step.expect.certificateDays = 0;
     for (const Entry& entry : entries) readInto(target, step, entry);
-    if (step.url.empty()) throw Refusal(node.line, what + " needs a url");
+    if (step.scheme == Scheme::Dns && step.expect.unreachable)
+      throw Refusal(node.line, "unreachable means nothing for dns://");
     for (const Entry& entry : entries) requireMeaning(entry, step);
     for (const Entry& entry : node["expect"].entries) requireMeaning(entry, step);
     return step;

@@ -17,11 +17,11 @@ std::string methodOf(const Step& step) {
   return step.body ? "POST" : "GET";
 }
 
-std::string guessContentType(std::string_view body) {
-  body = trim(body);
+std::string guessContentType(const std::string& written, const Values& values) {
+  const std::string body(trim(trim(written).starts_with("${") ? values.inText(written) : written));
   if (body.starts_with('{') || body.starts_with('[')) return "application/json";
   if (body.starts_with('<')) return "application/xml";
-  return body.find('=') != std::string_view::npos ? "application/x-www-form-urlencoded" : "text/plain";
+  return body.find('=') != std::string::npos ? "application/x-www-form-urlencoded" : "text/plain";
 }
 
 curl::Request requestOf(const Step& step, const Values& values) {
@@ -34,7 +34,8 @@ curl::Request requestOf(const Step& step, const Values& values) {
   request.method = methodOf(step);
   for (const auto& [name, value] : step.headers) request.headers[name] = values.inHeader(value);
   if (step.body) {
-    const std::string& type = request.headers.emplace("content-type", guessContentType(*step.body)).first->second;
+    const std::string& type =
+        request.headers.emplace("content-type", guessContentType(*step.body, values)).first->second;
     request.body = values.inBody(*step.body, type);
   } else if (request.method == "POST" || request.method == "PUT" || request.method == "PATCH") {
     // Some servers insist on a length.
@@ -60,8 +61,8 @@ std::string judgeStatus(const std::vector<int>& statuses, int status) {
 }
 
 std::string judgeCertificate(const Step& step, const std::optional<curl::Certificate>& certificate) {
-  if (!certificate) return step.scheme == Scheme::Tls ? mismatch("a certificate", "none") : "";
   const std::int64_t wanted = step.expect.certificateDays;
+  if (!certificate) return step.scheme == Scheme::Tls || wanted > 0 ? mismatch("a certificate", "none") : "";
   if (!step.insecure && !certificate->problem.empty() && certificate->daysLeft() >= 0)
     return mismatch("a certificate that verifies", certificate->problem);
   if (certificate->daysLeft() >= wanted || (step.insecure && wanted == 0)) return {};
@@ -112,7 +113,7 @@ void Probe::expectAddress(const std::string& name) {
     try {
       if (problem.empty() && !written.empty() && std::ranges::count(lookup.addresses, values_.inText(written)) == 0) {
         const std::string came = join(lookup.addresses, ", ");
-        problem = mismatch("the address " + written, values_.showsAny(came, file_.names) ? "others" : came);
+        problem = mismatch("the address " + written, values_.mayShow(came, file_.names) ? came : "others");
       }
     } catch (const Failure& failure) {
       problem = failure.what();
@@ -178,7 +179,8 @@ std::string Probe::judgeJson(const std::string& body) {
     const std::string came = value->dump();
     // A `${NAME}` is text in YAML, even where it stands for a number.
     if (*value == wanted.root() || (!namesIn(written).empty() && came == wanted.root().text())) continue;
-    const bool hidden = values_.showsAny(came, file_.names) || before.showsAny(came, {});
+    const std::string& plain = value->isText() ? value->text() : came;
+    const bool hidden = !values_.mayShow(plain, file_.names) || !before.mayShow(plain, {});
     const bool isLong = came.size() > kLongestShownValue;
     return mismatch(join({written, "at", pointer}, " "),
                     hidden ? "another value" : std::string(cutUtf8(came, kLongestShownValue)) + (isLong ? "..." : ""));

@@ -74,11 +74,13 @@ void Values::save(const std::string& name, JsonView value) {
 
 Values::Value Values::valueOf(const std::string& name) const {
   if (const auto saved = saved_.find(name); saved != saved_.end()) return saved->second;
-  const std::string text = variables_.verbatim(name);
+  std::string text = variables_.verbatim(name);
+  // A Secret that was made with `echo` ends in a line break.
+  text.erase(text.find_last_not_of("\r\n") + 1);
   if (text.empty()) throw Failure("${" + name + "} is neither a variable that is set nor a saved value");
   const JsonDocument json(text);
   const bool isLiteral = json.root().number() || json.root().dump() == "true" || json.root().dump() == "false";
-  return {.text = text, .json = isLiteral ? json.root().dump() : jsonText(text)};
+  return {.text = text, .json = isLiteral ? std::string(trim(text)) : jsonText(text)};
 }
 
 std::string Values::fill(std::string_view text, const Escape& escape) const {
@@ -100,12 +102,12 @@ std::string Values::inUrl(std::string_view url) const {
     const bool inHost = authority.find_first_of("/?#") == std::string_view::npos &&
                         (!hasAccount || authority.find('@') != std::string_view::npos);
     if (inHost) return percentEncode(trim(value.text), ":[]");
+    if (value.text == ".") return std::string("%2E");
     return value.text == ".." ? "%2E%2E" : percentEncode(value.text);
   });
 }
 
 std::string Values::inHeader(std::string_view header) const {
-  // A Secret that was made with `echo` ends in a line break.
   std::string filled(trim(fill(header, [](const Value& value, auto) { return std::string(trim(value.text)); })));
   if (filled.find_first_of(std::string_view("\r\n\0", 3)) != std::string::npos)
     throw Failure("a header cannot hold a line break, as " + join(namesIn(header), " or ") + " does");
@@ -130,16 +132,18 @@ std::string Values::inBody(std::string_view body, const std::string& contentType
   });
 }
 
-bool Values::showsAny(std::string_view text, const std::set<std::string>& names) const {
-  const auto shows = [lower = lowerCase(text)](std::string_view value) {
-    value = trim(value);
-    const std::array forms = {std::string(value), percentEncode(value), withoutQuotes(jsonText(value))};
-    return !value.empty() && std::ranges::any_of(forms, [&](const std::string& form) {
-      return lower.find(lowerCase(form)) != std::string::npos;
-    });
+bool Values::mayShow(std::string_view text, const std::set<std::string>& names) const {
+  if (names.empty() && saved_.empty()) return true;
+  const auto overlaps = [lower = lowerCase(text)](std::string_view value) {
+    const std::string secret = lowerCase(trim(value));
+    return !secret.empty() &&
+           (lower.find(secret) != std::string::npos || (lower.size() > 3 && secret.find(lower) != std::string::npos));
   };
-  return std::ranges::any_of(names, [&](const std::string& name) { return shows(variables_.verbatim(name)); }) ||
-         std::ranges::any_of(saved_, [&](const auto& saved) { return shows(saved.second.text); });
+  // An encoded secret cannot be recognised, but it is no plain word or number either.
+  constexpr const char* kPlain = R"(^([-0-9. ,]*|[A-Z _-]*|[A-Z]?[a-z _.,-]*)\z)";
+  return g_regex_match_simple(kPlain, std::string(text).c_str(), G_REGEX_RAW, GRegexMatchFlags()) != FALSE &&
+         std::ranges::none_of(names, [&](const std::string& name) { return overlaps(variables_.verbatim(name)); }) &&
+         std::ranges::none_of(saved_, [&](const auto& saved) { return overlaps(saved.second.text); });
 }
 
 }  // namespace kh::checks::probes

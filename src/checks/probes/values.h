@@ -30,8 +30,8 @@ class Values {
   [[nodiscard]] std::string inJson(std::string_view json) const;
   [[nodiscard]] std::string inBody(std::string_view body, const std::string& contentType) const;
 
-  /// Whether a server's text holds one of the values of those names, or a saved one.
-  [[nodiscard]] bool showsAny(std::string_view text, const std::set<std::string>& names) const;
+  /// Whether a server's text cannot give away one of the values of those names, or a saved one.
+  [[nodiscard]] bool mayShow(std::string_view text, const std::set<std::string>& names) const;
 
  private:
   struct Value {

@@ -17,7 +17,7 @@ kube::BlockingClient& Context::cluster() {
 
 void Context::cleanUpWith(std::function<void()> cleanUp) {
   cleanUp_ = std::move(cleanUp);
-  const Duration left = end_ - steps.loop().mono();
+  const Duration left = timeLeft();
   steps.limit(left - std::min(left / 3, kLongestReserve));
 }
 
@@ -38,7 +38,7 @@ void Context::perform(const std::function<void(Context&)>& check, Duration time)
   // A signal that comes in the midst of cleaning up only hurries it.
   for (bool signalled = false; cleanUp_ && !signalled;) {
     signalled = steps.wasSignalled();
-    const Duration left = end_ - steps.loop().mono();
+    const Duration left = timeLeft();
     steps.limit(signalled ? std::min(left, kCleanUpAfterSignal) : left);
     attempt(cleanUp_);
     if (!steps.wasSignalled()) break;

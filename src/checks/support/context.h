@@ -20,6 +20,9 @@ class Context : public Findings, public Immovable {
   /// Runs once the check is over, however it ended. It keeps back a share of the time for that.
   void cleanUpWith(std::function<void()> cleanUp);
 
+  /// Until the check, with its clean-up, must be over.
+  [[nodiscard]] Duration timeLeft() const { return end_ - std::chrono::steady_clock::now(); }
+
   /// Runs the check and its clean-up within `time`.
   void perform(const std::function<void(Context&)>& check, Duration time);
 

@@ -21,8 +21,9 @@ Error systemError(int code) {
   return {std::generic_category().message(code)};
 }
 
-Expected<Socket> connectToAddress(BlockingSteps& steps, const std::string& address, std::uint16_t port,
-                                  Protocol protocol) {
+}  // namespace
+
+Expected<Socket> connectTo(BlockingSteps& steps, const std::string& address, std::uint16_t port, Protocol protocol) {
   const bool udp = protocol == Protocol::Udp;
   const addrinfo hints{.ai_flags = AI_NUMERICHOST | AI_NUMERICSERV, .ai_socktype = udp ? SOCK_DGRAM : SOCK_STREAM};
   addrinfo* found = nullptr;
@@ -45,8 +46,6 @@ Expected<Socket> connectToAddress(BlockingSteps& steps, const std::string& addre
   return connection;
 }
 
-}  // namespace
-
 bool awaitSockets(BlockingSteps& steps, const std::string& activity, std::span<pollfd> sockets, Duration time) {
   const MonoTime end = steps.loop().mono() + time;
   do {
@@ -57,19 +56,17 @@ bool awaitSockets(BlockingSteps& steps, const std::string& activity, std::span<p
   return false;
 }
 
-Expected<Socket> connectTo(BlockingSteps& steps, const std::string& host, std::uint16_t port, Protocol protocol,
-                           AddressFamily family) {
-  const Expected<std::vector<std::string>> addresses = resolve(steps, host);
-  if (!addresses) return Error{"its name does not resolve: " + addresses.error()};
-  std::vector<std::string> failures;
-  for (const std::string& address : *addresses) {
-    const AddressFamily own = address.find(':') == std::string::npos ? AddressFamily::Ipv4 : AddressFamily::Ipv6;
-    if (family != AddressFamily::Any && family != own) continue;
-    Expected<Socket> connection = connectToAddress(steps, address, port, protocol);
-    if (connection) return connection;
-    failures.push_back(connection.error() + (address == host ? "" : " (" + address + ")"));
-  }
-  return Error{failures.empty() ? "it has no address of that family" : join(failures, ", ")};
+Lookup resolve(BlockingSteps& steps, const std::string& name) {
+  Lookup lookup;
+  steps.await("resolving " + name, [&](const std::function<void()>& done) {
+    return inBackground(
+        steps.loop(), [name] { return askSystemResolver(name); },
+        [&lookup, done](Lookup found) {
+          lookup = std::move(found);
+          done();
+        });
+  });
+  return lookup;
 }
 
 }  // namespace kh::checks

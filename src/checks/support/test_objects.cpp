@@ -5,7 +5,6 @@
 namespace kh::checks {
 namespace {
 
-constexpr const char* kCheckLabel = "kuberhealthy.io/made-by-check";
 constexpr const char* kRunLabel = "kuberhealthy.io/made-in-run";
 constexpr std::size_t kMostListed = 10;
 // Upstream's check, which ours has just replaced, may still be removing its objects.
@@ -15,60 +14,33 @@ std::string describe(const kube::Resource& resource, const kube::Key& key) {
   return std::string(resource.plural.substr(0, resource.plural.size() - 1)) + " " + key.str();
 }
 
-/// Not a sidecar's: the operator gives the run's variables only to the containers of the podSpec.
-std::string imageOfChecker(JsonView pod) {
-  std::string image;
-  for (const JsonView container : pod["spec"]["containers"].items()) {
-    const bool runsCheck = std::ranges::count(container["args"].texts(), "check") > 0;
-    if (kube::findBy(container["env"], "name", "KH_RUN_UUID") && (image.empty() || runsCheck))
-      image = container["image"].text();
-  }
-  return image;
+JsonObject ownerReference(std::string_view apiVersion, std::string_view kind, const kube::Meta& owner) {
+  return JsonObject()
+      .text("apiVersion", apiVersion)
+      .text("kind", kind)
+      .text("name", owner.key.name)
+      .text("uid", owner.uid);
 }
 
 }  // namespace
 
 TestObjects::TestObjects(Context& context, std::string ns, const std::string& purpose,
-                         std::vector<kube::Resource> resources)
-    : context_(context), ns_(std::move(ns)), resources_(std::move(resources)) {
-  findOwnPod();
-  image_ = context.variables.text("KH_IMAGE", image_);
+                         std::vector<kube::Resource> resources, NodeFilter awaitsPodsOn)
+    : context_(context),
+      ns_(std::move(ns)),
+      resources_(std::move(resources)),
+      awaitsPodsOn_(std::move(awaitsPodsOn)),
+      ownPod_(OwnPod::find(context)) {
   // The pod-status check passes over pods with this source.
-  labels_ = {{kCheckLabel, shortHash(checkName_ + " " + purpose)},
+  labels_ = {{kCheckLabel, shortHash(ownPod_.checkName + " " + purpose)},
              {kRunLabel, shortHash(std::to_string(context.steps.loop().random()))},
              {"source", "kuberhealthy"}};
   remove(Scope::EveryRun);
   context.cleanUpWith([own = *this] { own.remove(Scope::ThisRun); });
 }
 
-void TestObjects::findOwnPod() {
-  const std::string uuid = context_.variables.text("KH_RUN_UUID", "");
-  const std::string ns = context_.variables.text("KH_POD_NAMESPACE", "");
-  if (uuid.empty() || ns.empty()) return;
-  const auto take = [&](JsonView pod) {
-    const kube::Meta meta = kube::readMeta(pod);
-    const JsonView labels = pod["metadata"]["labels"];
-    checkName_ = ns + "/" + labels["kuberhealthy-check-name"].text() + "/" + labels["healthcheck"].text();
-    image_ = imageOfChecker(pod);
-    if (ns != ns_) return;
-    // Whatever becomes of us, the garbage collector then removes the objects with this pod.
-    owners_ = {
-        JsonObject().text("apiVersion", "v1").text("kind", "Pod").text("name", meta.key.name).text("uid", meta.uid)};
-    for (const JsonView secret : pod["spec"]["imagePullSecrets"].items())
-      pullSecrets_.push_back(JsonObject().text("name", secret["name"].text()));
-  };
-  for (const char* label : {"kuberhealthy-run-id=", "kh-run-uuid="}) {
-    if (!checkName_.empty()) return;
-    if (!context_.cluster().forEach({.resource = kube::kPods, .ns = ns, .labelSelector = label + uuid}, take, true)) {
-      whyNoImage_ = "it may not list pods in " + ns;
-    }
-  }
-}
-
-std::string TestObjects::ownImage(const std::string& otherwise) const {
-  if (!image_.empty()) return image_;
-  throw Failure("the check cannot find its own image, as " + whyNoImage_ +
-                ": set the variable KH_IMAGE to Kuberhealthy's image, or " + otherwise + " to another");
+std::vector<JsonObject> TestObjects::pullSecrets() const {
+  return sharesNamespace() ? ownPod_.pullSecrets : std::vector<JsonObject>();
 }
 
 kube::Selection TestObjects::select(const kube::Resource& resource, Scope scope) const {
@@ -76,10 +48,17 @@ kube::Selection TestObjects::select(const kube::Resource& resource, Scope scope)
   return {.resource = resource, .ns = ns_, .labelSelector = std::string(label) + "=" + labels_.at(label)};
 }
 
-JsonDocument TestObjects::create(const kube::Resource& resource, const std::string& name, const JsonObject& spec) {
+JsonDocument TestObjects::create(const kube::Resource& resource, const std::string& name, const JsonObject& spec,
+                                 JsonView owningJob) {
+  std::vector<JsonObject> owners;
+  if (owningJob) {
+    owners = {ownerReference("batch/v1", "Job", kube::readMeta(owningJob))};
+  } else if (sharesNamespace()) {
+    owners = {ownerReference("v1", "Pod", ownPod_.meta)};
+  }
   const std::string what = describe(resource, {.ns = ns_, .name = name});
   const JsonObject metadata =
-      JsonObject().text("name", name).textMap("labels", labels_).objects("ownerReferences", owners_);
+      JsonObject().text("name", name).textMap("labels", labels_).objects("ownerReferences", owners);
   const std::string body = JsonObject().object("metadata", metadata).object("spec", spec).str();
   Context::say("creating " + what);
   const MonoTime giveUp = context_.steps.loop().mono() + kWaitForAnothers;
@@ -89,7 +68,9 @@ JsonDocument TestObjects::create(const kube::Resource& resource, const std::stri
     if (answer.status != 409) return answer.body;
     // Our own request may have been sent twice.
     std::optional<JsonDocument> ours;
-    context_.cluster().forEach(select(resource), [&](JsonView object) { ours.emplace(object.dump()); });
+    context_.cluster().forEach(select(resource), [&](JsonView object) {
+      if (kube::readKey(object).name == name) ours.emplace(object.dump());
+    });
     if (ours) return *ours;
     if (context_.steps.loop().mono() >= giveUp) {
       throw Failure("cannot create " + what +
@@ -106,16 +87,6 @@ JsonObject TestObjects::podTemplate(const JsonObject& podSpec) const {
       .object("spec", podSpec);
 }
 
-JsonObject TestObjects::restrictedSecurity() {
-  return JsonObject()
-      .boolean("runAsNonRoot", true)
-      .integer("runAsUser", 999)
-      .boolean("allowPrivilegeEscalation", false)
-      .boolean("readOnlyRootFilesystem", true)
-      .object("capabilities", JsonObject().texts("drop", {"ALL"}))
-      .object("seccompProfile", JsonObject().text("type", "RuntimeDefault"));
-}
-
 void TestObjects::forEachPod(const std::function<void(JsonView)>& visit) const {
   context_.cluster().forEach(select(kube::kPods), visit);
 }
@@ -126,10 +97,12 @@ std::string TestObjects::describeRemains(Scope scope) const {
     context_.cluster().forEach(select(resource, scope),
                                [&](JsonView object) { remains.push_back(describe(resource, kube::readKey(object))); });
   }
-  forEachPod([&](JsonView pod) {
-    const std::string& node = pod["spec"]["nodeName"].text();
-    remains.push_back(describe(kube::kPods, kube::readKey(pod)) + (node.empty() ? "" : " on node " + node));
-  });
+  std::vector<std::pair<kube::Key, std::string>> pods;
+  forEachPod([&](JsonView pod) { pods.emplace_back(kube::readKey(pod), pod["spec"]["nodeName"].text()); });
+  for (const auto& [pod, node] : pods) {
+    if (!awaitsPodsOn_ || awaitsPodsOn_(node))
+      remains.push_back(describe(kube::kPods, pod) + (node.empty() ? "" : " on node " + node));
+  }
   return remains.empty() ? "" : "waiting for these to go away: " + listSome(remains);
 }
 
@@ -158,6 +131,23 @@ void TestObjects::deleteEach(const kube::Resource& resource, Scope scope) const 
     context_.cluster().call("delete " + describe(resource, object.key),
                             kube::deletion(resource, object, kube::Priority::Run, options), {404, 409});
   }
+}
+
+std::vector<JsonObject> renderVariables(const StringMap& variables) {
+  std::vector<JsonObject> env;
+  env.reserve(variables.size());
+  for (const auto& [name, value] : variables) env.push_back(JsonObject().text("name", name).text("value", value));
+  return env;
+}
+
+JsonObject readResources(const Variables& variables) {
+  // v2 takes bare numbers, as millicores and MiB.
+  const auto quantity = [&](const std::string& name, std::int64_t fallback, const char* unit) {
+    return std::to_string(variables.integer("CHECK_POD_" + name, 0, INT32_MAX, fallback)) + unit;
+  };
+  return JsonObject()
+      .textMap("requests", {{"cpu", quantity("CPU_REQUEST", 15, "m")}, {"memory", quantity("MEM_REQUEST", 20, "Mi")}})
+      .textMap("limits", {{"cpu", quantity("CPU_LIMIT", 75, "m")}, {"memory", quantity("MEM_LIMIT", 75, "Mi")}});
 }
 
 std::string listSome(const std::vector<std::string>& items) {

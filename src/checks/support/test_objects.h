@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "checks/support/context.h"
+#include "checks/support/own_pod.h"
 
 namespace kh::checks {
 
@@ -12,31 +12,34 @@ namespace kh::checks {
 class TestObjects {
  public:
   static constexpr Duration kPollPeriod = 1s;
+  /// Whether a pod that stays on that node is the cluster's fault.
+  using NodeFilter = std::function<bool(const std::string& node)>;
 
   /// Removes what a killed run left, and has this run's objects removed when the check ends.
   /// `purpose` tells this check's objects from those of others that are run from a laptop.
-  TestObjects(Context& context, std::string ns, const std::string& purpose, std::vector<kube::Resource> resources);
+  TestObjects(Context& context, std::string ns, const std::string& purpose, std::vector<kube::Resource> resources,
+              NodeFilter awaitsPodsOn = {});
 
-  /// The image that this check runs from. `otherwise` is the variable that would name another.
-  [[nodiscard]] std::string ownImage(const std::string& otherwise) const;
-  [[nodiscard]] bool isOwnImage(const std::string& image) const { return image == image_; }
+  [[nodiscard]] const OwnPod& ownPod() const { return ownPod_; }
   /// The checker pod's, where the objects share its namespace.
-  [[nodiscard]] const std::vector<JsonObject>& pullSecrets() const { return pullSecrets_; }
+  [[nodiscard]] std::vector<JsonObject> pullSecrets() const;
   /// They select this run's pods.
   [[nodiscard]] const StringMap& labels() const { return labels_; }
 
-  JsonDocument create(const kube::Resource& resource, const std::string& name, const JsonObject& spec);
+  /// The garbage collector removes it with that Job or, with none, with the checker pod.
+  JsonDocument create(const kube::Resource& resource, const std::string& name, const JsonObject& spec,
+                      JsonView owningJob = {});
   /// A pod template with our labels.
   [[nodiscard]] JsonObject podTemplate(const JsonObject& podSpec) const;
   void forEachPod(const std::function<void(JsonView)>& visit) const;
-  /// Meets the "restricted" Pod Security level.
-  static JsonObject restrictedSecurity();
+  /// Returns once they are gone.
+  void removeNow() const { remove(Scope::ThisRun); }
 
  private:
   /// A run that is being replaced must not clean up after its successor.
   enum class Scope : std::uint8_t { ThisRun, EveryRun };
 
-  void findOwnPod();
+  [[nodiscard]] bool sharesNamespace() const { return ownPod_.meta.key.ns == ns_; }
   [[nodiscard]] kube::Selection select(const kube::Resource& resource, Scope scope = Scope::ThisRun) const;
   /// Returns once the objects, and this run's pods, are gone.
   void remove(Scope scope) const;
@@ -46,14 +49,17 @@ class TestObjects {
   Context& context_;
   std::string ns_;
   std::vector<kube::Resource> resources_;
-  std::string checkName_;
-  std::string image_;
-  std::string whyNoImage_ = "this is not a checker pod";
-  std::vector<JsonObject> pullSecrets_;
-  std::vector<JsonObject> owners_;
+  NodeFilter awaitsPodsOn_;
+  OwnPod ownPod_;
   StringMap labels_;
 };
 
+inline constexpr const char* kCheckLabel = "kuberhealthy.io/made-by-check";
+
+/// A container's `env`.
+std::vector<JsonObject> renderVariables(const StringMap& variables);
+/// A container's `resources`, from v2's variables.
+JsonObject readResources(const Variables& variables);
 /// `a, b, c and 7 more`
 std::string listSome(const std::vector<std::string>& items);
 

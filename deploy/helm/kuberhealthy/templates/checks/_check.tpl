@@ -4,7 +4,7 @@ container, fields and env (variables that extraEnvs overrules), and gracePeriod.
 */}}
 {{- define "kuberhealthy.check" }}
 {{- $values := .root.Values }}
-{{- $builtin := and $values.builtinChecks .builtin }}
+{{- $builtin := and (or $values.builtinChecks (not .check.image)) .builtin }}
 {{- $env := deepCopy (.env | default dict) }}
 {{- range $name, $value := .check.extraEnvs }}{{ $_ := set $env $name $value }}{{ end }}
 ---

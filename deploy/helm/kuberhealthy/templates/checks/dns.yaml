@@ -10,7 +10,7 @@
 {{- $rules = append $rules "core nodes get" }}
 {{- end }}
 {{- if and $.Values.builtinChecks (get (.extraEnvs | default dict) "DNS_POD_SELECTOR") }}
-{{- $rules = append $rules "core endpoints list" }}
+{{- $rules = concat $rules (list "discovery.k8s.io endpointslices list" "core endpoints list") }}
 {{- end }}
 {{- if $rules }}
 {{- include "kuberhealthy.grant" (dict "root" $ "role" "dns-internal-service-cr" "binding" "dns-internal-service-crb"

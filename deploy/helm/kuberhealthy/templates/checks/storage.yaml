@@ -7,15 +7,23 @@
   "CHECK_STORAGE_INIT_JOB_NAME" (print "storage-check-init-job-" $class)
   "CHECK_STORAGE_JOB_NAME" (print "storage-check-job-" $class) }}
 {{- end }}
-{{- include "kuberhealthy.check" (dict "root" $ "name" (print "storage-check-" ($class | default "default"))
-  "check" $check "account" "storage-khcheck" "env" $env) }}
+{{- if not $.Values.builtinChecks }}
+{{- $env = merge $env (dict "CHECK_STORAGE_IMAGE" "bitnami/nginx:1.19" "CHECK_STORAGE_INIT_IMAGE" "bitnami/nginx:1.19") }}
 {{- end }}
+{{- include "kuberhealthy.check" (dict "root" $ "name" (print "storage-check-" ($class | default "default"))
+  "check" $check "builtin" "storage" "account" "storage-khcheck" "env" $env) }}
+{{- end }}
+{{- $rules := list "core persistentvolumeclaims create,delete,get,list" "batch jobs create,delete,list" "core pods list" }}
+{{- $clusterRules := list "storage.k8s.io storageclasses list" "core persistentvolumes get" }}
+{{- if not $.Values.builtinChecks }}
 {{- $all := "create,delete,get,list,patch,update,watch" }}
+{{- $rules = list (print "core persistentvolumeclaims " $all) (print "batch,extensions jobs " $all) "core pods get,list,watch" }}
+{{- $clusterRules = list "core nodes get,list,watch" }}
+{{- end }}
 {{- include "kuberhealthy.account" (dict "root" $ "name" "storage-khcheck") }}
 {{- include "kuberhealthy.grant" (dict "root" $ "role" "storage-khcheck-role" "binding" "storage-khcheck-rb"
-  "account" "storage-khcheck"
-  "rules" (list (print "core persistentvolumeclaims " $all) (print "batch,extensions jobs " $all) "core pods get,list,watch")) }}
+  "account" "storage-khcheck" "rules" $rules) }}
 {{- include "kuberhealthy.grant" (dict "root" $ "role" "storage-khcheck-cr" "binding" "storage-khcheck-crb"
-  "account" "storage-khcheck" "rules" (list "core nodes get,list,watch") "clusterWide" "check.storage.enabled") }}
+  "account" "storage-khcheck" "rules" $clusterRules "clusterWide" "check.storage.enabled") }}
 {{- end }}
 {{- end }}

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "base/expected.h"
+#include "base/format/time.h"
+
+namespace kh {
+
+/// A zone of the system's database. UTC unless it is given one.
+class TimeZone {
+ public:
+  /// By a name such as `Europe/Paris`.
+  static Expected<TimeZone> find(const std::string& name);
+  [[nodiscard]] bool isUtc() const { return zone_ == nullptr; }
+  /// What its clocks are ahead of UTC at that time.
+  [[nodiscard]] std::chrono::seconds offsetAt(WallTime time) const;
+
+ private:
+  std::shared_ptr<void> zone_;
+};
+
+}  // namespace kh

@@ -1,0 +1,60 @@
+#include <filesystem>
+
+#include "base/async/blocking_steps.h"
+#include "checks/curl/catalog.h"
+
+namespace kh::checks {
+namespace {
+
+/// Where v2's manifests mount it.
+constexpr const char* kGivenAuthority = "/etc/ssl/selfsign/certificate.crt";
+
+struct Server {
+  std::string name;
+  Link link;
+};
+
+Server readServer(const Variables& variables) {
+  const std::string name = joinHostPort(variables.text("DOMAIN_NAME"), variables.port("PORT"));
+  const Expected<Link> link = parseLink("https://" + name);
+  if (!link || name.find_first_of("/@?#") != std::string::npos)
+    variables.refuse("DOMAIN_NAME", "a host's name or address, not a URL, and with no port");
+  return {.name = name, .link = *link};
+}
+
+void judgeCertificate(ProbeContext& context, const Server& server, bool verifies, std::int64_t days) {
+  const curl::Answer answer = context.transfers.await(
+      "shaking hands with " + server.name, {.depth = curl::Depth::Handshake, .link = server.link, .timeout = 20s});
+  for (const auto& [name, value] : answer.tally.numbers()) context.measure(name, value);
+  if (!answer.failure.empty()) throw Failure(server.name + " cannot be reached: " + answer.failure);
+  if (!answer.tally.certificate) throw Failure(server.name + " has no certificate");
+
+  const curl::Certificate& certificate = *answer.tally.certificate;
+  const std::string subject = "the certificate of " + server.name + " ";
+  const std::string finding = subject + certificate.describeExpiry();
+  if (certificate.daysLeft() < 0) throw Failure(finding);
+  if (verifies && !certificate.problem.empty()) context.fail(subject + "does not verify: " + certificate.problem);
+  if (certificate.daysLeft() < days) throw Failure(finding + ", in less than " + std::to_string(days) + " days");
+  Findings::say(finding);
+}
+
+}  // namespace
+
+void checkSslExpiry(ProbeContext& context) {
+  const Server server = readServer(context.variables);
+  const std::int64_t days = context.variables.integer("DAYS", 0, 36500);
+  context.transfers.authorities().trustCluster();
+  judgeCertificate(context, server, !context.variables.flag("INSECURE"), days);
+}
+
+void checkSslHandshake(ProbeContext& context) {
+  const Server server = readServer(context.variables);
+  if (std::error_code missing; context.variables.has("CA_FILE") || std::filesystem::exists(kGivenAuthority, missing)) {
+    context.transfers.authorities().trustOnly(context.variables.text("CA_FILE", kGivenAuthority));
+  } else {
+    context.transfers.authorities().trustCluster();
+  }
+  judgeCertificate(context, server, true, 0);
+}
+
+}  // namespace kh::checks

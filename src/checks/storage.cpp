@@ -1,0 +1,203 @@
+#include <algorithm>
+
+#include "checks/catalog.h"
+#include "checks/support/nodes.h"
+#include "checks/support/pod_trouble.h"
+#include "checks/support/test_objects.h"
+
+namespace kh::checks {
+namespace {
+
+constexpr kube::Resource kJobs{.root = "/apis/batch/v1", .plural = "jobs"};
+constexpr kube::Resource kClaims{.root = "/api/v1", .plural = "persistentvolumeclaims"};
+constexpr kube::Resource kVolumes{.root = "/api/v1", .plural = "persistentvolumes"};
+constexpr kube::Resource kClasses{.root = "/apis/storage.k8s.io/v1", .plural = "storageclasses"};
+constexpr std::size_t kLongestMessage = 300;
+
+/// The writer or the reader.
+struct Role {
+  std::string verb;
+  /// Of its variables' names.
+  std::string prefix;
+  std::string usualName;
+  std::string usualScript;
+};
+
+/// v2's check separates them by commas or by spaces.
+std::vector<std::string> readNodes(const Variables& variables, const std::string& name) {
+  std::string text = variables.text(name, "");
+  std::ranges::replace(text, ' ', ',');
+  return splitList(text);
+}
+
+/// Where it may not read classes, it goes on.
+void refuseClassThatRetains(Context& context, const std::string& wanted) {
+  const auto judge = [&wanted](JsonView each) {
+    const std::string name = kube::readKey(each).name;
+    const bool isDefault =
+        each["metadata"]["annotations"]["storageclass.kubernetes.io/is-default-class"].text() == "true";
+    return (wanted.empty() ? isDefault : name == wanted) && each["reclaimPolicy"].text() == "Retain" ? name : "";
+  };
+  std::string retaining;
+  context.cluster().forEach({.resource = kClasses}, [&](JsonView each) { retaining += judge(each); }, true);
+  if (retaining.empty()) return;
+  throw Failure(
+      "the storage class " + retaining +
+      " has the reclaim policy Retain, so each run would leave a volume behind: check a copy that has Delete");
+}
+
+class StorageCheck {
+ public:
+  explicit StorageCheck(Context& context)
+      : context_(context),
+        variables_(context.variables),
+        claim_{.ns = variables_.text("CHECK_NAMESPACE", context.cluster().defaultNamespace()),
+               .name = variables_.text("CHECK_STORAGE_NAME", "storage-check-pvc")},
+        objects_(context, claim_.ns, "storage " + claim_.name, {kJobs, kClaims}),
+        token_(shortHash(std::to_string(context.steps.loop().random()))) {}
+
+  void perform(const std::string& storageClass) {
+    const Role writer{.verb = "write",
+                      .prefix = "CHECK_STORAGE_INIT_",
+                      .usualName = "storage-check-init-job",
+                      .usualScript = "echo storage-check-ok >/data/index.html && sync"};
+    const Role reader{.verb = "read",
+                      .prefix = "CHECK_STORAGE_",
+                      .usualName = "storage-check-job",
+                      .usualScript = "grep storage-check-ok /data/index.html"};
+    std::vector<std::string> nodes = readNodes(variables_, "CHECK_STORAGE_ALLOWED_CHECK_NODES");
+    std::erase_if(nodes, [this](const std::string& node) { return std::ranges::count(ignored_, node) > 0; });
+    if (nodes.empty()) nodes = {""};
+
+    JsonObject spec;
+    spec.texts("accessModes", {"ReadWriteOnce"})
+        .object("resources",
+                JsonObject().textMap("requests", {{"storage", variables_.text("CHECK_STORAGE_PVC_SIZE", "1G")}}));
+    if (!storageClass.empty()) spec.text("storageClassName", storageClass);
+    // The Job comes first and owns the claim. It expires by itself, so the volume goes even if we are killed.
+    const JsonDocument job = createJob(writer, nodes.front(), "");
+    objects_.create(kClaims, claim_.name, spec, job.root());
+    await(writer, job.root());
+    const std::string volume = readClaim().root()["spec"]["volumeName"].text();
+    for (std::size_t index = 0; index < nodes.size(); ++index)
+      await(reader, createJob(reader, nodes[index], index == 0 ? "" : "-" + std::to_string(index)).root());
+    objects_.removeNow();
+    awaitRemoval(volume);
+  }
+
+ private:
+  [[nodiscard]] JsonObject renderContainer(const Role& role) const {
+    const OwnPod& own = objects_.ownPod();
+    JsonObject container;
+    container.text("name", role.verb)
+        .text("imagePullPolicy", "IfNotPresent")
+        .text("terminationMessagePolicy", "FallbackToLogsOnError")
+        .objects("env", renderVariables(variables_.pairs("ADDITIONAL_ENV_VARS")))
+        .object("resources", readResources(variables_))
+        .objects("volumeMounts", {JsonObject().text("name", "data").text("mountPath", "/data")});
+    if (usesShell()) {
+      return container.text("image", variables_.text(role.prefix + "IMAGE", "alpine:3.11"))
+          .texts("command", {variables_.text(role.prefix + "COMMAND", "/bin/sh")})
+          .texts("args", {"-c", variables_.text(role.prefix + "COMMAND_ARGS", role.usualScript)});
+    }
+    return container.text("image", own.requireImage("CHECK_STORAGE_IMAGE"))
+        .texts("args", {"volume", role.verb, "/data/index.html", token_})
+        .object("securityContext", own.restrictedSecurity(own.image));
+  }
+
+  [[nodiscard]] bool usesShell() const {
+    constexpr std::array kNames = {"IMAGE", "INIT_IMAGE", "COMMAND_ARGS", "INIT_COMMAND_ARGS"};
+    return std::ranges::any_of(
+        kNames, [this](const char* name) { return variables_.has(std::string("CHECK_STORAGE_") + name); });
+  }
+
+  JsonDocument createJob(const Role& role, const std::string& node, const std::string& suffix) {
+    std::vector<JsonObject> fields;
+    fields.reserve(ignored_.size() + 1);
+    for (const std::string& each : ignored_) fields.push_back(requirement("metadata.name", "NotIn", each));
+    if (!node.empty()) fields.push_back(requirement("metadata.name", "In", node));
+    const JsonObject volume =
+        JsonObject().text("name", "data").object("persistentVolumeClaim", JsonObject().text("claimName", claim_.name));
+    JsonObject pod;
+    pod.objects("containers", {renderContainer(role)})
+        .objects("volumes", {volume})
+        .object("affinity", requireNode(fields, {requirement("kubernetes.io/os", "NotIn", "windows")}))
+        .objects("tolerations", renderTolerations(readTolerations(variables_, "CHECK_TOLERATIONS")))
+        .objects("imagePullSecrets", objects_.pullSecrets())
+        .text("serviceAccountName", variables_.text("CHECK_SERVICE_ACCOUNT", "default"))
+        .text("restartPolicy", "Never")
+        .boolean("automountServiceAccountToken", false)
+        .integer("terminationGracePeriodSeconds", 1);
+    if (const OwnPod& own = objects_.ownPod(); !own.platformAssignsIds)
+      pod.object("securityContext", JsonObject().integer("fsGroup", own.volumeGroup));
+    const std::int64_t seconds =
+        std::max<std::int64_t>(std::chrono::ceil<std::chrono::seconds>(context_.timeLeft()).count(), 1);
+    return objects_.create(kJobs, variables_.text(role.prefix + "JOB_NAME", role.usualName) + suffix,
+                           JsonObject()
+                               .integer("backoffLimit", 0)
+                               .integer("activeDeadlineSeconds", seconds)
+                               .integer("ttlSecondsAfterFinished", seconds)
+                               .object("template", objects_.podTemplate(pod)));
+  }
+
+  JsonDocument readClaim() {
+    return context_.cluster().call("read the claim " + claim_.str(), {.path = kClaims.path(claim_)}).body;
+  }
+
+  void await(const Role& role, JsonView job) {
+    const MonoTime start = context_.steps.loop().mono();
+    const std::string uid = kube::readMeta(job).uid;
+    context_.steps.poll(TestObjects::kPollPeriod, [&]() -> std::string {
+      std::string trouble = "job " + kube::readKey(job).str() + " has no pod: see its events";
+      std::string phase;
+      objects_.forEachPod([&](JsonView pod) {
+        if (!kube::findBy(pod["metadata"]["ownerReferences"], "uid", uid)) return;
+        phase = pod["status"]["phase"].text();
+        const std::string& node = pod["spec"]["nodeName"].text();
+        trouble = (node.empty() ? "" : "on node " + node + ", ") + describeTrouble(pod);
+        for (const JsonView container : containerStatuses(pod)) {
+          const std::string_view output = trim(container["state"]["terminated"]["message"].text());
+          if (!output.empty()) trouble.append(": ").append(cutUtf8(output, kLongestMessage));
+        }
+      });
+      const std::string task = role.verb + " the volume of " + claim_.str();
+      if (phase == "Failed") throw Failure("cannot " + task + ": " + trouble);
+      if (phase == "Succeeded") return {};
+      const bool bound = readClaim().root()["status"]["phase"].text() == "Bound";
+      return (bound ? "waiting for a pod to " + task : "waiting for the claim " + claim_.str() + " to get a volume") +
+             ": " + trouble;
+    });
+    context_.measure(role.verb + "_seconds", roundedSeconds(context_.steps.loop().mono() - start));
+  }
+
+  /// Where it may not read volumes, the claim's end must do.
+  void awaitRemoval(const std::string& volume) {
+    context_.steps.poll(TestObjects::kPollPeriod, [&]() -> std::string {
+      const auto answer = context_.cluster().call("read the volume " + volume,
+                                                  {.path = kVolumes.collection("") + "/" + volume}, {403, 404});
+      const JsonView found = answer.body.root();
+      if (answer.status >= 400 || found["status"]["phase"].text() == "Available") return {};
+      if (found["spec"]["persistentVolumeReclaimPolicy"].text() == "Retain")
+        throw Failure("the volume " + volume + " is left behind, as its reclaim policy is Retain");
+      const std::string& why = found["status"]["message"].text();
+      return "waiting for the volume " + volume + " to be removed" + (why.empty() ? "" : ": " + why);
+    });
+  }
+
+  Context& context_;
+  const Variables& variables_;
+  std::vector<std::string> ignored_ = readNodes(variables_, "CHECK_STORAGE_IGNORED_CHECK_NODES");
+  kube::Key claim_;
+  TestObjects objects_;
+  std::string token_;
+};
+
+}  // namespace
+
+void checkStorage(Context& context) {
+  const std::string storageClass = context.variables.text("CHECK_STORAGE_PVC_STORAGE_CLASS_NAME", "");
+  refuseClassThatRetains(context, storageClass);
+  StorageCheck(context).perform(storageClass);
+}
+
+}  // namespace kh::checks
