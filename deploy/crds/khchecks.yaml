@@ -56,7 +56,7 @@ spec:
               type: object
               properties:
                 state:
-                  description: passing, failing, unconfirmed, pending, suspended or stale.
+                  description: passing, failing, blocked, unconfirmed, pending, suspended or stale.
                   type: string
                 warnings:
                   description: Values of the spec that were replaced by a default.

@@ -11,9 +11,9 @@ constexpr kube::Resource kCronJobs{.root = "/apis/batch/v1", .plural = "cronjobs
 
 using NextTime = std::function<WallTime(WallTime)>;
 
-Expected<NextTime> readSchedule(JsonView spec) {
+Expected<NextTime> readSchedule(JsonView spec, const std::string& usualZone) {
   std::string text(trim(spec["schedule"].text()));
-  std::string zoneName = spec["timeZone"].text();
+  std::string zoneName = spec["timeZone"] ? spec["timeZone"].text() : usualZone;
   // Kubernetes no longer takes these in a new CronJob, and still obeys them in an old one.
   if (text.starts_with("TZ=") || text.starts_with("CRON_TZ=")) {
     const std::size_t space = std::min(text.find(' '), text.size());
@@ -66,7 +66,7 @@ void checkCronJob(Context& context) {
     const JsonView spec = cronJob["spec"];
     const JsonView status = cronJob["status"];
     if (spec["suspend"].isTrue() || meta.deleting) return;
-    const Expected<NextTime> next = readSchedule(spec);
+    const Expected<NextTime> next = readSchedule(spec, context.variables.text("CONTROLLER_TIME_ZONE", ""));
     if (!next) {
       // The API server has read it, so this is one such as the 31st of February.
       Context::say("passing over cronjob " + meta.key.str() + ": " + next.error());

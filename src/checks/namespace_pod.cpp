@@ -22,12 +22,14 @@ class TrialPod {
     return answer.status < 400 || answer.status == 409 ? "" : messageOf(answer);
   }
 
-  /// Also after a refusal, as what a killed run left may be what fills the quota.
-  void remove() {
-    if (touched_.empty()) return;
-    context_.cluster().call("delete a pod in " + touched_,
-                            {.method = "DELETE", .path = kube::kPods.path({.ns = touched_, .name = name()})}, {404});
+  /// False if there was none.
+  bool remove() {
+    if (touched_.empty()) return false;
+    const auto answer = context_.cluster().call(
+        "delete a pod in " + touched_, {.method = "DELETE", .path = kube::kPods.path({.ns = touched_, .name = name()})},
+        {404});
     touched_.clear();
+    return answer.status != 404;
   }
 
  private:
@@ -85,7 +87,12 @@ void checkNamespacePod(Context& context) {
     const std::string& name = ns.key.name;
     std::string error;
     try {
-      const std::string refusal = pod->create(name);
+      std::string refusal = pod->create(name);
+      // What a killed run left may be what fills the quota, whose count follows a moment later.
+      if (refusal.find("exceeded quota") != std::string::npos && pod->remove()) {
+        context.steps.sleep("waiting for the quota of " + name, 2s);
+        refusal = pod->create(name);
+      }
       if (!refusal.empty()) error = join({"cannot create a pod in ", name, ": ", refusal}, "");
       pod->remove();
       if (isChurn(refusal, ns, context.steps.loop().wall())) continue;

@@ -93,6 +93,7 @@ class NodeNetwork {
       if (!passed) toAsk.push_back(ring[index]);
     }
     askAll(toAsk, trials);
+    context_.measure("rounds", ++rounds_);
     trials_ = std::move(trials);
     diagnosis_ = diagnose(trials_, daemons_.ownPod().node);
     for (const auto& [node, pod] : pods_) {
@@ -183,6 +184,7 @@ class NodeNetwork {
   /// These two are of the latest round that was played to its end.
   std::map<std::string, Trial> trials_;
   Diagnosis diagnosis_;
+  int rounds_ = 0;
 };
 
 }  // namespace

@@ -12,6 +12,7 @@ constexpr const char* kGivenAuthority = "/etc/ssl/selfsign/certificate.crt";
 struct Server {
   std::string name;
   Link link;
+  bool mayBeOld = true;
 };
 
 Server readServer(const Variables& variables) {
@@ -24,7 +25,8 @@ Server readServer(const Variables& variables) {
 
 void judgeCertificate(ProbeContext& context, const Server& server, bool verifies, std::int64_t days) {
   const curl::Answer answer = context.transfers.await(
-      "shaking hands with " + server.name, {.depth = curl::Depth::Handshake, .link = server.link, .timeout = 20s});
+      "shaking hands with " + server.name,
+      {.depth = curl::Depth::Handshake, .link = server.link, .timeout = 20s, .takesOldTls = server.mayBeOld});
   for (const auto& [name, value] : answer.tally.numbers()) context.measure(name, value);
   if (!answer.failure.empty()) throw Failure(server.name + " cannot be reached: " + answer.failure);
   if (!answer.tally.certificate) throw Failure(server.name + " has no certificate");
@@ -48,7 +50,8 @@ void checkSslExpiry(ProbeContext& context) {
 }
 
 void checkSslHandshake(ProbeContext& context) {
-  const Server server = readServer(context.variables);
+  Server server = readServer(context.variables);
+  server.mayBeOld = false;
   if (std::error_code missing; context.variables.has("CA_FILE") || std::filesystem::exists(kGivenAuthority, missing)) {
     context.transfers.authorities().trustOnly(context.variables.text("CA_FILE", kGivenAuthority));
   } else {

@@ -13,13 +13,14 @@ constexpr kube::Resource kClaims{.root = "/api/v1", .plural = "persistentvolumec
 constexpr kube::Resource kVolumes{.root = "/api/v1", .plural = "persistentvolumes"};
 constexpr kube::Resource kClasses{.root = "/apis/storage.k8s.io/v1", .plural = "storageclasses"};
 constexpr std::size_t kLongestMessage = 300;
+constexpr std::string_view kReplaceEvictedPods =
+    R"({"rules":[{"action":"Ignore","onPodConditions":[{"type":"DisruptionTarget","status":"True"}]}]})";
 
 /// The writer or the reader.
 struct Role {
   std::string verb;
   /// Of its variables' names.
   std::string prefix;
-  std::string usualName;
   std::string usualScript;
 };
 
@@ -54,19 +55,22 @@ class StorageCheck {
         claim_{.ns = variables_.text("CHECK_NAMESPACE", context.cluster().defaultNamespace()),
                .name = variables_.text("CHECK_STORAGE_NAME", "storage-check-pvc")},
         objects_(context, claim_.ns, "storage " + claim_.name, {kJobs, kClaims}),
-        token_(shortHash(std::to_string(context.steps.loop().random()))) {}
+        token_(shortHash(std::to_string(context.steps.loop().random()))) {
+    // A name of this run's own, as the writer would mount any claim that had it. A Job's may have 63 characters.
+    claim_.name.erase(claim_.name.find_last_not_of(".-", 40) + 1);
+    claim_.name += "-" + token_.substr(0, 8);
+  }
 
   void perform(const std::string& storageClass) {
     const Role writer{.verb = "write",
                       .prefix = "CHECK_STORAGE_INIT_",
-                      .usualName = "storage-check-init-job",
                       .usualScript = "echo storage-check-ok >/data/index.html && sync"};
-    const Role reader{.verb = "read",
-                      .prefix = "CHECK_STORAGE_",
-                      .usualName = "storage-check-job",
-                      .usualScript = "grep storage-check-ok /data/index.html"};
+    const Role reader{
+        .verb = "read", .prefix = "CHECK_STORAGE_", .usualScript = "grep storage-check-ok /data/index.html"};
     std::vector<std::string> nodes = readNodes(variables_, "CHECK_STORAGE_ALLOWED_CHECK_NODES");
     std::erase_if(nodes, [this](const std::string& node) { return std::ranges::count(ignored_, node) > 0; });
+    if (nodes.empty() && variables_.has("CHECK_STORAGE_ALLOWED_CHECK_NODES"))
+      throw Failure("each of CHECK_STORAGE_ALLOWED_CHECK_NODES is also in CHECK_STORAGE_IGNORED_CHECK_NODES");
     if (nodes.empty()) nodes = {""};
 
     JsonObject spec;
@@ -106,7 +110,8 @@ class StorageCheck {
   }
 
   [[nodiscard]] bool usesShell() const {
-    constexpr std::array kNames = {"IMAGE", "INIT_IMAGE", "COMMAND_ARGS", "INIT_COMMAND_ARGS"};
+    constexpr std::array kNames = {"IMAGE",        "INIT_IMAGE",   "COMMAND",
+                                   "INIT_COMMAND", "COMMAND_ARGS", "INIT_COMMAND_ARGS"};
     return std::ranges::any_of(
         kNames, [this](const char* name) { return variables_.has(std::string("CHECK_STORAGE_") + name); });
   }
@@ -115,14 +120,18 @@ class StorageCheck {
     std::vector<JsonObject> fields;
     fields.reserve(ignored_.size() + 1);
     for (const std::string& each : ignored_) fields.push_back(requirement("metadata.name", "NotIn", each));
-    if (!node.empty()) fields.push_back(requirement("metadata.name", "In", node));
+    std::vector<Toleration> tolerations = readTolerations(variables_, "CHECK_TOLERATIONS");
+    if (!node.empty()) {
+      fields.push_back(requirement("metadata.name", "In", node));
+      tolerations.push_back({.effect = "NoSchedule"});
+    }
     const JsonObject volume =
         JsonObject().text("name", "data").object("persistentVolumeClaim", JsonObject().text("claimName", claim_.name));
     JsonObject pod;
     pod.objects("containers", {renderContainer(role)})
         .objects("volumes", {volume})
         .object("affinity", requireNode(fields, {requirement("kubernetes.io/os", "NotIn", "windows")}))
-        .objects("tolerations", renderTolerations(readTolerations(variables_, "CHECK_TOLERATIONS")))
+        .objects("tolerations", renderTolerations(tolerations))
         .objects("imagePullSecrets", objects_.pullSecrets())
         .text("serviceAccountName", variables_.text("CHECK_SERVICE_ACCOUNT", "default"))
         .text("restartPolicy", "Never")
@@ -132,9 +141,10 @@ class StorageCheck {
       pod.object("securityContext", JsonObject().integer("fsGroup", own.volumeGroup));
     const std::int64_t seconds =
         std::max<std::int64_t>(std::chrono::ceil<std::chrono::seconds>(context_.timeLeft()).count(), 1);
-    return objects_.create(kJobs, variables_.text(role.prefix + "JOB_NAME", role.usualName) + suffix,
+    return objects_.create(kJobs, claim_.name + "-" + role.verb + suffix,
                            JsonObject()
                                .integer("backoffLimit", 0)
+                               .raw("podFailurePolicy", kReplaceEvictedPods)
                                .integer("activeDeadlineSeconds", seconds)
                                .integer("ttlSecondsAfterFinished", seconds)
                                .object("template", objects_.podTemplate(pod)));
@@ -151,7 +161,9 @@ class StorageCheck {
       std::string trouble = "job " + kube::readKey(job).str() + " has no pod: see its events";
       std::string phase;
       objects_.forEachPod([&](JsonView pod) {
-        if (!kube::findBy(pod["metadata"]["ownerReferences"], "uid", uid)) return;
+        if (!kube::findBy(pod["metadata"]["ownerReferences"], "uid", uid) ||
+            kube::findBy(pod["status"]["conditions"], "type", "DisruptionTarget"))
+          return;
         phase = pod["status"]["phase"].text();
         const std::string& node = pod["spec"]["nodeName"].text();
         trouble = (node.empty() ? "" : "on node " + node + ", ") + describeTrouble(pod);

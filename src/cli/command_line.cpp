@@ -22,6 +22,7 @@ class CommandLine : public Immovable {
     addHistory();
     addLogs();
     addValidate();
+    addNotify();
     addCheck();
     addReport();
     addHelpersOfChecks();
@@ -125,6 +126,14 @@ class CommandLine : public Immovable {
     command->callback([this] { code_ = validate(validate_); });
   }
 
+  void addNotify() {
+    CLI::App* command = app_.add_subcommand("notify", "Send a sample message to each webhook of the settings");
+    command->footer("Exits with 1 if one does not take it.");
+    command->add_flag("--test")->description("Say that a sample is meant")->required();
+    command->add_option("-c,--config", settingsFile_, "The settings file (default: the operator's)");
+    command->callback([this] { code_ = sendSample(settingsFile_); });
+  }
+
   void addCheck() {
     CLI::App* command = app_.add_subcommand("check", "Run one of the built-in checks");
     std::vector<std::string> names;
@@ -176,6 +185,7 @@ class CommandLine : public Immovable {
   LogsOptions logs_;
   ValidateOptions validate_;
   std::string check_;
+  std::string settingsFile_;
   ReportOptions report_;
   VolumeOptions volume_;
   std::optional<std::uint16_t> port_;

@@ -68,6 +68,9 @@ struct ValidateOptions {
 };
 int validate(const ValidateOptions& options);
 
+/// To each webhook of that file or, with none, of the operator's own.
+int sendSample(const std::string& settingsFile);
+
 /// Prints the result. With KH_REPORTING_URL it also reports it, and then fails only if it cannot.
 int check(const std::string& name);
 

@@ -116,7 +116,7 @@ std::string describeAge(std::optional<WallTime> time, WallTime now) {
 
 /// The page has the last word, as the states may be of a later moment, and v2 tells none.
 std::string describeState(bool ok, const std::string& state) {
-  if (!ok) return state == "stale" ? state : "failing";
+  if (!ok) return state == "stale" || state == "blocked" ? state : "failing";
   return state == "unconfirmed" || state == "suspended" ? state : "passing";
 }
 

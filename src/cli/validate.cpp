@@ -127,9 +127,12 @@ class Validator {
     const auto environment = [](std::string_view name) {
       return name == "KH_INFLUX_TOKEN" ? std::optional<std::string>("token") : std::nullopt;
     };
-    const auto loaded = config::loadSettings(
-        {.flags = {.configFile = path_}, .environment = environment, .hostName = "pod", .accountNamespace = "default"},
-        text);
+    const auto loaded = config::loadSettings({.flags = {.configFile = path_},
+                                              .environment = environment,
+                                              .hostName = "pod",
+                                              .accountNamespace = "default",
+                                              .lacksPodsVariables = true},
+                                             text);
     if (!loaded) {
       say({.message = loaded.error()});
       return;

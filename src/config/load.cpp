@@ -6,6 +6,7 @@
 #include "config/names.h"
 #include "config/settings_file.h"
 #include "config/table.h"
+#include "config/webhooks.h"
 #include "http/url.h"
 
 namespace kh::config {
@@ -143,6 +144,7 @@ Expected<Loaded> loadSettings(const Inputs& inputs, std::string_view fileText) {
   if (auto error = completeIdentity(settings, inputs)) return *error;
   if (auto error = completeLease(settings.lease, settings.podNamespace)) return *error;
   completeInflux(*file);
+  completeWebhooks(*file, inputs);
   return std::move(file->loaded);
 }
 

@@ -30,6 +30,8 @@ struct Inputs {
   std::string hostName;
   /// From the service account; empty outside a cluster.
   std::string accountNamespace;
+  /// The file is only being judged, away from the pod that will have its secrets.
+  bool lacksPodsVariables = false;
 };
 
 /// Something in the file that was passed over. It names the file, line and key, and never a secret's value.

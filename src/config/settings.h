@@ -29,6 +29,18 @@ struct InfluxSettings {
   bool operator==(const InfluxSettings&) const = default;
 };
 
+struct Webhook {
+  /// A secret. Where `urlFromEnv` is given, it is that variable's value. Empty if it is unusable.
+  std::string url;
+  std::string urlFromEnv;
+  /// It hears of the checks that are in one of these, if there are any, and have all these labels.
+  std::vector<std::string> namespaces;
+  StringMap labels;
+  bool forSlack = false;
+
+  bool operator==(const Webhook&) const = default;
+};
+
 struct MetricsSettings {
   bool suppressErrorLabel = false;
   /// In bytes; 0 is no limit.
@@ -115,6 +127,7 @@ struct Settings {
   std::size_t maxRunStartsPerSecond = 50;
 
   InfluxSettings influx;
+  std::vector<Webhook> webhooks;
   MetricsSettings metrics;
   ReaperSettings reaper;
   LeaseSettings lease;

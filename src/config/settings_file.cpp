@@ -5,6 +5,7 @@
 #include "base/async/handle.h"
 #include "base/format/yaml.h"
 #include "config/table.h"
+#include "config/webhooks.h"
 
 namespace kh::config {
 namespace {
@@ -47,6 +48,8 @@ class FileReader : public Immovable {
       readScalar(*row, value);
     } else if (key == "stateMetadata") {
       if (isMap(key, value)) readMetadata(value);
+    } else if (key == "webhooks") {
+      if (!isUnset(value)) readWebhooks(value, file_);
     } else if (key == "promMetricsConfig") {
       if (isMap(key, value)) readMap(value, key + '.');
     } else {
@@ -80,7 +83,7 @@ class FileReader : public Immovable {
   [[nodiscard]] std::string whyIgnored(const std::string& key) const {
     if (key == "namespace") return "ignored; set the variable TARGET_NAMESPACE instead";
     if (key == "externalCheckReportingURL") return "ignored; set the variable KH_EXTERNAL_REPORTING_URL instead";
-    std::vector<std::string> keys = {"stateMetadata", "promMetricsConfig"};
+    std::vector<std::string> keys = {"stateMetadata", "promMetricsConfig", "webhooks"};
     for (const Setting& row : table_) {
       if (!row.key.empty()) keys.emplace_back(row.key);
     }

@@ -4,13 +4,13 @@
 
 #include "base/format/json.h"
 #include "base/log.h"
+#include "http/client/retry_after.h"
 
 namespace kh::influx {
 namespace {
 
 constexpr Duration kBatchDelay = 500ms;
 constexpr Duration kLongestRetryWait = 10s;
-constexpr std::chrono::seconds kLongestRetryAfter = 1h;
 constexpr Duration kFlushTime = 5s;
 
 HttpRequest writeRequest(const config::InfluxSettings& settings) {
@@ -51,14 +51,6 @@ std::optional<std::size_t> countRefused(const HttpResponse& response) {
   const std::string rest = message.substr(mark + kMark.size());
   const std::int64_t count = parseInteger(rest.substr(0, rest.find_first_not_of("0123456789"))).value_or(0);
   return count > 0 ? std::optional(static_cast<std::size_t>(count)) : std::nullopt;
-}
-
-Duration readRetryAfter(const HttpResponse& response, WallTime now) {
-  const std::string value = valueAt(response.headers, "retry-after");
-  const std::optional<WallTime> date = parseHttpDate(value);
-  const std::chrono::seconds wait = date ? std::chrono::ceil<std::chrono::seconds>(*date - now)
-                                         : std::chrono::seconds(parseInteger(value).value_or(0));
-  return std::clamp(wait, 0s, kLongestRetryAfter);
 }
 
 }  // namespace

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "config/names.h"
+
 namespace kh::khcheck {
 namespace {
 
@@ -27,11 +29,41 @@ std::string readResultFrom(std::string_view value, Annotations& read) {
 }
 
 std::string readSchedule(std::string_view value, Annotations& read) {
-  const Expected<Cron> cron = Cron::parse(value);
+  const Expected<Cron> cron = Cron::parse(value, read.zone);
   if (!cron) return cron.error();
   read.schedule = *cron;
   read.scheduleText = value;
-  read.timing = shortHash(value);
+  read.timing = shortHash(read.zoneName.empty() ? read.scheduleText : read.zoneName + " " + read.scheduleText);
+  return {};
+}
+
+std::string readTimeZone(std::string_view value, Annotations& read) {
+  const Expected<TimeZone> zone = TimeZone::find(std::string(value));
+  if (!zone) return "expected the name of a time zone, such as Europe/Paris";
+  read.zone = *zone;
+  read.zoneName = value;
+  return {};
+}
+
+std::string readRetryInterval(std::string_view value, Annotations& read) {
+  const Duration interval = parseDuration(value).value_or(0s);
+  if (interval <= 0s) return "expected a positive duration such as 15s";
+  read.retryInterval = interval;
+  return {};
+}
+
+std::string readDependencies(std::string_view value, Annotations& read) {
+  constexpr std::size_t kMostDependencies = 20;
+  std::vector<kube::Key> keys;
+  for (const std::string& text : splitList(value)) {
+    const std::size_t slash = text.find('/');
+    const kube::Key key{.ns = slash == std::string::npos ? "" : text.substr(0, slash), .name = text.substr(slash + 1)};
+    if ((slash != std::string::npos && !config::isNamespaceName(key.ns)) || !config::isObjectName(key.name))
+      return "expected NAME or NAMESPACE/NAME, separated by commas";
+    if (keys.size() == kMostDependencies) return "expected at most 20 checks";
+    keys.push_back(key);
+  }
+  read.dependencies = std::move(keys);
   return {};
 }
 
@@ -42,9 +74,10 @@ std::string readFlag(std::string_view value, Annotations& read) {
   return on ? "" : R"(expected "true" or "false")";
 }
 
+template <std::int64_t Annotations::* Threshold>
 std::string readThreshold(std::string_view value, Annotations& read) {
   const std::int64_t count = parseInteger(value).value_or(0);
-  read.failureThreshold = std::max<std::int64_t>(count, 1);
+  read.*Threshold = std::max<std::int64_t>(count, 1);
   return count >= 1 ? "" : "expected a whole number of at least 1";
 }
 
@@ -53,9 +86,14 @@ constexpr std::array kAnnotations = {
     Annotation{"result-from", On::Both, readResultFrom},
     Annotation{"keep", On::Jobs, readFlag<&Annotations::keep>},
     Annotation{"draft", On::Both, readFlag<&Annotations::draft>},
+    // Before the schedule, which is read in it.
+    Annotation{"time-zone", On::Checks, readTimeZone},
     Annotation{"schedule", On::Checks, readSchedule},
     Annotation{"suspend", On::Checks, readFlag<&Annotations::suspended>},
-    Annotation{"failure-threshold", On::Checks, readThreshold},
+    Annotation{"failure-threshold", On::Checks, readThreshold<&Annotations::failureThreshold>},
+    Annotation{"recovery-threshold", On::Checks, readThreshold<&Annotations::recoveryThreshold>},
+    Annotation{"retry-interval", On::Checks, readRetryInterval},
+    Annotation{"depends-on", On::Checks, readDependencies},
 };
 
 /// Any value will do, so it is taken as it is.

@@ -42,12 +42,18 @@ run::Action followSchedule(const run::Facts& facts) {
   if (claim != nullptr && claim->outcome == run::Outcome::Pending) return run::superviseOpenRun(facts);
 
   const bool asked = run::wasAskedToRun(facts.check, facts.state);
-  const std::optional<WallTime> wanted = asked ? facts.now : nextDue(facts.check, facts.state, facts.now);
+  std::optional<WallTime> wanted = asked ? facts.now : nextDue(facts.check, facts.state, facts.now);
+  const bool outOfTurn = facts.outOfTurn && wanted > std::max(facts.outOfTurn->at, facts.now);
+  if (outOfTurn) wanted = facts.outOfTurn->at;
   if (const run::Pod* pod = facts.pod(); pod != nullptr && pod->live()) return run::endLingering(facts, *pod, wanted);
   if (!wanted || *wanted > facts.now) return run::action::Wait{wanted};
   if (asked && !facts.observed.checkConfirmed) return run::action::ReadCheck{};
   if (mayHaveUnseenPod(facts)) return run::action::ReadPod{};
-  return startNow(facts, asked ? "it was asked to run now" : "it is due");
+  if (!outOfTurn) return startNow(facts, asked ? "it was asked to run now" : "it is due");
+  run::Start start = startNow(facts, facts.outOfTurn->forDependant ? "a check that depends on it has failed"
+                                                                   : "the dependency that blocked it has passed");
+  start.forDependant = facts.outOfTurn->forDependant;
+  return start;
 }
 
 }  // namespace

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "run/model/thresholds.h"
+
 namespace kh::khcheck {
 namespace {
 
@@ -26,9 +28,7 @@ WallTime scheduledSince(const run::Check& check, const run::State* state, WallTi
   return std::max(created, run::credible(recorded ? state->changedAt : check.seenAt, now).value_or(created));
 }
 
-}  // namespace
-
-std::optional<WallTime> nextDue(const run::Check& check, const run::State* state, WallTime now) {
+std::optional<WallTime> scheduledDue(const run::Check& check, const run::State* state, WallTime now) {
   if (check.runsOnce() || check.annotations.suspended) return std::nullopt;
   if (check.singleRun && anchorOf(check, state)) return std::nullopt;
   const std::optional<WallTime> anchor = run::credible(anchorOf(check, state), now);
@@ -39,8 +39,20 @@ std::optional<WallTime> nextDue(const run::Check& check, const run::State* state
   return anchor ? *anchor + stepOf(check) : now;
 }
 
+}  // namespace
+
+std::optional<WallTime> nextDue(const run::Check& check, const run::State* state, WallTime now) {
+  const std::optional<WallTime> due = scheduledDue(check, state, now);
+  const run::Claim* claim = run::ownClaim(check, state);
+  const std::optional<Duration> retry = check.annotations.retryInterval;
+  if (!due || !retry || claim == nullptr || claim->outcome == run::Outcome::Pending) return due;
+  const std::optional<WallTime> ended = run::credible(state->result.at, now);
+  if (!ended || state->result.ok || run::isConfirmedFailing(check, *state)) return due;
+  return std::min(*due, after(*ended, *retry));
+}
+
 WallTime placeInSchedule(const run::Check& check, const run::State* state, WallTime now) {
-  const std::optional<WallTime> due = nextDue(check, state, now);
+  const std::optional<WallTime> due = scheduledDue(check, state, now);
   if (check.annotations.schedule || run::wasEdited(check, state)) return now;
   if (!due || *due > now) return run::credible(anchorOf(check, state), now).value_or(now);
   return now - (now - *due) % stepOf(check);

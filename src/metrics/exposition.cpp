@@ -108,6 +108,8 @@ void addChecks(Page& page, const status::Snapshot& snapshot, const config::Metri
              [](const CheckStatus& row) { return row.stored->result.executionError; });
   checks.add("check_stale", "1 if the check has missed too many due times.",
              [](const CheckStatus& row) { return row.stale(); });
+  checks.add("check_blocked", "1 if the check fails, and so does a check that it depends on.",
+             [](const CheckStatus& row) { return row.state == status::CheckState::Blocked; });
   checks.addStatus("check", "1 if the check passes, 0 if it fails.");
 }
 
@@ -181,6 +183,20 @@ void addInflux(Page& page, const status::DeliveryCounts& replica) {
   page.add("influx_write_errors_total", "Requests to InfluxDB that failed.", {sample(replica.failedWrites)});
 }
 
+void addWebhooks(Page& page, const std::vector<status::DeliveryCounts>& webhooks) {
+  const auto add = [&](const std::string& name, std::string help, std::uint64_t status::DeliveryCounts::* count) {
+    Series series;
+    for (const status::DeliveryCounts& each : webhooks)
+      series.push_back(sample(each.*count, {{"webhook", std::to_string(series.size() + 1)}}));
+    page.add(name, std::move(help), std::move(series));
+  };
+  add("webhook_changes_sent_total", "Changes that the webhook took.", &status::DeliveryCounts::written);
+  add("webhook_changes_waiting", "Changes that wait for the webhook.", &status::DeliveryCounts::queued);
+  add("webhook_changes_dropped_total", "Changes that it refused, or that waited too long.",
+      &status::DeliveryCounts::dropped);
+  add("webhook_errors_total", "Requests to the webhook that failed.", &status::DeliveryCounts::failedWrites);
+}
+
 }  // namespace
 
 LazyText draw(const status::Snapshot& snapshot, const ReplicaMetrics& replica,
@@ -197,6 +213,7 @@ LazyText draw(const status::Snapshot& snapshot, const ReplicaMetrics& replica,
   addReplica(page, replica);
   addNamespaces(page, replica);
   addInflux(page, replica.influx);
+  addWebhooks(page, replica.webhooks);
   return page.finish();
 }
 

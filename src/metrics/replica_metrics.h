@@ -32,6 +32,8 @@ struct ReplicaMetrics {
   prometheus::ClientMetric runDurations = makeRunDurations().Collect();
   kube::Api::Counts apiRequests;
   status::DeliveryCounts influx;
+  /// In the order of the settings.
+  std::vector<status::DeliveryCounts> webhooks;
 };
 
 }  // namespace kh::metrics

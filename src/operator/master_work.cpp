@@ -7,17 +7,25 @@ namespace kh {
 template <typename Runner>
 Runner MasterWork::runnerFor(run::Kind kind) {
   const run::KindCaches& caches = *std::ranges::find(parts_.caches.kinds(), kind, &run::KindCaches::kind);
-  return Runner({parts_.caches.api, parts_.settings, caches.source, caches.store, caches.pods, gate_}, [this, kind] {
-    run::ReportingTarget target = parts_.reporting;
-    if (kind == run::Kind::HealthCheck) target.url = healthcheck::reportingUrl(target.url);
-    if (!parts_.settings.reportingHostAlias) target.addresses.clear();
-    return target;
-  });
+  const auto outOfTurn = std::bind_front(&khcheck::DependencyRuns::consider, &dependencyRuns_);
+  return Runner({parts_.caches.api, parts_.settings, caches.source, caches.store, caches.pods, gate_, outOfTurn},
+                [this, kind] {
+                  run::ReportingTarget target = parts_.reporting;
+                  if (kind == run::Kind::HealthCheck) target.url = healthcheck::reportingUrl(target.url);
+                  if (!parts_.settings.reportingHostAlias) target.addresses.clear();
+                  return target;
+                });
 }
 
 MasterWork::MasterWork(const Parts& parts, const master::Election& election)
     : parts_(parts),
+      election_(election),
       gate_(parts.caches.api.loop(), parts.settings),
+      dependencyRuns_(parts.caches.api.loop(), parts.caches.kinds(), parts.settings,
+                      [this](const kube::Key& key) {
+                        khcheckLoops_.wake(key);
+                        healthCheckLoops_.wake(key);
+                      }),
       khcheckLoops_(runnerFor<khcheck::Loops>(run::Kind::KhCheck)),
       khjobTriggers_(runnerFor<khjob::Triggers>(run::Kind::KhJob)),
       healthCheckLoops_(runnerFor<khcheck::Loops>(run::Kind::HealthCheck)),
@@ -26,10 +34,26 @@ MasterWork::MasterWork(const Parts& parts, const master::Election& election)
   if (parts.settings.only.empty()) clashes_.emplace(parts.caches.api.loop(), parts.caches.jobs, parts.events);
   for (const run::KindCaches& caches : parts.caches.kinds()) {
     if (caches.kind == run::Kind::HealthCheck) continue;
-    conditions_.emplace_back(status::Conditions::Parts{parts.caches.api, parts.settings, caches, parts.refusals,
+    conditions_.emplace_back(status::Conditions::Parts{parts.caches.api, parts.settings, caches, parts.caches.kinds(),
+                                                       parts.refusals,
                                                        [&election] { return !election.state().isGuest; }});
   }
   feedInflux();
+  restartNotifiers();
+}
+
+void MasterWork::restartNotifiers() {
+  notifiers_.clear();
+  if (parts_.senders.empty()) return;
+  // Through an outage every check would go stale, and OwnAlarm says it once.
+  const auto mayTell = [this] {
+    const kube::ServerHealth& server = parts_.caches.api.health();
+    return !election_.state().isGuest && server.outage().empty() && server.sinceContact() < 30s;
+  };
+  for (const run::KindCaches& caches : parts_.caches.kinds()) {
+    notifiers_.emplace_back(webhook::Notifier::Parts{parts_.caches.api.loop(), parts_.settings, caches,
+                                                     parts_.caches.kinds(), parts_.refusals, parts_.senders, mayTell});
+  }
 }
 
 void MasterWork::reconsider() {

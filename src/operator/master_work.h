@@ -6,15 +6,17 @@
 #include <optional>
 
 #include "influx/feed.h"
+#include "khcheck/dependency_runs.h"
 #include "khcheck/loop.h"
 #include "khjob/name_clashes.h"
 #include "khjob/trigger.h"
 #include "operator/reapers.h"
 #include "status/conditions.h"
+#include "webhook/notifier.h"
 
 namespace kh {
 
-/// All that only the master does: the khcheck loops, the khjob triggers, the reapers and the feed of InfluxDB.
+/// All that only the master does: the khcheck loops, the khjob triggers, the reapers and the feeds of the sinks.
 /// It runs for as long as this object lives.
 class MasterWork : public Immovable {
  public:
@@ -24,6 +26,7 @@ class MasterWork : public Immovable {
     const status::WriteRefusals& refusals;
     run::Events& events;
     influx::Forwarder& forwarder;
+    webhook::Senders& senders;
     metrics::ReplicaMetrics& metrics;
     const run::ReportingTarget& reporting;
   };
@@ -32,6 +35,8 @@ class MasterWork : public Immovable {
 
   /// Decides everything anew, after a change of the settings or a jump of the clock.
   void reconsider();
+  /// Begins anew, from what is stored, after the webhooks have changed.
+  void restartNotifiers();
   void addMetrics(metrics::ReplicaMetrics& metrics) const;
 
  private:
@@ -40,7 +45,9 @@ class MasterWork : public Immovable {
   void feedInflux();
 
   Parts parts_;
+  const master::Election& election_;
   run::StartGate gate_;
+  khcheck::DependencyRuns dependencyRuns_;
   khcheck::Loops khcheckLoops_;
   khjob::Triggers khjobTriggers_;
   khcheck::Loops healthCheckLoops_;
@@ -48,6 +55,7 @@ class MasterWork : public Immovable {
   std::optional<khjob::NameClashes> clashes_;
   /// For khchecks and khjobs.
   std::list<status::Conditions> conditions_;
+  std::list<webhook::Notifier> notifiers_;
   Reapers reapers_;
   std::map<const run::StateStore*, influx::Feed> feeds_;
   /// Where the feeds' points go.

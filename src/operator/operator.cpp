@@ -33,8 +33,10 @@ Operator::Operator(Loop& loop, HttpClient& apiServer, std::unique_ptr<HttpClient
       apiRoutes_(loop_, apiServer, settings_, caches_.kinds()),
       events_(caches_.api, settings_.podName),
       forwarder_(loop, makeClient),
+      makeClient_(makeClient),
       transitions_(caches_, events_, [this] { return controlLoop_.masterWork() != nullptr; }),
-      controlLoop_(loop, {caches_, settings_, writeRefusals_, events_, forwarder_, metrics_, reporting_}, replicas_),
+      controlLoop_(loop, {caches_, settings_, writeRefusals_, events_, forwarder_, senders_, metrics_, reporting_},
+                   replicas_),
       routes_(loop, settings_, *this, reportRoute_, apiRoutes_),
       subscriptions_(caches_.onAccessChange([this] {
         ++revision_;
@@ -45,7 +47,20 @@ Operator::Operator(Loop& loop, HttpClient& apiServer, std::unique_ptr<HttpClient
   for (const run::KindCaches& caches : caches_.kinds()) subscriptions_.push_back(caches.source.onChange(changed));
   subscriptions_.push_back(caches_.states.onChange(changed));
   forwarder_.configure(settings_.influx);
+  openWebhooks();
   watchClocks();
+}
+
+void Operator::openWebhooks() {
+  ownAlarm_.reset();
+  senders_.clear();
+  for (const config::Webhook& webhook : settings_.only.empty() ? settings_.webhooks : std::vector<config::Webhook>())
+    senders_.emplace_back(loop_, webhook::Receiver(webhook, makeClient_), senders_.size() + 1);
+  if (MasterWork* work = controlLoop_.masterWork()) work->restartNotifiers();
+  if (senders_.empty()) return;
+  // No namespace has that name, so it has no rows.
+  const auto health = [this] { return beginSnapshot({.namespaces = {"-"}})(SIZE_MAX).value(); };
+  ownAlarm_.emplace(OwnAlarm::Parts{caches_, settings_, senders_, health});
 }
 
 std::uint64_t Operator::outlivedBytes() const {
@@ -72,7 +87,7 @@ void Operator::handle(http::Request request, http::Respond respond) {
 }
 
 void Operator::reconfigure(const config::Settings& settings) {
-  settings_ = settings;
+  if (std::exchange(settings_, settings).webhooks != settings.webhooks) openWebhooks();
   if (!controlLoop_.withdrawn()) forwarder_.configure(settings_.influx);
   if (MasterWork* work = controlLoop_.masterWork()) work->reconsider();
   ++revision_;
@@ -92,6 +107,7 @@ void Operator::aliasReportingHost(const std::string& host, std::vector<std::stri
 
 void Operator::withdraw(std::function<void()> done) {
   forwarder_.flush();
+  ownAlarm_.reset();
   controlLoop_.withdraw(std::move(done));
 }
 
@@ -149,6 +165,7 @@ metrics::ReplicaMetrics Operator::replicaMetrics() const {
   own.apiLoads = caches_.api.queue().loads();
   own.apiInFlightLimit = caches_.api.queue().inFlightLimit();
   own.influx = forwarder_.counts();
+  for (const webhook::Sender& sender : senders_) own.webhooks.push_back(sender.counts());
   if (MasterWork* work = controlLoop_.masterWork()) work->addMetrics(own);
   return own;
 }

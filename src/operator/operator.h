@@ -6,6 +6,7 @@
 #include "operator/caches.h"
 #include "operator/cluster_clock.h"
 #include "operator/control_loop.h"
+#include "operator/own_alarm.h"
 #include "operator/transition_recorder.h"
 #include "run/reports/reports.h"
 #include "status/write_refusals.h"
@@ -17,7 +18,7 @@ namespace kh {
 /// in the reverse.
 class Operator final : public web::Backend {
  public:
-  /// `service` posts to the reporting URL, and may be null. `makeClient` is for InfluxDB.
+  /// `service` posts to the reporting URL, and may be null. `makeClient` is for InfluxDB and the webhooks.
   Operator(Loop& loop, HttpClient& apiServer, std::unique_ptr<HttpClient> service, const HttpClientFactory& makeClient,
            config::Settings settings);
 
@@ -46,6 +47,7 @@ class Operator final : public web::Backend {
  private:
   void watchClocks();
   void checkOnly();
+  void openWebhooks();
 
   ClusterClock loop_;
   config::Settings settings_;
@@ -61,6 +63,9 @@ class Operator final : public web::Backend {
   web::ApiRoutes apiRoutes_;
   run::Events events_;
   influx::Forwarder forwarder_;
+  HttpClientFactory makeClient_;
+  webhook::Senders senders_;
+  std::optional<OwnAlarm> ownAlarm_;
   metrics::ReplicaMetrics metrics_;
   TransitionRecorder transitions_;
   ControlLoop controlLoop_;

@@ -32,6 +32,8 @@ TransitionRecorder::TransitionRecorder(Caches& caches, run::Events& events, std:
 
 void TransitionRecorder::noteResult(const run::Check& check, const run::State* before, const run::State& now) {
   if (check.kind != run::Kind::KhJob) runDurations_.Observe(now.result.seconds());
+  // A pass that is short of the recovery threshold is no news.
+  if (now.result.ok && status::applyThreshold(check, now) == status::CheckState::Failing) return;
   const run::Event event = eventFor(check, &now);
   if (event.reason == eventFor(check, before).reason) return;
   log::always(event.warning ? log::Level::Warning : log::Level::Info, check.label() + " " + event.message);

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <array>
 
+#include "khcheck/dependencies.h"
 #include "khcheck/staleness.h"
 #include "run/model/errors.h"
 #include "run/model/ownership.h"
+#include "run/model/thresholds.h"
 #include "run/model/v2_stamp.h"
 #include "status/standstill.h"
 
@@ -20,10 +22,32 @@ bool hasOwnResult(const run::Check& check, const run::State& state, const run::P
          run::standsMeanwhile(state.result, check);
 }
 
+void considerDependencies(CheckStatus& row, const Evidence& evidence) {
+  const khcheck::Dependencies dependencies = khcheck::findDependencies(*row.check, *evidence.kinds);
+  row.warnings.insert(row.warnings.end(), dependencies.warnings.begin(), dependencies.warnings.end());
+  // No dependency explains a check that is stale, or cannot run as it is written.
+  if (row.state != CheckState::Failing || !row.addedErrors.empty()) return;
+  const khcheck::Blame blame =
+      khcheck::findBlame(*row.check, *row.stored, dependencies.usable, evidence.staleAfterIntervals, evidence.now);
+  row.awaitsDependency = blame.undecided;
+  if (blame.cause == nullptr) return;
+  row.state = CheckState::Blocked;
+  row.blockedBy = std::ranges::find(*evidence.kinds, blame.cause->kind, &run::KindCaches::kind)
+                      ->source.share(blame.cause->meta.key);
+  row.addedErrors.push_back(row.check->label() + " is blocked by " + blame.cause->meta.key.str());
+}
+
+std::string describeRecovery(const CheckStatus& row) {
+  const run::Incidents incidents = row.stored->incidents();
+  return row.check->label() + " has passed " + std::to_string(row.stored->counts().passesInARow) + " of the " +
+         std::to_string(row.check->annotations.recoveryThreshold) + " times in a row that it needs to recover" +
+         (incidents.all().empty() ? "" : " from: " + incidents.all().back().error);
+}
+
 }  // namespace
 
 std::string_view nameOf(CheckState state) {
-  constexpr std::array kNames = {"pending", "passing", "unconfirmed", "failing", "suspended", "stale"};
+  constexpr std::array kNames = {"pending", "passing", "unconfirmed", "failing", "suspended", "stale", "blocked"};
   return kNames.at(static_cast<std::size_t>(state));
 }
 
@@ -54,9 +78,8 @@ std::optional<WallTime> CheckStatus::failingSince() const {
 }
 
 CheckState applyThreshold(const run::Check& check, const run::State& stored) {
-  const std::int64_t failures = stored.counts().failuresInARow;
-  if (failures == 0) return CheckState::Passing;
-  return failures < check.annotations.failureThreshold ? CheckState::Unconfirmed : CheckState::Failing;
+  if (run::isConfirmedFailing(check, stored)) return CheckState::Failing;
+  return stored.counts().failuresInARow == 0 ? CheckState::Passing : CheckState::Unconfirmed;
 }
 
 CheckStatus computeCheckStatus(std::shared_ptr<const run::Check> subject,
@@ -72,6 +95,8 @@ CheckStatus computeCheckStatus(std::shared_ptr<const run::Check> subject,
     row.listed = row.showsStoredErrors || row.stored->counts().lastSuccess;
     row.measurements = row.stored->result.measurements.get();
   }
+
+  const bool recovering = row.state == CheckState::Failing && row.stored->result.ok;
 
   std::vector<std::string>& errors = row.addedErrors;
   if (const std::string_view refusal = evidence.writeRefusal.value_or(""); !refusal.empty()) {
@@ -93,6 +118,9 @@ CheckStatus computeCheckStatus(std::shared_ptr<const run::Check> subject,
   }
 
   if (row.saysAnything()) row.state = staleness.reachedBy(now) ? CheckState::Stale : CheckState::Failing;
+  row.warnings = check.warnings;
+  if (evidence.kinds != nullptr && !check.annotations.dependencies.empty()) considerDependencies(row, evidence);
+  if (recovering) errors.push_back(describeRecovery(row));
   if (row.ok() && check.annotations.suspended) row.state = CheckState::Suspended;
   row.listed = row.listed || !row.ok();
   return row;

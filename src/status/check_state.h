@@ -2,8 +2,7 @@
 
 #include <memory>
 
-#include "run/model/check.h"
-#include "run/pods/pods.h"
+#include "run/kind_caches.h"
 
 namespace kh::status {
 
@@ -18,6 +17,8 @@ enum class CheckState : std::uint8_t {
   Suspended,
   /// It has missed too many due times.
   Stale,
+  /// It fails, and so does a check that it depends on.
+  Blocked,
 };
 
 /// As every page, route, command and resource spells it.
@@ -33,6 +34,12 @@ struct CheckStatus {
   bool listed = false;
   bool showsStoredErrors = false;
   std::vector<std::string> addedErrors;
+  /// The check's own, and those about its dependencies.
+  std::vector<std::string> warnings;
+  /// Set while it is Blocked.
+  std::shared_ptr<const run::Check> blockedBy;
+  /// It is Failing, and a dependency that may explain that has yet to answer.
+  bool awaitsDependency = false;
   /// Its latest run's, while those are current. `stored` owns them.
   const run::Measurements* measurements = nullptr;
   /// From when its runs count as missed.
@@ -42,7 +49,7 @@ struct CheckStatus {
   std::vector<std::shared_ptr<const run::Pod>> pods;
 
   [[nodiscard]] bool stale() const { return state == CheckState::Stale; }
-  [[nodiscard]] bool ok() const { return state != CheckState::Failing && !stale(); }
+  [[nodiscard]] bool ok() const { return state != CheckState::Failing && !stale() && !blockedBy; }
   /// `/` shows it as OK.
   [[nodiscard]] bool healthy() const { return listed && ok(); }
   [[nodiscard]] std::vector<std::string_view> errors() const;
@@ -60,6 +67,8 @@ struct Evidence {
   WallTime now;
   /// Why its state may not be written, if so. Nothing for a command, which cannot ask.
   std::optional<std::string_view> writeRefusal = "";
+  /// Where its dependencies are found.
+  const std::vector<run::KindCaches>* kinds = nullptr;
 };
 
 /// The one function that says what state a check is in. `stored` is null where nothing is.

@@ -34,6 +34,7 @@ std::string patchFor(const CheckStatus& row, const run::Condition& condition) {
   std::vector<std::string> sentences = condition.warnings;
   if (const auto causes = row.causes(); !causes.empty())
     sentences.emplace(sentences.begin(), cutUtf8(causes.front(), kLongestMessage));
+  if (row.blockedBy) sentences.insert(sentences.begin(), "blocked by " + row.blockedBy->meta.key.str());
   std::string reason = condition.state;
   reason.front() = static_cast<char>(std::toupper(reason.front()));
   const JsonObject healthy = JsonObject()
@@ -55,7 +56,7 @@ std::string patchFor(const CheckStatus& row, const run::Condition& condition) {
 run::Condition conditionOf(const CheckStatus& row, std::int64_t provenGeneration, WallTime now) {
   const run::Check& check = *row.check;
   const run::Condition& before = check.condition;
-  run::Condition next{.state = std::string(nameOf(row.state)), .status = "Unknown", .warnings = check.warnings};
+  run::Condition next{.state = std::string(nameOf(row.state)), .status = "Unknown", .warnings = row.warnings};
   if (ranAsAnotherJob(check, row.stored.get()))
     next.warnings.emplace_back(
         "the spec was edited after the job began; to run it, delete the job and create it again");
@@ -126,9 +127,9 @@ void Conditions::write(const kube::Key& key, Namespace& ns) {
   if (!check || check->meta.deleting || ns.requests.contains(key.name) || refused_.contains(key)) return;
   const WallTime now = loop_.wall();
   const auto stored = caches.store.lastKnown(key);
-  const CheckStatus row = computeCheckStatus(
-      check, stored,
-      {caches.pods, parts_.settings.staleAfterIntervals, now, parts_.refusals.reasonFor(*check, stored.get())});
+  const CheckStatus row = computeCheckStatus(check, stored,
+                                             {caches.pods, parts_.settings.staleAfterIntervals, now,
+                                              parts_.refusals.reasonFor(*check, stored.get()), &parts_.kinds});
   const std::int64_t* proven = provenGenerations_.find(check->meta.uid);
   const run::Condition wanted = conditionOf(row, proven != nullptr ? *proven : 0, now);
   if (wanted == check->condition ||

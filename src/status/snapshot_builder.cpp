@@ -72,7 +72,7 @@ void SnapshotBuilder::add(const run::KindCaches& caches, std::shared_ptr<const r
   if (!standstill_.isRuledOut()) standstill_.consider(*check, stored.get(), caches.pods, !refusal.value_or("").empty());
   if (!wanted) return;
   CheckStatus& row = snapshot_.rows.emplace_back(computeCheckStatus(
-      std::move(check), stored, {caches.pods, settings_.staleAfterIntervals, snapshot_.time, refusal}));
+      std::move(check), stored, {caches.pods, settings_.staleAfterIntervals, snapshot_.time, refusal, &kinds_}));
   if (filter_.withUuids) row.uuid = harmlessUuid(*row.stored, caches.pods, snapshot_.time);
   if (filter_.withPods) row.pods = newestFirst(caches.pods, key);
 }

@@ -58,14 +58,13 @@ def provisioner(cluster):
 
 
 def of_class(cluster, name, timeout="5m", **variables):
-    names = {f"CHECK_STORAGE_{key}NAME": f"{name}-{key[:3].lower()}x" for key in ("", "JOB_", "INIT_JOB_")}
-    return variant(cluster, CHECK, timeout, CHECK_STORAGE_PVC_STORAGE_CLASS_NAME=name, **names | variables)
+    return variant(cluster, CHECK, timeout, CHECK_STORAGE_PVC_STORAGE_CLASS_NAME=name, **variables)
 
 
 def test_a_volume_is_made_used_and_removed_and_each_fault_is_named(cluster, operator):
     expected = {
         of_class(cluster, "read-only"): ("cannot write the volume", "on node node1", "Permission denied"),
-        of_class(cluster, "broken", duration(30)): ("waiting for the claim kuberhealthy/broken-x to get a volume",),
+        of_class(cluster, "broken", duration(30)): ("waiting for the claim", "to get a volume"),
         of_class(cluster, "keeps"): ("reclaim policy Retain",),
     }
 

@@ -13,6 +13,7 @@ from harness.web import request
 CONTROL_PLANE = {"kubernetes.io/hostname": "node1"}
 VALUES = {
     "builtinChecks": True,
+    "healthChecks": {"enabled": True},
     "settings": {"masterSettlePeriod": "2s"},
     "deployment": {"nodeSelector": CONTROL_PLANE},
     "check": {name: {"enabled": True, "runInterval": "1h"} for name in ("daemonset", "nodeNetwork")},
@@ -36,13 +37,11 @@ def deployment(cluster):
 def dropping(cluster, node, *rules):
     """Packets that the node would pass on, to its pods or from them."""
     for rule in rules:
-        cluster.call(
-            "on", node, "iptables", "--wait", "--table=mangle", "--append=FORWARD", *rule.split(), "--jump=DROP"
-        )
+        cluster.call("on", node, *f"iptables --wait --table mangle --append FORWARD {rule} --jump DROP".split())
     try:
         yield
     finally:
-        cluster.call("on", node, "iptables", "--wait", "--table=mangle", "--flush", "FORWARD")
+        cluster.call("on", node, "iptables", "--wait", "--table", "mangle", "--flush", "FORWARD")
 
 
 def targets(operator, name):
@@ -59,20 +58,20 @@ def test_all_is_well_on_every_node(cluster, operator):
     assert made(cluster) == []
 
 
-LARGE = "--match=length --length=1200:65535"
+LARGE = "--match length --length 1200:65535"
 FAULTS = {
     "node": (
-        ["--source=10.244.0.0/16 --destination=10.244.0.0/16"],
+        ["--source 10.244.0.0/16 --destination 10.244.0.0/16"],
         "node3 cannot be reached from 2 of 2 nodes",
         [1, 1, 0],
     ),
-    "pair": (["--source=10.244.2.0/24"], "node2 and node3 cannot reach each other", [1, 0, 0]),
+    "pair": (["--source 10.244.2.0/24"], "node2 and node3 cannot reach each other", [1, 0, 0]),
     "mtu": (
         [LARGE],
         "node3 loses large packets with 2 of 2 nodes, while small ones get through: check the MTU",
         [1, 1, 0],
     ),
-    "dns": (["--protocol=udp --dport=53"], "cluster DNS cannot be reached from node3: no answer within 6s", [1, 1, 0]),
+    "dns": (["--protocol udp --dport 53"], "cluster DNS cannot be reached from node3: no answer within 6s", [1, 1, 0]),
 }
 
 
@@ -146,7 +145,7 @@ def test_the_masters_node_is_lost(cluster, deployment, by_lease):
     )
     steady, slow, go_on = (f"{name}-{int(by_lease)}" for name in ("steady", "slow", "go-on"))
     # As the built-in checks do, they try again: the Service keeps a lost node's pod until Kubernetes notices.
-    insist = f"until {report().replace('wget', 'wget -T 2')}; do sleep 1; done"
+    insist = f"until timeout 2 {report()}; do sleep 1; done"
     add(steady, insist, "3s")
     add(slow, f"until nslookup -type=a {go_on}.kuberhealthy.svc.cluster.local; do sleep 1; done; {insist}", "1h")
     deployment.result(steady)

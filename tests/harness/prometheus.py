@@ -85,3 +85,37 @@ def scraping(folder: Path, target_port: int) -> Iterator[Callable[[], list[Sampl
     """As `querying`, for the latest sample of every series."""
     with querying(folder, target_port) as evaluate:
         yield lambda: evaluate('{job="operator"}')
+
+
+@contextlib.contextmanager
+def alerting(folder: Path, target_ports: list[int], rules: object, receiver_url: str) -> Iterator[None]:
+    """Runs a Prometheus and an Alertmanager. Targets get the labels that a ServiceMonitor gives them."""
+    port = reserve_port()
+    targets = [
+        {"targets": [f"127.0.0.1:{each}"], "labels": {"namespace": "kuberhealthy", "pod": f"kh-{each}"}}
+        for each in target_ports
+    ]
+    files = {
+        "rules.yml": rules,
+        "prometheus.yml": {
+            "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
+            "rule_files": ["rules.yml"],
+            "alerting": {"alertmanagers": [{"static_configs": [{"targets": [f"127.0.0.1:{port}"]}]}]},
+            "scrape_configs": [{"job_name": "operator", "static_configs": targets}],
+        },
+        "alertmanager.yml": {
+            "route": {"receiver": "chat", "group_wait": "1s", "group_interval": "1s"},
+            "receivers": [{"name": "chat", "webhook_configs": [{"url": receiver_url}]}],
+        },
+    }
+    for name, content in files.items():
+        (folder / name).write_text(yaml.safe_dump(content))
+    commands = {
+        "prometheus-alertmanager": ["alertmanager.yml", port, "--storage.path=alerts", "--cluster.listen-address="],
+        "prometheus": ["prometheus.yml", reserve_port(), "--storage.tsdb.path=tsdb", "--rules.alert.resend-delay=1s"],
+    }
+    with contextlib.ExitStack() as stack:
+        for program, (file, listen, *flags) in commands.items():
+            command = [find_tool(program), f"--config.file={file}", f"--web.listen-address=127.0.0.1:{listen}", *flags]
+            stack.callback(Process(command, folder / f"{program}.log").kill)
+        yield

@@ -123,15 +123,24 @@ def test_namespace_pod_leaves_nothing_after_a_signal(lab, number):
 
 
 def test_daemonset_passes_over_nodes_in_transit_but_not_a_dead_one(lab):
-    def node(name, ready="True", labels=None, taint=None, **spec):
+    def node(name, ready="True", labels=None, taint=None, down_for=0, **spec):
         name = f"{lab.namespace}-{name}"
         lab.api.create("nodes", {"metadata": {"name": name, "labels": {"lab": lab.namespace} | (labels or {})}})
         taints = [{"key": taint, "value": "x", "effect": "NoSchedule"}] if taint else []
         lab.api.patch("nodes", "", name, {"spec": spec | {"taints": taints}})
-        lab.api.patch("nodes", "", f"{name}/status", {"status": {"conditions": [{"type": "Ready", "status": ready}]}})
+        lab.api.patch(
+            "nodes",
+            "",
+            f"{name}/status",
+            {"status": {"conditions": [{"type": "Ready", "status": ready, "lastTransitionTime": timestamp(down_for)}]}},
+        )
         return name
 
-    stuck = [node("cordoned", unschedulable=True), node("dead", "Unknown")]
+    stuck = [
+        node("cordoned", unschedulable=True),
+        node("dead", "Unknown"),
+        node("lost", "Unknown", down_for=3600, unschedulable=True),
+    ]
     node("joining", "False")
     node("drained", "Unknown", unschedulable=True)
     node("fargate", labels={"eks.amazonaws.com/compute-type": "fargate"})

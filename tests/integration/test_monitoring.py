@@ -6,16 +6,19 @@ import subprocess
 
 import yaml
 from harness.chart import of_kind, render
-from harness.prometheus import querying
+from harness.chat import open_chat
+from harness.lab import annotated
+from harness.prometheus import alerting, querying
 from harness.scripts import measures, reports
 from harness.tools import ROOT, find_tool
 from harness.waiting import until
 
+ALLOWED = "kuberhealthy.io/severity, example.com/team"
 EXTRA_ALERTS = ("checkFailing", "checkCannotRun", "checkStale", "influxDropping", "absent")
 
 
-def rule_groups(**values):
-    objects = render({"prometheus": {"enabled": True, "prometheusRule": {"enabled": True} | values}})
+def rule_groups(others=None, **values):
+    objects = render((others or {}) | {"prometheus": {"enabled": True, "prometheusRule": {"enabled": True} | values}})
     return of_kind(objects, "PrometheusRule")["kuberhealthy"]["spec"]
 
 
@@ -63,3 +66,28 @@ def test_each_query_of_the_dashboard_has_an_answer(lab):
         each.labels["target"]: each.labels.get("failing") for each in answers["Numbers, of failing targets first"]
     }
     assert failing == {"a": None, "b": "yes"}
+
+
+def test_one_failing_check_is_one_alert_with_its_own_labels_through_alertmanager(lab):
+    replicas = [lab.start(name, env={"KH_PROM_LABEL_ALLOWLIST": ALLOWED}) for name in ("kh-a", "kh-b")]
+    labels = {"kuberhealthy.io/severity": "critical", "example.com/team": "net"}
+    lab.add_check(
+        "dns", lambda pod: reports(f"it broke in {pod.uuid}")(pod), metadata={"labels": labels}, runInterval="2s"
+    )
+    lab.add_check("shop", reports("no such host"), metadata=annotated({"depends-on": "dns"}))
+    for replica in replicas:
+        replica.await_metric("check_blocked", 1, check=f"{lab.namespace}/shop")
+    values = {"extraAlerts": {"checkFailing": True}, "rules": {"additionalLabels": {"severity": "ticket"}}}
+    rules = rule_groups({"deployment": {"env": {"KH_PROM_LABEL_ALLOWLIST": ALLOWED}}}, **values)
+    rules["groups"][0]["rules"] = [
+        rule | {"for": "3s"} for rule in rules["groups"][0]["rules"] if "Check" in rule["alert"]
+    ]
+
+    with open_chat() as chat, alerting(lab.folder, [replica.port for replica in replicas], rules, chat.url):
+        until("it is told", lambda: chat.taken, 60)
+        runs = len(lab.pods("dns"))
+        until("the error has changed", lambda: len(lab.pods("dns")) > runs + 2)
+
+    own = {"check": f"{lab.namespace}/dns", "namespace": lab.namespace, "exported_namespace": lab.namespace}
+    own |= {"alertname": "KuberhealthyCheckFailing", "severity": "critical", "example_com_team": "net"}
+    assert [[alert["labels"] for alert in message["alerts"]] for message in chat.taken] == [[own]]

@@ -33,6 +33,7 @@ struct Played {
 
   [[nodiscard]] bool live() const { return !ended && !deleting; }
   [[nodiscard]] bool healthy() const {
+    if (script == "flaky") return uuid.back() % 2 == 0;
     return script == "pass" || script == "once" || script == "by-address" || script == "linger" || script == "exit-0";
   }
 };

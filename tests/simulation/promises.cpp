@@ -132,7 +132,15 @@ void Promises::checkClaim(const std::string& name, History& history, const run::
   }
   checkCause(name, last, claim);
   const bool standsIn = claim.replacements + claim.reruns == last.replacements + last.reruns + 1;
-  checkDueTime(name, last, claim, standsIn || now.runNow != history.state->runNow);
+  const run::State& before = *history.state;
+  if (before.askedAt && now.askedAt != before.askedAt && now.askedAt < *before.askedAt + 1min - kSlack)
+    throw BrokenPromise(3, name + " was run for its dependants twice in a minute");
+  const JsonView annotations = check->view()["metadata"]["annotations"];
+  const bool retries = annotations["kuberhealthy.io/retry-interval"] &&
+                       annotations["kuberhealthy.io/failure-threshold"] && before.counts().failuresInARow < 3;
+  const bool afterFailure = !before.result.ok && (retries || annotations["kuberhealthy.io/depends-on"]);
+  checkDueTime(name, last, claim,
+               standsIn || now.runNow != before.runNow || now.askedAt != before.askedAt || afterFailure);
 }
 
 void Promises::checkCause(const std::string& name, const run::Claim& last, const run::Claim& claim) const {

@@ -50,13 +50,14 @@ Replica* chooseEndpoint(World& world, std::list<Replica>& replicas) {
 }
 
 Replica::Replica(World& world, ModelApi& api, std::list<Replica>& peers, config::Settings settings,
-                 bool stripPreconditions)
+                 bool stripPreconditions, std::function<std::unique_ptr<HttpClient>(ProcessLoop&)> connectToChat)
     : loop(world, settings.podName),
       link(world, api, loop, settings.podName, stripPreconditions),
       world_(world),
       api_(api),
       peers_(peers),
       settings_(std::move(settings)),
+      connectToChat_(std::move(connectToChat)),
       address_("10.1.0." + std::to_string(peers.size())) {
   loop.skew = world.between(0ms, 1s) - 500ms;
   if (world.chance(10)) loop.skew += world.between(5s, 1h) * (world.chance(50) ? 1 : -1);
@@ -72,7 +73,9 @@ void Replica::start() {
   if (process_ || retired_) return;
   lastConnected = world_.now();
   link.dropIdleConnections();
-  process_.emplace(loop, link, std::make_unique<ServiceClient>(world_, loop, peers_, address_), nullptr, settings_);
+  process_.emplace(
+      loop, link, std::make_unique<ServiceClient>(world_, loop, peers_, address_),
+      [this](const Endpoint&) { return connectToChat_(loop); }, settings_);
 }
 
 void Replica::kill() {

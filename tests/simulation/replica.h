@@ -17,7 +17,8 @@ Replica* chooseEndpoint(World& world, std::list<Replica>& replicas);
 /// An operator pod: the production Operator in a process that can be killed, and the kubelet that probes it.
 class Replica : public Immovable {
  public:
-  Replica(World& world, ModelApi& api, std::list<Replica>& peers, config::Settings settings, bool stripPreconditions);
+  Replica(World& world, ModelApi& api, std::list<Replica>& peers, config::Settings settings, bool stripPreconditions,
+          std::function<std::unique_ptr<HttpClient>(ProcessLoop&)> connectToChat);
 
   void start();
   void kill();
@@ -54,6 +55,7 @@ class Replica : public Immovable {
   ModelApi& api_;
   std::list<Replica>& peers_;
   config::Settings settings_;
+  std::function<std::unique_ptr<HttpClient>(ProcessLoop&)> connectToChat_;
   std::string address_;
   std::optional<Operator> process_;
   std::optional<Shutdown> shutdown_;

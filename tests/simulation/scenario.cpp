@@ -3,6 +3,7 @@
 #include <array>
 
 #include "base/log.h"
+#include "simulation/chat.h"
 #include "simulation/hostile_team.h"
 #include "simulation/page_promises.h"
 #include "simulation/v2_master.h"
@@ -12,8 +13,8 @@ namespace {
 
 using std::chrono::milliseconds;
 
-constexpr std::array kScripts = {"pass", "once",  "by-address", "linger", "fail",  "twice",
-                                 "hang", "crash", "exit-0",     "exit-1", "no-dns"};
+constexpr std::array kScripts = {"pass",  "once",   "by-address", "linger", "fail",  "twice", "hang",
+                                 "crash", "exit-0", "exit-1",     "no-dns", "flaky", "flaky"};
 
 class Scenario : public Immovable {
  public:
@@ -30,6 +31,10 @@ class Scenario : public Immovable {
       // Slots are shared by design, and a slow pace makes a flood of few.
       settings_.maxConcurrentRuns = 0;
       settings_.maxRunStartsPerSecond = 5;
+    }
+    if (world_.chance(60)) {
+      settings_.webhooks = {{.url = "http://chat/hook"}};
+      chat_.emplace(world_, promises_, replicas_);
     }
     api_.hasV3Crd = world_.chance(50);
     log::setLevel(options.verbose ? log::Level::Debug : log::Level::Fatal);
@@ -77,7 +82,8 @@ class Scenario : public Immovable {
     settings.podName = "kh-" + std::to_string(10 + world_.below(90)) + "-" + std::to_string(replicas_.size());
     // A laptop's forced master, beside the elected one.
     settings.forceMaster = replicas_.size() == 2 && world_.chance(25);
-    replicas_.emplace_back(world_, api_, replicas_, settings, options_.withoutPrecondition);
+    replicas_.emplace_back(world_, api_, replicas_, settings, options_.withoutPrecondition,
+                           [this](ProcessLoop& loop) { return chat_->connect(loop); });
     pages_.follow(replicas_.back());
   }
 
@@ -98,6 +104,11 @@ class Scenario : public Immovable {
   void addCheck(const std::string& name, const std::string& script) {
     JsonObject annotations;
     if (world_.chance(25)) annotations.text("kuberhealthy.io/failure-threshold", "3");
+    if (world_.chance(25)) annotations.text("kuberhealthy.io/retry-interval", "3s");
+    if (world_.chance(25)) annotations.text("kuberhealthy.io/recovery-threshold", "2");
+    // Some make a cycle, or name a check that is not there.
+    if (world_.chance(40))
+      annotations.text("kuberhealthy.io/depends-on", anyCheck() + (world_.chance(30) ? ", " + anyCheck() : ""));
     if (name == "one" && world_.chance(25)) annotations.text("kuberhealthy.io/schedule", "* * * * *");
     const JsonObject spec = JsonObject().text("runInterval", name == "one" ? "25s" : "12s");
     api_.create(pluralOf(name), manifest(name, script, spec, annotations));
@@ -137,6 +148,10 @@ class Scenario : public Immovable {
       disturbObjects(anyCheck());
     } else {
       disturbCluster(anyCheck());
+    }
+    if (chat_ && world_.chance(15)) {
+      ++chat_->outages;
+      lasting("take the chat away", world_.between(1s, 60s), [this] { --chat_->outages; });
     }
     if (kind < 7) promises_.noteBlindUntil(lastFaultEnd_);
   }
@@ -333,6 +348,7 @@ class Scenario : public Immovable {
   PagePromises pages_{world_, api_, node_, promises_, replicas_};
   V2Master v2_{world_, api_};
   std::optional<HostileTeam> hostile_;
+  std::optional<Chat> chat_;
   /// In half of the seeds, a HealthCheck.
   const char* third_ = world_.chance(50) ? "hc" : "two";
   WallTime lastFaultEnd_;

@@ -59,6 +59,9 @@ influx:
   # A Secret of your own with the key `password` or `token`, in place of those two values.
   existingSecret: ""
 
+# Each has its URL in a Secret: {secretName: chat, secretKey: url, format: slack, namespaces: [a], labels: {team: a}}
+webhooks: []
+
 checkReaper:
   # The operator's log level.
   logLevel: error

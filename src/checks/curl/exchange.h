@@ -23,6 +23,8 @@ struct Request {
   /// A Handshake goes on whatever the certificate is like, so that its dates can be read.
   bool verifies = true;
   bool usesProxy = true;
+  /// Below TLS 1.2.
+  bool takesOldTls = true;
   /// Whether a redirect of that status is followed. Unset, none is.
   std::function<bool(int status)> follows;
   /// Looked for in a body of any length, of which little more is held.

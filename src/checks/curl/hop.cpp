@@ -93,7 +93,7 @@ void Hop::configure(SSL_CTX* context) {
   // A check asks whether a server answers, however old it is.
   SSL_CTX_set_security_level(context, 0);
   SSL_CTX_set_cipher_list(context, "DEFAULT");
-  SSL_CTX_set_min_proto_version(context, TLS1_VERSION);
+  SSL_CTX_set_min_proto_version(context, request_.takesOldTls ? TLS1_VERSION : TLS1_2_VERSION);
   SSL_CTX_set_options(context, SSL_OP_LEGACY_SERVER_CONNECT | SSL_OP_IGNORE_UNEXPECTED_EOF);
   // In the order of browsers and Go, which is also the cheapest.
   SSL_CTX_set_ciphersuites(context, "TLS_AES_128_GCM_SHA256:TLS_AES_256_GCM_SHA384:TLS_CHACHA20_POLY1305_SHA256");

@@ -41,10 +41,8 @@ class Diagnoser {
       blamePairs(paths, failure);
     }
     blameUnasked(home);
-    // A service's own pods may be behind a broken path, and then every node that fails it is a victim.
-    if (found_.errors.empty()) {
-      for (const Service& service : kServices) blameService(service);
-    }
+    const bool pathsAreSound = found_.errors.empty();
+    for (const Service& service : kServices) blameService(service, pathsAreSound);
     return std::move(found_);
   }
 
@@ -105,13 +103,14 @@ class Diagnoser {
     found_.culprits.insert(unasked.begin(), unasked.end());
   }
 
-  void blameService(const Service& service) {
+  void blameService(const Service& service, bool pathsAreSound) {
     std::vector<std::string> nodes;
     const std::size_t asked = trials_.size();
     for (const auto& [node, trial] : trials_) {
       if (trial.serviceErrors.contains(service.key)) nodes.push_back(node);
     }
-    if (nodes.empty()) return;
+    // Its own pods may be behind a broken path, and then the nodes that fail it are victims.
+    if (nodes.empty() || (!pathsAreSound && nodes.size() < asked)) return;
     const std::string why = valueAt(trials_.at(nodes.front()).serviceErrors, service.key);
     const std::string where = nodes.size() == 1 ? nodes.front() : share(nodes.size(), asked);
     found_.errors.push_back(join({service.title, " cannot be reached from ", where, ": ", why}, ""));

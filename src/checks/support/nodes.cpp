@@ -7,6 +7,8 @@ namespace {
 
 constexpr kube::Resource kNodes{.root = "/api/v1", .plural = "nodes"};
 constexpr Duration kTimeToJoin = 10min;
+// One that has been down for longer is not leaving but lost.
+constexpr Duration kTimeToLeave = 30min;
 // Listing the nodes of a large cluster is costly.
 constexpr Duration kBetweenLists = 3s;
 constexpr Duration kBetweenListsPerNode = 20ms;
@@ -37,6 +39,9 @@ bool isInTransit(JsonView node, WallTime now) {
   const kube::Meta meta = kube::readMeta(node);
   const JsonView ready = kube::findBy(node["status"]["conditions"], "type", "Ready");
   const std::string& status = ready["status"].text();
+  const auto isOld = [now](JsonView time) { return now - time.time().value_or(now) > kTimeToLeave; };
+  if (status != "True" && (isOld(ready["lastTransitionTime"]) || isOld(node["metadata"]["deletionTimestamp"])))
+    return false;
   // A kubelet that starts says False. One that has fallen silent is Unknown.
   const bool joining = status == "False" && now - meta.created < kTimeToJoin;
   const bool drained = node["spec"]["unschedulable"].isTrue() && (status == "False" || status == "Unknown");
@@ -54,6 +59,14 @@ bool anyCovers(const auto& tolerations, JsonView taint) {
 
 bool isKubernetesOwn(JsonView taint) {
   return taint["key"].text().starts_with("node.kubernetes.io/");
+}
+
+/// Such a node is what the check is there to find, whatever its TOLERATIONS.
+bool isSignOfTrouble(JsonView taint) {
+  const std::string& key = taint["key"].text();
+  return key == "node.cloudprovider.kubernetes.io/shutdown" ||
+         (isKubernetesOwn(taint) && (key.ends_with("/not-ready") || key.ends_with("/unreachable") ||
+                                     key.ends_with("-pressure") || key.ends_with("-unavailable")));
 }
 
 }  // namespace
@@ -94,7 +107,7 @@ void Nodes::choose(JsonView node, const std::vector<Toleration>& leftOut, bool t
   bool needsExclusion = false;
   for (const JsonView taint : node["spec"]["taints"].items()) {
     if (tolerates(taint)) continue;
-    if (toleratesAll && !anyCovers(leftOut, taint)) {
+    if ((toleratesAll || isSignOfTrouble(taint)) && !anyCovers(leftOut, taint)) {
       needed.push_back({.key = taint["key"].text(), .effect = taint["effect"].text()});
     } else {
       fits = false;

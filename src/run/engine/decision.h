@@ -35,6 +35,13 @@ struct Observations {
   bool askedToStop = false;
 };
 
+/// A run that dependencies call for.
+struct OutOfTurn {
+  WallTime at;
+  /// As against the check's own cause having passed.
+  bool forDependant = false;
+};
+
 /// Everything that a decision depends on.
 struct Facts {
   const Check& check;
@@ -52,6 +59,7 @@ struct Facts {
   bool firstRunForced = false;
   /// The reaper would leave the pod of a failed run for a while.
   bool keepsFailedPods = false;
+  std::optional<OutOfTurn> outOfTurn;
 
   [[nodiscard]] const Claim* claim() const;
   /// The claim's pod, if there is one.

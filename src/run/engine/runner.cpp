@@ -101,6 +101,7 @@ Facts Runner::gather(const Check& check, Entry& entry) {
   if (facts.pod() != nullptr || parts_.pods.vanished(uuid)) entry.observed.podExisted = true;
   if (parts_.pods.interrupted(uuid)) entry.observed.podInterrupted = true;
   facts.observed = entry.observed;
+  if (parts_.outOfTurn) facts.outOfTurn = parts_.outOfTurn(check, facts.state);
   return facts;
 }
 

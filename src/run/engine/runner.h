@@ -24,6 +24,8 @@ class Runner : public Immovable {
     StateStore& store;
     Pods& pods;
     StartGate& gate;
+    /// May be empty.
+    std::function<std::optional<OutOfTurn>(const Check&, const State*)> outOfTurn;
   };
 
   /// `reporting` says where this kind's pods report just now.
@@ -31,6 +33,7 @@ class Runner : public Immovable {
 
   /// Decides anew for every check: when a cache has been filled, or the wall clock has jumped.
   void wakeAll();
+  void wake(const kube::Key& key);
   /// How long the latest decision took.
   [[nodiscard]] Duration lastReconcileTime() const { return lastReconcileTime_; }
   /// Adds, by namespace, the checks whose last request failed.
@@ -70,7 +73,6 @@ class Runner : public Immovable {
     const Facts& facts;
   };
 
-  void wake(const kube::Key& key);
   void wakeAfter(const kube::Key& key, Entry& entry, Duration delay);
   void reconcile(const kube::Key& key);
   Facts gather(const Check& check, Entry& entry);

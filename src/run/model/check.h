@@ -17,12 +17,18 @@ enum class Phase : std::uint8_t { New, Running, Completed };
 struct Annotations {
   std::optional<Cron> schedule;
   std::string scheduleText;
+  TimeZone zone;
+  std::string zoneName;
   bool suspended = false;
   bool judgedByExitCode = false;
   bool keep = false;
   /// Made by `kuberhealthy run -f`: its result is for its author alone.
   bool draft = false;
   std::int64_t failureThreshold = 1;
+  std::int64_t recoveryThreshold = 1;
+  std::optional<Duration> retryInterval;
+  /// An empty namespace is the check's own.
+  std::vector<kube::Key> dependencies;
   /// A hash of the `run-now` value; empty if there is none.
   std::string runNow;
   /// Tells one schedule, or suspension, from another. Empty for a check that runs by its interval.

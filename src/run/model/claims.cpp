@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "run/model/ownership.h"
+#include "run/model/thresholds.h"
 #include "run/model/v2_stamp.h"
 
 namespace kh::run {
@@ -25,6 +26,7 @@ std::string podName(const Check& check, const State& previous, const std::vector
 }
 
 State replaceClaim(State state, const Check& check, Claim claim) {
+  state.wasFailing = check.annotations.recoveryThreshold > 1 && isConfirmedFailing(check, state);
   claim.ownerUid = check.meta.uid;
   claim.specHash = check.specHash;
   if (state.uuid != claim.uuid) claim.previousUuid = state.uuid;
@@ -42,6 +44,7 @@ State withClaim(const Check& check, const State* state, const std::vector<const 
   // A run that only stands in for an earlier one does not answer a request made since.
   if (start.replacements == 0 && start.reruns == 0 && wasAskedToRun(check, state))
     next.runNow = check.annotations.runNow;
+  if (start.forDependant) next.askedAt = now;
   Claim claim{.uuid = uuid,
               .pod = podName(check, state != nullptr ? *state : next, pods, uuid, now),
               .due = start.due,

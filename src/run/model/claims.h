@@ -21,6 +21,8 @@ struct Start {
   WallTime due;
   int replacements = 0;
   int reruns = 0;
+  /// It is out of turn, for a check that depends on this one.
+  bool forDependant = false;
 };
 
 /// `pods` are the check's, whose names the new one must not have.

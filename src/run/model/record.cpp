@@ -10,6 +10,7 @@ constexpr std::int64_t kFormatVersion = 1;
 constexpr std::int64_t kLargestCount = std::int64_t{1} << 53;
 constexpr std::int64_t kMostAttempts = 1000;
 constexpr std::size_t kLongestHistory = 2048;
+constexpr std::size_t kLongestNotices = 160;
 
 std::optional<WallTime> readTime(JsonView value) {
   return storedTime<std::chrono::milliseconds>(value.integer());
@@ -99,6 +100,7 @@ RecordedResult readRecord(JsonView record, State& state) {
   state.earlier = {.successes = readCount(record["successes"]),
                    .failures = readCount(record["failures"]),
                    .failuresInARow = readCount(record["failuresInARow"]),
+                   .passesInARow = readCount(record["passesInARow"]),
                    .lastSuccess = readTime(record["lastSuccess"]),
                    .lastFailure = readTime(record["lastFailure"]),
                    .failingSince = readTime(record["failingSince"])};
@@ -114,6 +116,9 @@ RecordedResult readRecord(JsonView record, State& state) {
   state.changedAt = readTime(record["changedAt"]);
   state.missedFrom = readTime(record["missedFrom"]);
   state.stale = record["stale"].isTrue();
+  state.wasFailing = record["wasFailing"].isTrue();
+  state.askedAt = readTime(record["askedAt"]);
+  state.notices = record["notices"].text().substr(0, kLongestNotices);
   return {.at = readTime(record["resultAt"]),
           .executionError = record["executionError"].isTrue(),
           .pod = claimHasResult ? state.claim->pod : record["resultPod"].text()};
@@ -136,6 +141,10 @@ JsonObject writeRecord(const State& state) {
       .add("timing", state.timing)
       .add("changedAt", state.changedAt)
       .add("missedFrom", state.missedFrom)
+      .add("passesInARow", state.wasFailing ? state.earlier.passesInARow : 0)
+      .add("askedAt", state.askedAt)
+      .add("notices", state.notices)
+      .flag("wasFailing", state.wasFailing)
       .flag("stale", state.stale)
       .flag("executionError", state.result.executionError);
   if (!state.past.incidents.empty()) writer.object().raw("incidents", state.past.incidents);

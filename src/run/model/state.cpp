@@ -42,12 +42,14 @@ RunCounts State::counts() const {
   if (!result.exists()) return total;
   if (result.ok) {
     ++total.successes;
+    ++total.passesInARow;
     total.failuresInARow = 0;
     total.failingSince.reset();
     total.lastSuccess = result.at;
   } else {
     ++total.failures;
     ++total.failuresInARow;
+    total.passesInARow = 0;
     total.lastFailure = result.at;
     if (!total.failingSince) total.failingSince = result.at;
   }
@@ -124,6 +126,7 @@ State inheritedBy(const State& state, const std::string& ownerUid) {
           .earlier = {.successes = counts.successes, .failures = counts.failures},
           .runNow = state.runNow,
           .timing = state.timing,
+          .notices = state.notices,
           .past = withStoredResult(state),
           .note = state.note};
 }

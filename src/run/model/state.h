@@ -68,6 +68,8 @@ struct RunCounts {
   std::int64_t successes = 0;
   std::int64_t failures = 0;
   std::int64_t failuresInARow = 0;
+  /// Stored only while State::wasFailing.
+  std::int64_t passesInARow = 0;
   std::optional<WallTime> lastSuccess;
   std::optional<WallTime> lastFailure;
   /// The first of the failures in a row.
@@ -108,6 +110,12 @@ struct State {
   /// From when runs count as missed, and whether too many have been. Only a result clears these two.
   std::optional<WallTime> missedFrom;
   bool stale = false;
+  /// For a check with a recovery threshold: it was failing when its latest run began.
+  bool wasFailing = false;
+  /// When it was last run out of turn for a check that depends on it.
+  std::optional<WallTime> askedAt;
+  /// What the webhooks have been told of it, and have yet to be, as webhook::Ledger writes that.
+  std::string notices;
   Past past;
   /// What others have written in a HealthCheck's `additionalMetadata`.
   std::string note;

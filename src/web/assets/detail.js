@@ -40,7 +40,7 @@ function facts(check) {
     ["Next run", nextRun(check)],
     ["24 h uptime", uptime(check)],
     check.schedule
-      ? ["Schedule (UTC)", check.schedule]
+      ? [`Schedule (${check.timeZone ?? "UTC"})`, check.schedule]
       : ["Interval", check.intervalMs === undefined ? "–" : span(check.intervalMs)],
     ["Timeout", span(check.timeoutMs)],
     ["Node", check.node || "–"],

@@ -40,7 +40,7 @@ function rowFor(check) {
   const link = linkTo(check);
   const row = rows.get(link) ?? make("li", "").appendChild(make("a", ""));
   row.href = link;
-  row.className = `row ${LOOKS[check.checkState].style}`;
+  row.className = `row ${LOOKS[check.checkState].style}${check.blockedBy ? " blocked" : ""}`;
   row.ariaCurrent = link === location.hash ? "true" : null;
   redraw(row, check, () => cells(check));
   return row;
@@ -86,7 +86,20 @@ export function showChecks(latest) {
   const byName = new Intl.Collator("en", { numeric: true }).compare;
   /** @param {Check} check */
   const rank = (check) => ORDER.indexOf(check.checkState);
-  checks = [...latest].sort((a, b) => rank(a) - rank(b) || byName(a.namespace, b.namespace) || byName(a.name, b.name));
+  const sorted = [...latest].sort(
+    (a, b) => rank(a) - rank(b) || byName(a.namespace, b.namespace) || byName(a.name, b.name),
+  );
+  const links = new Set(sorted.map(linkTo));
+  /** @type {Map<string, Check[]>} */
+  const byCause = new Map();
+  for (const check of sorted) {
+    const cause = links.has(`#/${check.blockedBy}`) ? `#/${check.blockedBy}` : "";
+    byCause.set(cause, byCause.get(cause) ?? []).get(cause)?.push(check);
+  }
+  /** @type {(cause: string) => Check[]} */
+  const under = (cause) => (byCause.get(cause) ?? []).flatMap((check) => [check, ...under(linkTo(check))]);
+  // Each blocked check follows its cause.
+  checks = [...new Set([...under(""), ...sorted])];
   drawList();
 }
 

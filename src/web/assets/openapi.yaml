@@ -269,7 +269,7 @@ components:
             additionalProperties: false
             required: [errors]
             properties:
-              state: {type: string, enum: [passing, failing, unconfirmed, pending, suspended, stale]}
+              state: {type: string, enum: [passing, failing, unconfirmed, pending, suspended, stale, blocked]}
               errors: {$ref: "#/components/schemas/Errors"}
               warnings: {$ref: "#/components/schemas/Errors"}
     Text:

@@ -13,6 +13,7 @@ const RUN_WORDS = ["passed", "failed", "could not run"];
 export const LOOKS = {
   failing: { style: "failing", sign: "✕" },
   stale: { style: "failing", sign: "✕" },
+  blocked: { style: "warning", sign: "↳" },
   unconfirmed: { style: "warning", sign: "!" },
   pending: { style: "pending", sign: "○" },
   suspended: { style: "pending", sign: "‖" },
@@ -68,7 +69,7 @@ function labels(check) {
     [check.executionError, "warning", "cannot run"],
     [check.checkState === "unconfirmed", "warning", "unconfirmed"],
     [Boolean(check.failingTargets), "failing", `${check.failingTargets} of ${check.targets} targets failing`],
-    [check.warnings.length > 0, "warning", "default used"],
+    [check.warnings.length > 0, "warning", check.warnings.some((text) => text.startsWith("spec.")) ? "default used" : "warning"],
     [check.schedule !== undefined, "pending", "cron"],
     [check.suspended, "pending", "suspended"],
     [check.kind === "khjob", "pending", "job"],
@@ -111,6 +112,7 @@ export function nextRun(check) {
 export function verdict(check) {
   if (check.checkState === "unconfirmed")
     return [`Unconfirmed: ${check.failuresInARow} of ${check.failureThreshold} failures`];
+  if (check.blockedBy) return [`Blocked by ${check.blockedBy.replace(/^\w+\//, "")}`];
   if (check.checkState === "suspended") return ["Suspended"];
   if (check.state !== "failing") return [check.state === "ok" ? "Passing" : "No result yet"];
   return check.failingSince === undefined ? ["Failing"] : ["Failing for ", liveTime(check.failingSince, "for")];

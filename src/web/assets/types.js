@@ -3,7 +3,7 @@
  * @typedef {[number, number, number]} Run
  */
 
-/** @typedef {"passing" | "failing" | "unconfirmed" | "pending" | "suspended" | "stale"} State */
+/** @typedef {"passing" | "failing" | "unconfirmed" | "pending" | "suspended" | "stale" | "blocked"} State */
 
 /**
  * @typedef {object} Pod
@@ -41,7 +41,9 @@
  * @property {string[]} [unconfirmedErrors] Below its threshold: those that `/` does not show yet.
  * @property {number} [failuresInARow]
  * @property {number} [failureThreshold]
- * @property {string[]} warnings Values that were replaced by a default.
+ * @property {string[]} warnings Values that were replaced by a default, and dependencies that block nothing.
+ * @property {string} [blockedBy] As `kind/namespace/name`.
+ * @property {string} [timeZone]
  * @property {string} [schedule] Cron's five fields.
  * @property {string} resultPod The pod of the run whose result this is.
  * @property {Record<string, Pod>} [podDetails] Only where one check was asked for.

@@ -23,7 +23,7 @@ std::string findUnknown(const status::Snapshot& snapshot, const status::Filter& 
 
 CheckState worstState(const status::Snapshot& snapshot) {
   using enum CheckState;
-  for (const CheckState state : {Failing, Stale, Unconfirmed, Passing, Pending, Suspended}) {
+  for (const CheckState state : {Failing, Stale, Blocked, Unconfirmed, Passing, Pending, Suspended}) {
     if (std::ranges::count(snapshot.rows, state, &CheckStatus::state) == 0) continue;
     // While no check runs, a pass is only what was last heard.
     return !snapshot.running && (state == Passing || state == Unconfirmed) ? Stale : state;
@@ -48,7 +48,7 @@ LazyText drawHealth(const status::Snapshot& snapshot, const status::Filter& filt
     if (errors.size() >= kMostErrors || !unknown.empty()) break;
     if (!filter.name.empty()) {
       errors.insert(errors.end(), causes.begin(), causes.end());
-      warnings.insert(warnings.end(), row.check->warnings.begin(), row.check->warnings.end());
+      warnings.insert(warnings.end(), row.warnings.begin(), row.warnings.end());
     } else if (!causes.empty()) {
       errors.push_back(row.check->meta.key.str().append(": ").append(cutUtf8(causes.front(), kLongestErrorOfMany)));
     }

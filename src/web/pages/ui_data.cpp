@@ -76,7 +76,7 @@ std::string drawCheck(const status::CheckStatus& row, WallTime now, ErrorLength 
       .text("name", check.meta.key.name)
       .text("state", row.listed ? verdict : "pending")
       .text("checkState", nameOf(row.state))
-      .texts("warnings", check.warnings)
+      .texts("warnings", row.warnings)
       .text("resultPod", state.result.pod)
       .boolean("executionError", state.result.executionError)
       .boolean("stale", row.stale())
@@ -89,6 +89,10 @@ std::string drawCheck(const status::CheckStatus& row, WallTime now, ErrorLength 
   addPods(json, row, length);
   addMeasurements(json, row, withMeasurements);
   if (check.annotations.schedule) json.text("schedule", check.annotations.scheduleText);
+  if (!check.annotations.zoneName.empty()) json.text("timeZone", check.annotations.zoneName);
+  if (row.blockedBy)
+    json.text("blockedBy",
+              std::string(run::namesOf(row.blockedBy->kind).singular) + "/" + row.blockedBy->meta.key.str());
   if (row.state == status::CheckState::Unconfirmed)
     json.integer("failuresInARow", state.counts().failuresInARow)
         .integer("failureThreshold", check.annotations.failureThreshold);

@@ -1,5 +1,6 @@
 # Keyed as prometheus.prometheusRule.extraAlerts is. The first two are v2's, and always on.
-# Replicas agree on results, so the alerts about checks are aggregated over them.
+# Replicas agree on results, so the alerts about checks are aggregated over them. CHECK stands for the labels that
+# name a check, and those of its own that are allowed.
 kuberhealthyError:
   alert: KuberhealthyError
   expr: kuberhealthy_running < 1
@@ -16,20 +17,21 @@ checkFailing:
   alert: KuberhealthyCheckFailing
   # Without the error label, so that a new error text does not restart the wait.
   expr: >-
-    min by (check, namespace, exported_namespace) (kuberhealthy_check) == 0
-    unless max by (check, namespace, exported_namespace) (kuberhealthy_check_execution_error + kuberhealthy_check_stale) > 0
+    min by (CHECK) (kuberhealthy_check) == 0
+    unless max by (CHECK) (kuberhealthy_check_execution_error + kuberhealthy_check_stale) > 0
+    unless max by (CHECK) (kuberhealthy_check_blocked) == 1
   for: 5m
   annotations:
     description: The check {{ $labels.check }} runs and fails
 checkCannotRun:
   alert: KuberhealthyCheckCannotRun
-  expr: max by (check, namespace, exported_namespace) (kuberhealthy_check_execution_error) == 1
+  expr: max by (CHECK) (kuberhealthy_check_execution_error) == 1 unless max by (CHECK) (kuberhealthy_check_blocked) == 1
   for: 5m
   annotations:
     description: The pod of the check {{ $labels.check }} does not start, or does not report
 checkStale:
   alert: KuberhealthyCheckStale
-  expr: max by (check, namespace, exported_namespace) (kuberhealthy_check_stale) == 1
+  expr: max by (CHECK) (kuberhealthy_check_stale) == 1
   for: 5m
   annotations:
     description: The check {{ $labels.check }} has missed its due times

@@ -14,6 +14,12 @@
 {{- with .schema }}{{ $_ := set $settings "influxSchema" . }}{{ end }}
 {{- end }}
 {{- end }}
+{{- $webhooks := list }}
+{{- range $index, $webhook := .Values.webhooks }}
+{{- $variable := dict "urlFromEnv" (print "KH_WEBHOOK_" (add1 $index)) }}
+{{- $webhooks = append $webhooks (merge $variable (pick $webhook "namespaces" "labels" "format")) }}
+{{- end }}
+{{- with $webhooks }}{{ $_ := set $settings "webhooks" . }}{{ end }}
 {{- range $key, $value := .Values.settings }}{{ $_ := set $settings $key $value }}{{ end }}
 apiVersion: v1
 kind: ConfigMap

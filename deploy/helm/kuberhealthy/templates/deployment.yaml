@@ -105,6 +105,11 @@ spec:
                 secretKeyRef: {name: {{ $influx.existingSecret | default (print $name "-influx") }}, key: {{ . }}, optional: true}
             {{- end }}
             {{- end }}
+            {{- range $index, $webhook := .Values.webhooks }}
+            - name: KH_WEBHOOK_{{ add1 $index }}
+              valueFrom:
+                secretKeyRef: {name: {{ $webhook.secretName | quote }}, key: {{ $webhook.secretKey | default "url" | quote }}, optional: true}
+            {{- end }}
           ports:
             - {name: http, containerPort: 8080}
             {{- if .Values.tls.secretName }}

@@ -63,11 +63,13 @@ TEST_CASE("the culprit is named, and not its victims") {
         std::set<std::string>{"node-7", "node-8", "node-9"});
 }
 
-TEST_CASE("a service is blamed once, and only where the paths are sound") {
+TEST_CASE("a service is blamed once, and beside a broken path only if every node fails it") {
   std::map<std::string, Trial> trials = play(20, kUnreachable, touching({}));
   for (auto& [node, trial] : trials) trial.serviceErrors["dns"] = "no answer";
   CHECK(diagnose(trials, "").errors == Texts{"cluster DNS cannot be reached from 20 of 20 nodes: no answer"});
   CHECK(diagnose(trials, "").culprits.empty());
   trials["node-3"].peers["node-4"] = kUnreachable;
+  CHECK(diagnose(trials, "").errors.size() == 2);
+  trials["node-9"].serviceErrors.clear();
   CHECK(diagnose(trials, "").errors == Texts{"node-3 cannot reach node-4"});
 }
