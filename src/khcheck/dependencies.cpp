@@ -1,5 +1,6 @@
 #include "khcheck/dependencies.h"
 
+#include <algorithm>
 #include <set>
 
 #include "khcheck/staleness.h"
@@ -65,15 +66,28 @@ Streak streakOf(const run::State& state) {
   return {.firstBegan = after(first, -took), .lastBegan = after(last, -took), .firstEnded = first};
 }
 
-/// When the dependency's last failure ended, if that was confirmed, and was an answer: one that times out gives none.
-std::optional<WallTime> recoveryOf(const Dependency& dependency) {
+/// The dependency's timeout counts from when it could be run for this streak, which may be up to a minute into it.
+WallTime answerDueAt(const Dependency& dependency, const Streak& streak) {
+  WallTime start = dependency.state != nullptr ? dependency.state->askedAt.value_or(WallTime()) : WallTime();
+  if (start < streak.firstBegan) start = after(start, kBetweenRunsForDependants);
+  return after(std::clamp(start, streak.firstEnded, after(streak.firstEnded, kBetweenRunsForDependants)),
+               dependency.check->timeout);
+}
+
+/// The dependency's last incident, if it is confirmed and was there when the streak began. A time-out is no answer.
+std::optional<run::Incident> incidentBehind(const Dependency& dependency, const Streak& streak) {
   const run::Incidents incidents = dependency.state->incidents();
   if (incidents.all().empty()) return std::nullopt;
-  const auto& last = incidents.all().back();
-  if (!last.end || last.runs < dependency.check->annotations.failureThreshold || run::isExecutionError(last.error))
-    return std::nullopt;
-  // Incidents are kept to the second.
-  return *last.end + 1s;
+  const run::Incident& last = incidents.all().back();
+  const run::State& state = *dependency.state;
+  const bool confirmed = state.result.ok ? last.runs >= dependency.check->annotations.failureThreshold
+                                         : run::isConfirmedFailing(*dependency.check, state);
+  // One that failed within the minute before is not asked again. One that began much later explains nothing.
+  const bool overlaps =
+      state.counts().lastFailure >= after(streak.firstBegan, -kBetweenRunsForDependants) &&
+      last.start <= after(after(streak.firstEnded, kBetweenRunsForDependants), dependency.check->timeout);
+  const bool answered = state.result.ok ? !run::isExecutionError(last.error) : !state.result.executionError;
+  return confirmed && overlaps && answered ? std::optional(last) : std::nullopt;
 }
 
 }  // namespace
@@ -98,28 +112,27 @@ Blame findBlame(const run::Check& check, const run::State& state, const std::vec
   const Streak streak = dependencies.empty() ? Streak() : streakOf(state);
   for (const Dependency& dependency : dependencies) {
     const run::Check& other = *dependency.check;
-    const bool mayStillAnswer = now < after(streak.firstEnded, other.timeout);
+    const bool mayStillAnswer = now < answerDueAt(dependency, streak);
     if (dependency.state == nullptr) {
       blame.undecided = blame.undecided || mayStillAnswer;
       continue;
     }
     const run::Result& result = dependency.state->result;
-    // One that failed within the minute is not asked again.
-    const bool failedThen =
-        dependency.state->counts().lastFailure >= after(streak.firstBegan, -kBetweenRunsForDependants);
-    const bool confirmed = !result.ok && run::isConfirmedFailing(other, *dependency.state);
-    if (failedThen && confirmed && !result.executionError &&
-        !stalenessOf(other, dependency.state, staleAfterIntervals, now).reachedBy(now)) {
+    const std::optional<run::Incident> incident = incidentBehind(dependency, streak);
+    if (incident && !result.ok && !stalenessOf(other, dependency.state, staleAfterIntervals, now).reachedBy(now))
       return {.cause = &other};
+    if (incident && incident->end) {
+      // Incidents are kept to the second.
+      const WallTime recovered = *incident->end + 1s;
+      // Time for a run that was under way, and for the one after it.
+      const WallTime rerunOverAt = after(after(after(recovered, check.timeout), check.timeout), run::kPodStay);
+      if (streak.lastBegan < recovered && (state.result.ok || now < rerunOverAt)) {
+        blame.cause = &other;
+        if (!state.result.ok) blame.rerunAt = recovered;
+      }
     }
-    const std::optional<WallTime> recovered = failedThen && result.ok ? recoveryOf(dependency) : std::nullopt;
-    // Time for a run that was under way, and for the one after it.
-    if (recovered && streak.lastBegan < *recovered &&
-        (state.result.ok || now < after(after(after(*recovered, check.timeout), check.timeout), run::kPodStay))) {
-      blame.cause = &other;
-      if (!state.result.ok) blame.rerunAt = recovered;
-    }
-    const bool answered = result.at >= streak.firstBegan && (result.ok || confirmed);
+    const bool answered =
+        result.at >= streak.firstBegan && (result.ok || run::isConfirmedFailing(other, *dependency.state));
     blame.undecided = blame.undecided || (!answered && mayStillAnswer);
   }
   blame.undecided = blame.undecided && blame.cause == nullptr;

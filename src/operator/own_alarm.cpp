@@ -27,7 +27,9 @@ void OwnAlarm::look() {
         {.id = shortHash("after " + std::exchange(stoppage_, "")), .state = status::CheckState::Passing, .since = now});
   } else if (!health.running && stoppage_.empty() && (speaksWhenCutOff_ || server.sinceContact() < kCutOff)) {
     stoppage_ = shortHash("stopped after " + formatTime(lastResult()));
-    tell({.id = stoppage_, .errors = webhook::startOf({health.problems.begin(), health.problems.end()}), .since = now});
+    std::vector<std::string> errors = webhook::startOf({health.problems.begin(), health.problems.end()});
+    errors.front().insert(0, "as seen by " + parts_.settings.podName + ", ");
+    tell({.id = stoppage_, .errors = std::move(errors), .since = now});
   }
 }
 

@@ -48,10 +48,13 @@ Ledger::Ledger(std::string_view stored) {
 
 void Ledger::follow(const status::CheckStatus& row, bool excused) {
   const std::optional<status::CheckState> news = newsIn(row, excused);
-  if (!news || news == (notices_.empty() ? Passing : notices_.back().state)) return;
+  if (!news) return;
   // From what is stored, so that a master which finds the same news gives it the same id.
   WallTime since = row.stored->result.at.value_or(row.check->meta.created);
   if (news == Failing) since = row.failingSince().value_or(since);
+  const bool isAnother =
+      std::exchange(mayLackRecovery_, false) && news != Passing && !notices_.empty() && since > notices_.back().since;
+  if (news == (notices_.empty() ? Passing : notices_.back().state) && !isAnother) return;
   if (!notices_.empty()) since = std::max(since, notices_.back().since + 1ms);
   notices_.push_back({.state = *news, .since = since});
   if (notices_.size() <= kMostNotices) return;

@@ -33,6 +33,8 @@ class Ledger {
 
  private:
   std::deque<Notice> notices_;
+  /// The last is as it was stored. Its master may have told of a recovery since, and died before it stored that.
+  bool mayLackRecovery_ = true;
 };
 
 }  // namespace kh::webhook

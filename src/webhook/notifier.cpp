@@ -10,6 +10,8 @@ constexpr std::size_t kChecksPerSweep = 512;
 // Most are delivered by then, which saves a write.
 constexpr Duration kUnstoredWait = 3s;
 constexpr Duration kRestAfterFailure = 5s;
+constexpr Duration kLongestCatchUp = 2min;
+constexpr Duration kTimeToStart = 5s;
 
 }  // namespace
 
@@ -31,6 +33,7 @@ void Notifier::noteChange(const kube::Key& key) {
     const run::KindCaches& caches = parts_.caches;
     const bool able =
         caches.source.ready() && caches.store.current() && caches.pods.cache().hasSynced() && parts_.mayTell();
+    if (!able) ableSince_ = parts_.loop.mono();
     for (const kube::Key& each : std::exchange(changed_, {})) {
       if (able) review(each);
     }
@@ -75,7 +78,9 @@ void Notifier::review(const kube::Key& key) {
     entries_.emplace(key, Entry{.ledger = Ledger(stored), .stored = stored});
   }
   Entry& entry = entries_.at(key);
-  entry.ledger.follow(row, row.blockedBy && isCauseTold(row));
+  // After an outage or a time with no master every check is stale, until its first run ends.
+  const bool mayCatchUp = parts_.loop.mono() - ableSince_ < std::min(check->timeout, kLongestCatchUp) + kTimeToStart;
+  if (!row.stale() || !mayCatchUp) entry.ledger.follow(row, row.blockedBy && isCauseTold(row));
   entry.ledger.sendNew(row, [&](Change change) {
     auto delivery = std::make_shared<Delivery>(
         Delivery{.change = std::move(change), .onSettled = [this, key] { noteChange(key); }});

@@ -43,6 +43,7 @@ class Notifier : public Immovable {
   [[nodiscard]] bool isCauseTold(const status::CheckStatus& row) const;
 
   Parts parts_;
+  MonoTime ableSince_ = parts_.loop.mono();
   /// Only for checks that have notices, or had.
   std::map<kube::Key, Entry> entries_;
   std::set<kube::Key> changed_;

@@ -14,8 +14,7 @@ constexpr Duration kGathering = 2s;
 constexpr Duration kBetweenMessages = 1s;
 constexpr Duration kLongestRetryWait = 10s;
 constexpr Duration kLongestWait = 24h;
-constexpr std::size_t kMostChangesInMessage = 100;
-// Of the message itself, which would otherwise hold up all later ones.
+// Of a single change, which would otherwise hold up all later ones.
 constexpr int kMostRefusals = 3;
 
 }  // namespace
@@ -74,7 +73,7 @@ void Sender::send() {
   });
   while (!queue_.empty() && loop_.mono() - queue_.front().since > kLongestWait) settle(1, counts_.dropped);
   std::vector<const Change*> changes;
-  for (auto next = queue_.begin(); next != queue_.end() && changes.size() < kMostChangesInMessage; ++next)
+  for (auto next = queue_.begin(); next != queue_.end() && changes.size() < mostChanges_; ++next)
     changes.push_back(&next->delivery.lock()->change);
   const auto done = [this, count = changes.size()](const HttpResponse& response) { finish(count, response); };
   work_ = changes.empty() ? Handle() : receiver_.post(changes, done);
@@ -82,7 +81,9 @@ void Sender::send() {
 
 void Sender::finish(std::size_t count, const HttpResponse& response) {
   const int status = response.status;
-  const bool refused = (status == 400 || status == 413 || status == 422) && ++refusals_ == kMostRefusals;
+  const bool blamesMessage = status == 400 || status == 413 || status == 422;
+  if (blamesMessage) mostChanges_ = std::max<std::size_t>(count / 2, 1);
+  const bool refused = blamesMessage && count == 1 && ++refusals_ == kMostRefusals;
   const std::string complaint = response.ok() ? "" : receiver_.describeFailure(response);
   if (std::exchange(complaint_, complaint) != complaint) {
     log::always(response.ok() ? log::Level::Info : log::Level::Error,
@@ -97,6 +98,7 @@ void Sender::finish(std::size_t count, const HttpResponse& response) {
   settle(count, refused ? counts_.dropped : counts_.written);
   backoff_.reset();
   refusals_ = 0;
+  if (queue_.empty()) mostChanges_ = kMostChangesInMessage;
   work_ = {};
   if (!queue_.empty()) sendAfter(std::max(queue_.front().since + kGathering - loop_.mono(), kBetweenMessages));
 }

@@ -50,6 +50,8 @@ class Sender : public Immovable {
   [[nodiscard]] status::DeliveryCounts counts() const;
 
  private:
+  static constexpr std::size_t kMostChangesInMessage = 100;
+
   struct Waiting {
     std::weak_ptr<Delivery> delivery;
     std::shared_ptr<bool> abandoned;
@@ -67,6 +69,8 @@ class Sender : public Immovable {
   std::list<Waiting> queue_;
   status::DeliveryCounts counts_;
   Backoff backoff_;
+  /// Fewer after a message was refused.
+  std::size_t mostChanges_ = kMostChangesInMessage;
   int refusals_ = 0;
   std::string complaint_;
   Handle work_;

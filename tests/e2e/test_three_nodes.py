@@ -82,7 +82,7 @@ def test_the_error_names_the_place(cluster, operator, fault):
         name = variant(cluster, "node-network", node="node1", CONFIRM_DURATION="0s")
         assert operator.result(name)["Errors"] == [error]
 
-    assert list(targets(operator, name).values()) == results
+    assert [value for _, value in sorted(targets(operator, name).items())] == results
 
 
 def test_pods_go_on_sigterm_and_after_a_kill(cluster, operator):

@@ -87,6 +87,14 @@ def scraping(folder: Path, target_port: int) -> Iterator[Callable[[], list[Sampl
         yield lambda: evaluate('{job="operator"}')
 
 
+# Debian's Alertmanager insists on its templates in /usr/share, and is only unpacked. A webhook needs none.
+_TEMPLATES = "/usr/share/prometheus/alertmanager"
+_FAKE_TEMPLATES = (
+    f"mount -t tmpfs none /usr/share && mkdir -p {_TEMPLATES} && touch {_TEMPLATES}/{{default,email}}.tmpl"
+)
+WITH_TEMPLATES = ("unshare", "--map-root-user", "--mount", "bash", "-c", _FAKE_TEMPLATES + ' && exec "$@"', "bash")
+
+
 @contextlib.contextmanager
 def alerting(folder: Path, target_ports: list[int], rules: object, receiver_url: str) -> Iterator[None]:
     """Runs a Prometheus and an Alertmanager. Targets get the labels that a ServiceMonitor gives them."""
@@ -117,5 +125,9 @@ def alerting(folder: Path, target_ports: list[int], rules: object, receiver_url:
     with contextlib.ExitStack() as stack:
         for program, (file, listen, *flags) in commands.items():
             command = [find_tool(program), f"--config.file={file}", f"--web.listen-address=127.0.0.1:{listen}", *flags]
-            stack.callback(Process(command, folder / f"{program}.log").kill)
+            stack.callback(
+                Process(
+                    [*WITH_TEMPLATES, *command] if "alertmanager" in program else command, folder / f"{program}.log"
+                ).kill
+            )
         yield

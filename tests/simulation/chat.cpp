@@ -71,7 +71,8 @@ void Chat::check(const status::Snapshot& snapshot) {
     const std::string& name = row.check->meta.key.name;
     if (row.ok() || isTold(row, snapshot)) continue;
     const WallTime since = untold[name] = untoldSince_.contains(name) ? untoldSince_.at(name) : world_.now();
-    if (world_.now() > since + kTimeout + 8s) throw BrokenPromise(8, name + " fails, and nobody is told");
+    if (world_.now() > since + kTimeout + 8s + (row.check->annotations.dependencies.empty() ? 0s : 60s))
+      throw BrokenPromise(8, name + " fails, and nobody is told");
   }
   untoldSince_ = std::move(untold);
 }
