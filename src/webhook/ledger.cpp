@@ -7,7 +7,7 @@ namespace {
 
 using enum status::CheckState;
 
-constexpr std::size_t kMostNotices = 7;
+constexpr std::ptrdiff_t kMostWaiting = 6;
 
 std::string tokenOf(const Ledger::Notice& notice) {
   return nameOf(notice.state).front() + std::to_string(notice.since.time_since_epoch().count());
@@ -57,7 +57,7 @@ void Ledger::follow(const status::CheckStatus& row, bool excused) {
   if (news == (notices_.empty() ? Passing : notices_.back().state) && !isAnother) return;
   if (!notices_.empty()) since = std::max(since, notices_.back().since + 1ms);
   notices_.push_back({.state = *news, .since = since});
-  if (notices_.size() <= kMostNotices) return;
+  if (std::ranges::count(notices_, false, &Notice::settled) <= kMostWaiting) return;
   Notice& oldest = *std::ranges::find(notices_, false, &Notice::settled);
   if (oldest.delivery) *oldest.delivery->abandoned = true;
   oldest = {.state = oldest.state, .since = oldest.since, .settled = true};
