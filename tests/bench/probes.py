@@ -25,9 +25,9 @@ http {{ access_log off; client_body_temp_path .; proxy_temp_path .;
 MODULES = {"modules": {"http": {"prober": "http", "http": {"fail_if_body_not_matches_regexp": ["well"]}}}}
 
 
-def make_certificates(folder: Path) -> None:
+def make_certificates(folder: Path, names: str = LOOPBACK) -> None:
     new = [find_tool("openssl"), "req", "-x509", "-newkey", "rsa:2048", "-nodes"]
-    signed = ["-CA", "ca.crt", "-CAkey", "ca.key", "-addext", f"subjectAltName={LOOPBACK}"]
+    signed = ["-CA", "ca.crt", "-CAkey", "ca.key", "-addext", f"subjectAltName={names}"]
     for name, options in (("ca", []), ("site", signed)):
         files = ["-subj", f"/CN={name}", "-keyout", f"{name}.key", "-out", f"{name}.crt"]
         subprocess.run(new + files + options, cwd=folder, check=True, capture_output=True)

@@ -6,6 +6,7 @@ import os
 import subprocess
 import uuid
 from collections.abc import Iterator
+from pathlib import Path
 
 from harness.api import Json
 from harness.processes import reserve_port
@@ -22,6 +23,7 @@ WAIT_SECONDS = 90
 class Cluster:
     def __init__(self, env: dict[str, str]) -> None:
         self._env = env
+        self.folder = Path(env["KH_CLUSTER"])
 
     def call(self, *arguments: str, stdin: str = "") -> str:
         """Runs scripts/cluster and returns what it printed."""
