@@ -111,7 +111,7 @@ class NodeNetwork {
                          [&](const std::function<void()>& done) {
                            askMore = [&, done] {
                              for (; !nodes.empty() && underWay.size() < kMostAskedAtOnce; nodes.pop_back()) {
-                               const std::string node = nodes.back();
+                               const std::string& node = nodes.back();
                                underWay[node] = ask(node, trials[node], [&, node] {
                                  underWay.erase(node);
                                  askMore();
@@ -126,6 +126,7 @@ class NodeNetwork {
 
   Handle ask(const std::string& node, Trial& trial, std::function<void()> done) {
     std::vector<std::string> addresses;
+    addresses.reserve(trial.peers.size());
     for (const auto& [peer, result] : trial.peers) addresses.push_back(pods_.at(peer).address);
     const HttpRequest request{.method = "POST",
                               .target = kTrialPath,

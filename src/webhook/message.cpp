@@ -16,10 +16,11 @@ constexpr std::string_view kZeroWidthSpace = "\u200b";
 
 /// Chats read mentions and links out of plain text too. A space of no width breaks each, and is not seen.
 std::string asPlainText(std::string_view text, bool forSlack) {
+  static const std::map<char, std::string_view> kSlackEntities = {{'&', "&amp;"}, {'<', "&lt;"}, {'>', "&gt;"}};
   std::string plain;
   for (const char character : printable(text)) {
-    if (forSlack && (character == '&' || character == '<' || character == '>')) {
-      plain += character == '&' ? "&amp;" : (character == '<' ? "&lt;" : "&gt;");
+    if (const auto entity = kSlackEntities.find(character); forSlack && entity != kSlackEntities.end()) {
+      plain += entity->second;
       continue;
     }
     const bool endsLinkMark = (character == '/' && plain.ends_with(':')) ||

@@ -67,6 +67,7 @@ def test_the_examples_do_what_they_say(cluster, operator):
         "missing-service": ["the Service shop.kuberhealthy has no address in DNS"],
         "nightly-volume": [],
         "pod-starts": [],
+        "probes": [],
         "status-page": [],
     }
     assert cluster.get("khstate", "dns-resolves")["spec"]["OK"], "its threshold would hide one failure on the page"

@@ -137,6 +137,7 @@ def test_a_port_that_resets_each_connection_is_reachable():
 
         assert errors_of("probes", PROBES=probes(*targets)) == []
         assert len(errors_of("probes", PROBES=probes(*targets, expect={"unreachable": True}))) == 50
+        assert not any(errors_of("network-connection", CONNECTION_TARGET=targets[0]["url"]) for _ in range(20))
 
 
 def test_no_answer_from_the_resolver_proves_nothing(tmp_path, needs_root):

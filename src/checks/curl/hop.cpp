@@ -132,7 +132,7 @@ void Hop::setUpHttp() {
     headers_.reset(curl_slist_append(headers_.release(), line.c_str()));
   };
   // With nothing after the colon, libcurl leaves out its own. An empty value is written with a semicolon.
-  for (const auto& [name, value] : request_.headers) add(name + (value.empty() ? ";" : ": " + value));
+  for (const auto& [name, value] : request_.headers) add(value.empty() ? name + ";" : join({name, value}, ": "));
   for (const std::string name : {"expect", "content-type"}) {
     if (!request_.headers.contains(name)) add(name + ":");
   }

@@ -78,7 +78,7 @@ bool isToken(std::string_view text) {
   return !text.empty() && percentEncode(text, "!#$&'*+^`|") == text;
 }
 
-const std::string& readPointer(int line, const std::string& text) {
+std::string readPointer(int line, const std::string& text) {
   if (!isJsonPointer(text)) throw Refusal(line, quote(text) + " is not a JSON pointer, such as /db/up or /items/0");
   return text;
 }
@@ -142,12 +142,12 @@ class Reader {
     throw Refusal(line, failure.what());
   }
 
-  const std::string& noteNames(const Entry& entry, const std::string& text) {
+  std::string noteNames(const Entry& entry, const std::string& text) {
     atLine(entry.line, [&] { std::ranges::move(namesIn(text), std::inserter(file_.names, file_.names.end())); });
     return text;
   }
 
-  const std::string& readText(const Entry& entry) {
+  std::string readText(const Entry& entry) {
     if (entry.value->kind != Node::Kind::Scalar) refuse(entry, "text");
     return noteNames(entry, entry.value->text);
   }
@@ -191,8 +191,8 @@ class Reader {
     if (entry.key != "headers") return;
     for (const Entry& header : entriesOf(value, entry.line, "headers")) {
       if (!isToken(header.key)) throw Refusal(header.line, "a header's name cannot hold a space or a colon");
-      const std::string_view text = trim(readText(header));
-      if (text.find_first_of("\r\n") != std::string_view::npos) refuse(header, "one line");
+      const std::string text(trim(readText(header)));
+      if (text.find_first_of("\r\n") != std::string::npos) refuse(header, "one line");
       step.headers[lowerCase(header.key)] = text;
     }
   }

@@ -42,7 +42,8 @@ Expected<Socket> connectTo(BlockingSteps& steps, const std::string& address, std
   int code = 0;
   socklen_t size = sizeof code;
   getsockopt(descriptor, SOL_SOCKET, SO_ERROR, &code, &size);
-  if (code != 0) return systemError(code);
+  // Only a connection that was made can be reset.
+  if (code != 0 && code != ECONNRESET && code != EPIPE) return systemError(code);
   return connection;
 }
 
