@@ -1,4 +1,7 @@
 #include <netinet/tcp.h>
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
 
 #include <deque>
 #include <optional>
@@ -10,11 +13,6 @@
 #include "support/loopback.h"
 
 using namespace kh;
-
-// cpprestsdk never frees the copy of a proxy's password that it makes for each tunnel.
-extern "C" const char* __lsan_default_suppressions() {
-  return "leak:_internal_decrypt\nleak:generate_basic_proxy_auth_header";
-}
 
 namespace {
 
@@ -410,6 +408,10 @@ TEST_CASE("an IPv6 address is reached and verified") {
 }
 
 TEST_CASE("a proxy is asked for a tunnel") {
+#ifdef __SANITIZE_ADDRESS__
+  // cpprestsdk never frees the copy of a proxy's password that it makes for each tunnel.
+  const __lsan::ScopedDisabler knownLeak;
+#endif
   const Identity server("IP:::1");
   Wire wire;
   wire.use({.url = "https://[::1]:" + wire.port,
