@@ -1,4 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
+if(KH_ARCH)
+  set(CMAKE_TOOLCHAIN_FILE ${CMAKE_CURRENT_LIST_DIR}/cmake/Cross.cmake)
+endif()
 project(kuberhealthy LANGUAGES CXX)
 
 set(CMAKE_CXX_STANDARD 20)

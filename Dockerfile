@@ -1,14 +1,17 @@
-FROM docker.io/library/debian:12-slim AS build
+# It runs on the builder's processor and cross-compiles, which is many times quicker than emulation.
+FROM --platform=${BUILDPLATFORM:-linux} docker.io/library/debian:12-slim AS build
 WORKDIR /src
 # The packages come first, so that a change to the source keeps their layer.
-COPY scripts/lib/common.sh scripts/lib/
-COPY scripts/packages scripts/
+COPY scripts/lib/common.sh scripts/lib/libraries.sh scripts/lib/
+COPY scripts/packages scripts/sysroot scripts/
 RUN scripts/packages build
+ARG TARGETARCH
+RUN scripts/sysroot make "$TARGETARCH"
 COPY . .
 # The context has no .git: `make image` passes the version.
 ARG VERSION=unknown
 ARG CMAKE_FLAGS=
-RUN cmake -S . -B build -G Ninja -DKH_BUILD_TESTS=OFF -DKH_VERSION="$VERSION" $CMAKE_FLAGS \
+RUN cmake -S . -B build -G Ninja -DKH_BUILD_TESTS=OFF -DKH_ARCH="$TARGETARCH" -DKH_VERSION="$VERSION" $CMAKE_FLAGS \
     && cmake --build build --parallel "$(nproc)" --target kuberhealthy \
     && scripts/image root build/kuberhealthy /image
 

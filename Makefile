@@ -1,6 +1,9 @@
 # Each target installs what it needs. docs/development.md describes them and their variables.
 
-export KH_BUILD ?= build
+NATIVE_ARCH := $(shell uname -m | sed 's/x86_64/amd64/; s/aarch64/arm64/')
+FOREIGN_ARCH = $(filter-out $(NATIVE_ARCH),$(KH_ARCH))
+export KH_BUILD ?= build$(addprefix -,$(FOREIGN_ARCH))
+DIST ?= dist
 # Debian's pytest is installed for this one, whichever python3 comes first on PATH.
 PYTHON ?= /usr/bin/python3
 PYTEST = $(PYTHON) -m pytest -ra $(PYTEST_FLAGS)
@@ -21,13 +24,14 @@ endif
 override KH_BINARY := $(abspath $(KH_BINARY))
 export KH_BINARY
 
-.PHONY: build configure test test-unit test-integration test-e2e test-packaging test-debian-13 package image manifests test-sanitized test-asan test-tsan simulate mutate fuzz bench lint-tools lint format demo demo-down clean
+.PHONY: build configure test test-unit test-integration test-e2e test-packaging test-debian-13 test-arm64 package image image-archive sbom chart manifests test-sanitized test-asan test-tsan simulate mutate fuzz bench lint-tools lint format demo demo-down clean
 .DEFAULT_GOAL := build
 .NOTPARALLEL:
 
 configure:
 	@scripts/packages build
-	cmake -S . -B $(KH_BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
+	@scripts/sysroot make $(FOREIGN_ARCH)
+	cmake -S . -B $(KH_BUILD) -G Ninja --log-level=WARNING $(addprefix -DKH_ARCH=,$(FOREIGN_ARCH)) $(CMAKE_FLAGS)
 
 build: configure
 	cmake --build $(KH_BUILD) --parallel $(JOBS) --target kuberhealthy
@@ -64,21 +68,41 @@ test-e2e: $(BINARY_TARGET) node_modules
 
 test-packaging: build
 	@scripts/packages test image
-	@scripts/tools control-plane deploy
-	$(PYTEST) tests/distribution
+	@scripts/tools control-plane deploy sbom
+	$(PYTEST) tests/distribution --ignore tests/distribution/test_arm64.py
 
 test-debian-13:
 	@scripts/packages image
 	scripts/test-on-debian trixie
 
+test-arm64:
+	$(MAKE) build test-unit KH_ARCH=arm64 KH_BUILD=build-arm64 CMAKE_FLAGS="$(CMAKE_FLAGS) -DKH_TEST_SEEDS=60"
+	@scripts/packages test image for-arm64
+	@scripts/tools control-plane deploy
+	KH_BINARY=$(abspath build-arm64/kuberhealthy) KH_PATIENCE=3 $(PYTEST) tests/distribution/test_arm64.py
+
 package: build
 	@scripts/packages image
 	cd $(KH_BUILD) && cpack
 
+VERSION = $(shell git describe --tags --always)
+IMAGE_FILE = $(DIST)/kuberhealthy-$(VERSION)-$(or $(KH_ARCH),$(NATIVE_ARCH))
+
 # IMAGE=registry.example.com/kuberhealthy:1 ENGINE=podman make image
 image:
-	$(ENGINE) build --build-arg VERSION="$$(git describe --tags --always)" \
+	$(ENGINE) build --build-arg VERSION="$(VERSION)" $(addprefix --platform linux/,$(KH_ARCH)) \
 	  --build-arg REVISION="$$(git rev-parse HEAD)" --tag $(IMAGE) $(IMAGE_FLAGS) .
+
+image-archive: image
+	scripts/release image-archive $(IMAGE_FILE).tar $(IMAGE) $(ENGINE)
+
+sbom: image-archive
+	@scripts/tools sbom
+	scripts/release sbom $(IMAGE_FILE).spdx.json $(IMAGE_FILE).tar $(VERSION)
+
+chart:
+	@scripts/tools deploy
+	scripts/release chart $(DIST) $(VERSION)
 
 manifests:
 	@scripts/tools deploy

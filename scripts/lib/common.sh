@@ -58,6 +58,9 @@ wait_until() {
 # The processor's name in Go releases and in container images.
 go_architecture() { uname -m | sed 's/x86_64/amd64/; s/aarch64/arm64/'; }
 
+# processor_of ARCHITECTURE: its name for compilers and for qemu.
+processor_of() { sed 's/amd64/x86_64/; s/arm64/aarch64/' <<<"$1"; }
+
 is_listening() { [ -n "$(ss --no-header --listening --tcp "sport = :$1")" ]; }
 
 # shellcheck disable=SC2016 # apt's own placeholder

@@ -1,0 +1,25 @@
+# The toolchain for KH_ARCH, amd64 or arm64: Debian's cross compiler, the libraries of `scripts/sysroot`, and qemu.
+list(APPEND CMAKE_TRY_COMPILE_PLATFORM_VARIABLES KH_ARCH)
+execute_process(COMMAND ${CMAKE_CURRENT_LIST_DIR}/../scripts/sysroot path ${KH_ARCH} OUTPUT_VARIABLE CMAKE_SYSROOT
+                OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+# This machine's own architecture has none.
+if(NOT CMAKE_SYSROOT)
+  return()
+endif()
+
+set(CMAKE_SYSTEM_NAME Linux)
+if(KH_ARCH STREQUAL arm64)
+  set(CMAKE_SYSTEM_PROCESSOR aarch64)
+else()
+  set(CMAKE_SYSTEM_PROCESSOR x86_64)
+endif()
+set(triplet ${CMAKE_SYSTEM_PROCESSOR}-linux-gnu)
+set(CMAKE_CXX_COMPILER ${triplet}-g++)
+set(CMAKE_CROSSCOMPILING_EMULATOR qemu-${CMAKE_SYSTEM_PROCESSOR} -L ${CMAKE_SYSROOT})
+
+set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
+set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
+set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)
+set(CMAKE_FIND_ROOT_PATH_MODE_PACKAGE ONLY)
+set(ENV{PKG_CONFIG_SYSROOT_DIR} ${CMAKE_SYSROOT})
+set(ENV{PKG_CONFIG_LIBDIR} ${CMAKE_SYSROOT}/usr/lib/${triplet}/pkgconfig:${CMAKE_SYSROOT}/usr/share/pkgconfig)
