@@ -1,5 +1,7 @@
 """One checker pod: what a scheduler, a kubelet and the check inside it can do."""
 
+import contextlib
+import http.client
 import json
 import threading
 import time
@@ -83,7 +85,18 @@ class CheckerPod:
         self.phase = status.get("phase", self.phase)
         change = {"metadata": {"uid": self.manifest["metadata"]["uid"]}, "status": status}
         gone = (404, 409, 422) if self.deleted.is_set() else (404,)
-        self._api.attempt("PATCH", self._path("status"), change, gone)
+        self._deliver("PATCH", self._path("status"), change, gone)
+
+    def _deliver(self, method: str, path: str, body: Json, tolerate: tuple[int, ...]) -> None:
+        """As a kubelet does, it tries again while the API server is down."""
+
+        def answered() -> bool:
+            with contextlib.suppress(OSError, http.client.HTTPException):
+                self._api.attempt(method, path, body, tolerate)
+                return True
+            return False
+
+        until(f"the API server takes {method} {path}", answered, 120)
 
     def show(self, phase: str, state: Json, **by_container: Json) -> None:
         """Give each container this state, but those named. Init containers have completed, unless named."""
@@ -113,7 +126,7 @@ class CheckerPod:
         if self.phase == "Running":
             self.exit(143)
         options = {"gracePeriodSeconds": 0, "preconditions": {"uid": self.manifest["metadata"]["uid"]}}
-        self._api.attempt("DELETE", self._path(), options, (404, 409))
+        self._deliver("DELETE", self._path(), options, (404, 409))
 
     def exceed_deadline(self) -> None:
         if self.phase in ("Pending", "Running"):
