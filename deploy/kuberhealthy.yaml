@@ -283,6 +283,12 @@ rules:
   - apiGroups: ["comcast.github.io"]
     resources: ["khstates"]
     verbs: ["get","list","watch","create","update","patch","delete"]
+  - apiGroups: ["apps"]
+    resources: ["daemonsets"]
+    verbs: ["get","list","watch"]
+  - apiGroups: [""]
+    resources: ["namespaces","nodes","componentstatuses"]
+    verbs: ["get","list","watch"]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -365,8 +371,8 @@ spec:
       containers:
         - name: kuberhealthy
           image: "localhost/kuberhealthy:dev"
-          imagePullPolicy: IfNotPresent
           command: ["/app/kuberhealthy"]
+          imagePullPolicy: "IfNotPresent"
           env:
             - name: POD_NAME
               valueFrom:

@@ -1,4 +1,8 @@
 # Every value of Kuberhealthy v2's chart is taken. docs/installing.md describes those that are new.
+# A null or an empty string unsets a default.
+
+# Refuse unknown keys. Otherwise they are ignored, and named in the notes that Helm prints.
+strictValues: false
 
 # No image is published: build and push one, then set image.repository and image.tag, or imageURL.
 image:
@@ -24,6 +28,22 @@ singleNamespace: false
 apiAccess: token
 # The role kuberhealthy-on-call, bound to nobody: it reads results, Events and logs, and starts runs.
 onCallRole: true
+rbac:
+  # Let a namespace's viewers read its checks and results, and its editors manage checks and jobs.
+  aggregateToDefaultRoles: false
+  # For checks that run as the operator's account: all that v2's role may write. What it may read is always granted.
+  v2Writes: false
+
+networkPolicy:
+  # Only checker pods, the replicas and the peers below may reach the operator.
+  enabled: false
+  # NetworkPolicy peers. By default the pods named prometheus or prometheus-agent, in any namespace.
+  scrapers: []
+  # Such as an ingress controller, or the nodes' ipBlock for checks on the host's network.
+  extraPeers: []
+  # The replicas' egress rules. By default they may reach anything.
+  egress: []
+
 # Further keys of the settings file, such as maxConcurrentRuns or rootPage. See docs/settings.md.
 settings: {}
 stateMetadata: {}
@@ -72,7 +92,7 @@ checkReaper:
   maxCompletedPodCount: 4
   maxErrorPodCount: 4
 
-# The requests cover 1,000 checks: see docs/performance.md. The limit is v2's, so that any request of yours still fits.
+# docs/performance.md gives the requests for a number of checks. The limit is v2's, so that any request of yours still fits.
 resources:
   requests: {cpu: 50m, memory: 32Mi}
   limits: {memory: 1Gi}
@@ -115,6 +135,7 @@ securityContext:
   # false leaves the checks' pods with no security context.
   enabled: true
   runAsNonRoot: true
+  # Set both to null where the platform assigns them, as OpenShift does.
   runAsUser: 999
   fsGroup: 999
   allowPrivilegeEscalation: false
@@ -146,6 +167,8 @@ prometheus:
       interval: 15s
       # The operator asks for no token at /metrics.
       bearerTokenFile: ""
+      # true gives a check's series its namespace in `namespace`. v2's queries find it in `exported_namespace`.
+      honorLabels: false
       relabelings: []
       metricRelabelings: []
   prometheusRule:
@@ -172,7 +195,11 @@ prometheus:
     additionalLabels: {}
     annotations: {}
 
-# Each also takes extraEnvs, extraLabels, extraAnnotations, nodeSelector and tolerations.
+# Checks of your own, by name: {shop: {runInterval: 1m, probes: {targets: [{name: front, url: "https://example.com/"}]}}}
+checks: {}
+
+# Each also takes labels and annotations; and for its pods extraEnvs, extraLabels, extraAnnotations, nodeSelector and
+# tolerations.
 check:
   daemonset:
     enabled: true

@@ -1,3 +1,4 @@
+---
 # Made by scripts/manifests from deploy/crds/khstates.yaml. Change that, not this.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition

@@ -17,6 +17,26 @@
 {{- if kindIs "float64" . }}{{ toJson . }}{{ else if not (kindIs "invalid" .) }}{{ . }}{{ end }}
 {{- end }}
 
+{{/* A map whose values are all text, as labels and annotations must be. */}}
+{{- define "kuberhealthy.texts" -}}
+{{- $texts := dict }}
+{{- range $key, $value := . }}
+{{- if not (kindIs "invalid" $value) }}{{ $_ := set $texts $key (include "kuberhealthy.text" $value) }}{{ end }}
+{{- end }}
+{{- toYaml $texts }}
+{{- end }}
+
+{{/* The same for a list, such as args. */}}
+{{- define "kuberhealthy.words" -}}
+{{- $words := list }}
+{{- range . }}{{ $words = append $words (include "kuberhealthy.text" .) }}{{ end }}
+{{- toJson $words }}
+{{- end }}
+
+{{- define "kuberhealthy.port" -}}
+{{ .Values.service.externalPort | default 80 | int }}
+{{- end }}
+
 {{/* A blank quantity is left out, as in v2's chart. */}}
 {{- define "kuberhealthy.resources" -}}
 {{- $resources := dict }}
@@ -33,13 +53,15 @@
 {{/* Takes root and image. */}}
 {{- define "kuberhealthy.reference" -}}
 {{- $registry := .root.Values.imageRegistry | default .image.registry }}
+{{- /* --reuse-values brings v2's default registry, even to a repository that names its own. */}}
+{{- if and (eq (toString $registry) "docker.io") (regexMatch "^(localhost|[^/]*[.:][^/]*)/" .image.repository) }}{{ $registry = "" }}{{ end }}
 {{- if $registry }}{{ $registry }}/{{ end }}{{ .image.repository }}:{{ include "kuberhealthy.text" .image.tag }}
 {{- end }}
 
 {{- define "kuberhealthy.image" -}}
 {{- if .Values.imageURL }}
 {{- .Values.imageURL }}
-{{- else if and .Values.image.repository .Values.image.tag }}
+{{- else if and (.Values.image).repository (.Values.image).tag }}
 {{- include "kuberhealthy.reference" (dict "root" . "image" .Values.image) }}
 {{- else }}
 {{- fail "no image is published: build and push one, then set imageURL, or image.repository and image.tag" }}
@@ -50,7 +72,9 @@
 {{- define "kuberhealthy.security" -}}
 {{- $wanted := dict }}
 {{- range $key, $value := .root.Values.securityContext }}
-{{- if has $key $.keys }}{{ $_ := set $wanted $key (ternary (int64 $value) $value (kindIs "string" $value)) }}{{ end }}
+{{- if and (has $key $.keys) (ne (toJson $value) "{}") }}
+{{- $_ := set $wanted $key (ternary (int64 $value) $value (kindIs "string" $value)) }}
+{{- end }}
 {{- end }}
 {{- toYaml $wanted }}
 {{- end }}
@@ -60,7 +84,7 @@
   "readOnlyRootFilesystem" "seccompProfile" "capabilities")) }}
 {{- end }}
 
-{{/* Takes fields (name to field path) and values (name to text). A value overrules a field. */}}
+{{/* Takes fields (name to field path) and values (name to text, or to a valueFrom). A value overrules a field. */}}
 {{- define "kuberhealthy.env" -}}
 {{- $env := list }}
 {{- range $name, $path := .fields }}
@@ -69,63 +93,11 @@
 {{- end }}
 {{- end }}
 {{- range $name, $value := .values }}
+{{- if kindIs "map" $value }}
+{{- $env = append $env (dict "name" $name "valueFrom" ($value.valueFrom | default $value)) }}
+{{- else }}
 {{- $env = append $env (dict "name" $name "value" (include "kuberhealthy.text" $value)) }}
 {{- end }}
+{{- end }}
 {{- toYaml $env }}
-{{- end }}
-
-{{/* Takes root and name. */}}
-{{- define "kuberhealthy.account" }}
----
-apiVersion: v1
-kind: ServiceAccount
-metadata:
-  name: {{ .name }}
-  namespace: {{ include "kuberhealthy.namespace" .root | quote }}
-{{- end }}
-
-{{- define "kuberhealthy.role" }}
-{{- $namespace := include "kuberhealthy.namespace" .root }}
-{{- $kind := ternary "ClusterRole" "Role" (not (empty .clusterWide)) }}
-{{- if and .clusterWide .root.Values.singleNamespace }}
-{{- fail (printf "singleNamespace allows no ClusterRole, but %s needs one: set it to false" .clusterWide) }}
-{{- end }}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: {{ $kind }}
-metadata:
-  name: {{ .role }}
-  {{- if not .clusterWide }}
-  namespace: {{ $namespace | quote }}
-  {{- end }}
-rules:
-  {{- range .rules }}
-  {{- $rule := splitList " " . }}
-  - apiGroups: {{ index $rule 0 | replace "core" "" | splitList "," | toJson }}
-    resources: {{ index $rule 1 | splitList "," | toJson }}
-    verbs: {{ index $rule 2 | splitList "," | toJson }}
-  {{- end }}
-{{- end }}
-
-{{/* A role and its binding. Takes root, role, binding, account, clusterWide, and rules as "group resources verbs". */}}
-{{- define "kuberhealthy.grant" }}
-{{- $namespace := include "kuberhealthy.namespace" .root }}
-{{- $kind := ternary "ClusterRole" "Role" (not (empty .clusterWide)) }}
-{{- include "kuberhealthy.role" . }}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: {{ $kind }}Binding
-metadata:
-  name: {{ .binding }}
-  {{- if not .clusterWide }}
-  namespace: {{ $namespace | quote }}
-  {{- end }}
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: {{ $kind }}
-  name: {{ .role }}
-subjects:
-  - kind: ServiceAccount
-    name: {{ .account }}
-    namespace: {{ $namespace | quote }}
 {{- end }}

@@ -1,5 +1,6 @@
+{{- include "kuberhealthy.readValues" . }}
 {{- /* YAML reads a bare off as false. */}}
-{{- $settings := dict "listenAddress" ":8080" "apiAccess" (.Values.apiAccess | default "off") }}
+{{- $settings := dict "listenAddress" ":8080" "apiAccess" (ternary (.Values.apiAccess | default "off") "token" (hasKey .Values "apiAccess")) }}
 {{- $settings = merge $settings .Values.checkReaper }}
 {{- with .Values.stateMetadata }}{{ $_ := set $settings "stateMetadata" . }}{{ end }}
 {{- with .Values.influx }}
@@ -9,9 +10,10 @@
 {{- fail "influx.enabled needs influx.database, or influx.organization and influx.bucket" }}
 {{- end }}
 {{- if and .bucket (not (or .token .existingSecret)) }}{{ fail "influx.bucket needs influx.token or influx.existingSecret" }}{{ end }}
-{{- $settings = merge $settings (dict "enableInflux" true "influxURL" .url "influxDB" .database
-  "influxUsername" .username "influxOrg" .organization "influxBucket" .bucket) }}
-{{- with .schema }}{{ $_ := set $settings "influxSchema" . }}{{ end }}
+{{- $settings = merge $settings (dict "enableInflux" true) }}
+{{- range $key, $value := dict "URL" .url "DB" .database "Username" .username "Org" .organization "Bucket" .bucket "Schema" .schema }}
+{{- with $value }}{{ $_ := set $settings (print "influx" $key) . }}{{ end }}
+{{- end }}
 {{- end }}
 {{- end }}
 {{- $webhooks := list }}
@@ -21,6 +23,7 @@
 {{- end }}
 {{- with $webhooks }}{{ $_ := set $settings "webhooks" . }}{{ end }}
 {{- range $key, $value := .Values.settings }}{{ $_ := set $settings $key $value }}{{ end }}
+{{- if not $settings.promMetricsConfig }}{{ $_ := unset $settings "promMetricsConfig" }}{{ end }}
 apiVersion: v1
 kind: ConfigMap
 metadata:

@@ -1,11 +1,13 @@
+{{- include "kuberhealthy.readValues" . }}
 {{- $name := include "kuberhealthy.name" . }}
 {{- $namespace := include "kuberhealthy.namespace" . }}
 {{- $deployment := .Values.deployment }}
 {{- $influx := .Values.influx }}
+{{- $port := include "kuberhealthy.port" . }}
 
 {{- $env := dict }}
-{{- if or (ne $name "kuberhealthy") (ne (int .Values.service.externalPort) 80) }}
-{{- $_ := set $env "KH_CHECK_REPORT_URL" (printf "http://%s.%s.svc.cluster.local:%d" $name $namespace (int .Values.service.externalPort)) }}
+{{- if or (ne $name "kuberhealthy") (ne $port "80") }}
+{{- $_ := set $env "KH_CHECK_REPORT_URL" (printf "http://%s.%s.svc.cluster.local:%s" $name $namespace $port) }}
 {{- end }}
 {{- if ne $name "kuberhealthy" }}{{ $_ := set $env "KH_REPLICA_SELECTOR" (print "app=" $name) }}{{ end }}
 {{- if include "kuberhealthy.usesLease" . }}
@@ -22,8 +24,7 @@
 {{- $_ := set $env "TARGET_NAMESPACE" $namespace }}
 {{- end }}
 
-{{- $annotations := dict }}
-{{- range $key, $value := $deployment.podAnnotations }}{{ $_ := set $annotations $key (toString $value) }}{{ end }}
+{{- $annotations := $deployment.podAnnotations | default dict }}
 {{- if and $influx.enabled (or $influx.password $influx.token) }}
 {{- /* Variables are read once, so a new secret needs new pods. The hash is too short to give the secret away. */}}
 {{- $_ := set $annotations "checksum/influx" (toJson $influx | sha256sum | trunc 4) }}
@@ -51,22 +52,27 @@ metadata:
   labels:
     {{- merge (dict "app" $name) ($deployment.customLabels | default dict) | toYaml | nindent 4 }}
 spec:
+  {{- if hasKey $deployment "replicas" }}
   replicas: {{ $deployment.replicas }}
+  {{- end }}
   selector:
     matchLabels:
       app: {{ $name }}
   strategy:
     type: RollingUpdate
+    {{- with pick $deployment "maxSurge" "maxUnavailable" }}
     rollingUpdate:
-      maxSurge: {{ $deployment.maxSurge }}
-      maxUnavailable: {{ $deployment.maxUnavailable }}
+      {{- range $field, $share := . }}
+      {{ $field }}: {{ $share }}
+      {{- end }}
+    {{- end }}
   template:
     metadata:
       labels:
         {{- merge (dict "app" $name) (.Values.pod.customLabels | default dict) | toYaml | nindent 8 }}
       {{- with $annotations }}
       annotations:
-        {{- toYaml . | nindent 8 }}
+        {{- include "kuberhealthy.texts" . | nindent 8 }}
       {{- end }}
     spec:
       serviceAccountName: {{ $name }}
@@ -90,10 +96,11 @@ spec:
       containers:
         - name: {{ $name }}
           image: {{ include "kuberhealthy.image" . | quote }}
-          imagePullPolicy: {{ $deployment.imagePullPolicy }}
-          command: {{ toJson $deployment.command }}
+          {{- range $field, $value := pick $deployment "imagePullPolicy" "command" }}
+          {{ $field }}: {{ toJson $value }}
+          {{- end }}
           {{- with $deployment.args }}
-          args: {{ toStrings . | toJson }}
+          args: {{ include "kuberhealthy.words" . }}
           {{- end }}
           env:
             {{- $fields := dict "POD_NAME" "metadata.name" "POD_NAMESPACE" "metadata.namespace" }}

@@ -1,3 +1,4 @@
+{{- include "kuberhealthy.readValues" . }}
 {{- with .Values.podDisruptionBudget }}
 {{- if .enabled }}
 apiVersion: policy/v1

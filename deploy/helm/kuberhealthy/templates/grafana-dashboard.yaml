@@ -1,3 +1,4 @@
+{{- include "kuberhealthy.readValues" . }}
 {{- with .Values.prometheus.grafanaDashboard }}
 {{- if .enabled }}
 apiVersion: v1
@@ -6,7 +7,7 @@ metadata:
   name: grafana-kuberhealthy
   namespace: {{ .namespace | default (include "kuberhealthy.namespace" $) | quote }}
   labels:
-    {{- mergeOverwrite (dict .label (toString .labelValue)) (.additionalLabels | default dict) | toYaml | nindent 4 }}
+    {{- mergeOverwrite (dict (.label | default "grafana_dashboard") (include "kuberhealthy.text" .labelValue)) (.additionalLabels | default dict) | toYaml | nindent 4 }}
   {{- with .annotations }}
   annotations:
     {{- toYaml . | nindent 4 }}

@@ -1,4 +1,5 @@
-{{- if and .Values.healthChecks.enabled .Values.healthChecks.installCRD }}
+{{- include "kuberhealthy.readValues" . }}
+{{- if and .Values.healthChecks.enabled (ne (toString .Values.healthChecks.installCRD) "false") }}
 {{- $crd := .Files.Get "files/healthchecks.yaml" | fromYaml }}
 {{- /* Deleting a CRD deletes every object of its kind, so an uninstall leaves it. */}}
 {{- $_ := set $crd.metadata "annotations" (dict "helm.sh/resource-policy" "keep") }}

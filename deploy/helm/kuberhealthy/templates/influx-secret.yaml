@@ -1,3 +1,4 @@
+{{- include "kuberhealthy.readValues" . }}
 {{- with .Values.influx }}
 {{- if and .enabled (or .password .token) }}
 {{- if .existingSecret }}{{ fail "set influx.existingSecret, or influx.password or influx.token, not both" }}{{ end }}
@@ -7,7 +8,7 @@ metadata:
   name: {{ include "kuberhealthy.name" $ }}-influx
   namespace: {{ include "kuberhealthy.namespace" $ | quote }}
 data:
-  password: {{ .password | b64enc | quote }}
-  token: {{ .token | b64enc | quote }}
+  password: {{ .password | default "" | b64enc | quote }}
+  token: {{ .token | default "" | b64enc | quote }}
 {{- end }}
 {{- end }}

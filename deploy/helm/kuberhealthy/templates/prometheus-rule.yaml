@@ -1,7 +1,7 @@
+{{- include "kuberhealthy.readValues" . }}
 {{- with $rule := .Values.prometheus.prometheusRule }}
 {{- if and $.Values.prometheus.enabled (or .enabled $.Values.prometheus.enableAlerting) }}
 {{- $extras := .rules | default dict }}
-{{- $switches := .extraAlerts | default dict }}
 {{- $labelNames := list "check" "namespace" "exported_namespace" "severity" "category" }}
 {{- range get ($.Values.deployment.env | default dict) "KH_PROM_LABEL_ALLOWLIST" | toString | nospace | splitList "," | compact }}
 {{- $name := regexReplaceAll "^([0-9])" (regexReplaceAll "[^A-Za-z0-9]" . "_") "_${1}" }}
@@ -14,13 +14,13 @@ metadata:
   namespace: {{ .namespace | default (include "kuberhealthy.namespace" $) | quote }}
   labels:
     {{- $labels := dict "prometheus" $.Values.prometheus.name "release" .release "role" "alert-rules" }}
-    {{- mergeOverwrite $labels (.additionalLabels | default dict) | toYaml | nindent 4 }}
+    {{- mergeOverwrite $labels (.additionalLabels | default dict) | include "kuberhealthy.texts" | nindent 4 }}
 spec:
   groups:
     - name: ./kuberhealthy.rules
       rules:
         {{- range $key, $alert := $.Files.Get "files/alerts.yaml" | fromYaml }}
-        {{- if or (has $key (list "kuberhealthyError" "clusterUnhealthy")) (get $switches $key) }}
+        {{- if or (has $key (list "kuberhealthyError" "clusterUnhealthy")) (get $rule.extraAlerts $key) }}
         {{- $labels := deepCopy ($extras.additionalLabels | default dict) }}
         {{- if contains "CHECK" $alert.expr }}
         {{- $_ := set $alert "expr" (replace "CHECK" (uniq $labelNames | join ", ") $alert.expr) }}

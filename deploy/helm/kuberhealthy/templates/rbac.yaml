@@ -1,3 +1,4 @@
+{{- include "kuberhealthy.readValues" . }}
 {{- $name := include "kuberhealthy.name" . }}
 {{- /* Checker pods run in the namespace of their check. Events say when one starts or stops failing. */}}
 {{- /* A pod that timed out is stopped by a patch, and the Events of one that never started say why. */}}
@@ -17,12 +18,20 @@
 {{- if eq (toString .Values.apiAccess) "open" }}
 {{- $rules = concat $rules (list "comcast.github.io khchecks patch" "core pods/log get") }}
 {{- end }}
+{{- /* The operator uses none of the following. v2's role has them, so checks that run as this account rely on them. */}}
+{{- $rules = append $rules "apps daemonsets get,list,watch" }}
+{{- if not .Values.singleNamespace }}{{ $rules = append $rules "core namespaces,nodes,componentstatuses get,list,watch" }}{{ end }}
+{{- if .Values.rbac.v2Writes }}
+{{- $writes := "create,update,patch,delete,deletecollection" }}
+{{- $rules = concat $rules (list (print "apps daemonsets " $writes) (print "core pods " $writes) "core pods/eviction create"
+  (print "comcast.github.io khchecks,khjobs,khstates " $writes)) }}
+{{- end }}
 {{- include "kuberhealthy.account" (dict "root" . "name" $name) }}
-{{- include "kuberhealthy.grant" (dict "root" . "role" $name "binding" $name "account" $name "rules" $rules
+{{- include "kuberhealthy.grant" (dict "root" . "role" $name "account" $name "rules" $rules
   "clusterWide" (not .Values.singleNamespace)) }}
 {{- if include "kuberhealthy.usesLease" . }}
 {{- $lease := print $name "-lease" }}
-{{- include "kuberhealthy.grant" (dict "root" . "role" $lease "binding" $lease "account" $name
+{{- include "kuberhealthy.grant" (dict "root" . "role" $lease "account" $name
   "rules" (list "coordination.k8s.io leases get,list,watch,create,patch")) }}
 {{- end }}
 {{- if .Values.onCallRole }}

@@ -1,3 +1,4 @@
+{{- include "kuberhealthy.readValues" . }}
 {{- $name := include "kuberhealthy.name" . }}
 {{- with .Values.prometheus.serviceMonitor }}
 {{- if and $.Values.prometheus.enabled .enabled }}
@@ -8,7 +9,7 @@ metadata:
   namespace: {{ .namespace | default (include "kuberhealthy.namespace" $) | quote }}
   labels:
     {{- $labels := dict "app" $name "prometheus" $.Values.prometheus.name "release" .release }}
-    {{- mergeOverwrite $labels (.additionalLabels | default dict) | toYaml | nindent 4 }}
+    {{- mergeOverwrite $labels (.additionalLabels | default dict) | include "kuberhealthy.texts" | nindent 4 }}
 spec:
   jobLabel: component
   selector:

@@ -1,9 +1,10 @@
+{{- include "kuberhealthy.readValues" . }}
 {{- $name := include "kuberhealthy.name" . }}
 {{- $annotations := dict }}
 {{- if and .Values.prometheus.enabled (not .Values.prometheus.serviceMonitor.enabled) }}
 {{- $annotations = dict "prometheus.io/scrape" "true" "prometheus.io/port" "8080" "prometheus.io/path" "/metrics" }}
 {{- end }}
-{{- range $key, $value := .Values.service.annotations }}{{ $_ := set $annotations $key (toString $value) }}{{ end }}
+{{- range $key, $value := .Values.service.annotations }}{{ $_ := set $annotations $key $value }}{{ end }}
 apiVersion: v1
 kind: Service
 metadata:
@@ -13,14 +14,14 @@ metadata:
     app: {{ $name }}
   {{- with $annotations }}
   annotations:
-    {{- toYaml . | nindent 4 }}
+    {{- include "kuberhealthy.texts" . | nindent 4 }}
   {{- end }}
 spec:
-  type: {{ .Values.service.type }}
+  type: {{ .Values.service.type | default "ClusterIP" }}
   selector:
     app: {{ $name }}
   ports:
-    - {name: http, port: {{ .Values.service.externalPort }}, targetPort: http}
+    - {name: http, port: {{ include "kuberhealthy.port" . }}, targetPort: http}
     {{- if .Values.tls.secretName }}
-    - {name: https, port: {{ .Values.tls.externalPort }}, targetPort: https}
+    - {name: https, port: {{ .Values.tls.externalPort | default 443 }}, targetPort: https}
     {{- end }}

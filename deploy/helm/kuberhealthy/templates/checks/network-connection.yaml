@@ -1,6 +1,7 @@
+{{- include "kuberhealthy.readValues" . }}
 {{- with .Values.check.networkConnection }}
 {{- if .enabled }}
-{{- include "kuberhealthy.check" (dict "root" $ "name" "network-connection-check" "check" .
+{{- include "kuberhealthy.stockCheck" (dict "root" $ "name" "network-connection-check" "check" .
   "builtin" "network-connection" "container" "deployment") }}
 {{- end }}
 {{- end }}

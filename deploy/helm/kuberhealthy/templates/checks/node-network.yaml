@@ -1,12 +1,14 @@
+{{- include "kuberhealthy.readValues" . }}
 {{- with .Values.check.nodeNetwork }}
 {{- if .enabled }}
+{{- $needs := get ($.Files.Get "files/builtin-checks.yaml" | fromYaml) "node-network" }}
 {{- $name := "node-network-khcheck" }}
 {{- $nodeRole := printf "%s-%s" (include "kuberhealthy.name" $) $name }}
-{{- include "kuberhealthy.check" (dict "root" $ "name" "node-network" "check" . "builtin" "node-network" "account" $name) }}
+{{- include "kuberhealthy.stockCheck" (dict "root" $ "name" "node-network" "check" . "builtin" "node-network" "account" $name) }}
 {{- include "kuberhealthy.account" (dict "root" $ "name" $name) }}
-{{- include "kuberhealthy.grant" (dict "root" $ "role" $name "binding" $name "account" $name
-  "rules" (list "apps daemonsets create,delete,list" "core pods list")) }}
-{{- include "kuberhealthy.grant" (dict "root" $ "role" $nodeRole "binding" $nodeRole "account" $name
-  "rules" (list "core nodes list") "clusterWide" "check.nodeNetwork.enabled") }}
+{{- include "kuberhealthy.grant" (dict "root" $ "role" $name "account" $name
+  "rules" $needs.rules) }}
+{{- include "kuberhealthy.grant" (dict "root" $ "role" $nodeRole "account" $name
+  "rules" $needs.clusterRules "clusterWide" "check.nodeNetwork.enabled") }}
 {{- end }}
 {{- end }}

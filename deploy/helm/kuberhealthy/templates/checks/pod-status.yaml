@@ -1,10 +1,13 @@
+{{- include "kuberhealthy.readValues" . }}
 {{- with .Values.check.podStatus }}
 {{- if .enabled }}
+{{- $needs := get ($.Files.Get "files/builtin-checks.yaml" | fromYaml) "pod-status" }}
+{{- $builtin := include "kuberhealthy.isBuiltin" (dict "root" $ "check" .) }}
 {{- $everywhere := .allNamespaces | default false }}
-{{- $rules := list (ternary "core pods list" "core namespaces,pods get,list,watch" $.Values.builtinChecks) }}
-{{- include "kuberhealthy.check" (dict "root" $ "name" "pod-status" "check" . "builtin" "pod-status"
-  "account" "pod-status-sa" "env" (dict "SKIP_DURATION" "10m")
-  "fields" (ternary dict (dict "TARGET_NAMESPACE" "metadata.namespace") $everywhere)) }}
+{{- $rules := ternary (list "core namespaces,pods get,list,watch") $needs.rules (empty $builtin) }}
+{{- include "kuberhealthy.stockCheck" (dict "root" $ "name" "pod-status" "check" . "builtin" "pod-status"
+  "account" "pod-status-sa" "env" $needs.env
+  "fields" (ternary dict $needs.fields $everywhere)) }}
 {{- include "kuberhealthy.account" (dict "root" $ "name" "pod-status-sa") }}
 {{- include "kuberhealthy.grant" (dict "root" $ "role" "pod-status-role" "account" "pod-status-sa" "rules" $rules
   "binding" (ternary "pod-status-check-rb" "pod-status-rb" $everywhere)

@@ -1,21 +1,24 @@
+{{- include "kuberhealthy.readValues" . }}
 {{- with $check := .Values.check.storage }}
 {{- if .enabled }}
-{{- range $class := .storageClass }}
+{{- $needs := get ($.Files.Get "files/builtin-checks.yaml" | fromYaml) "storage" }}
+{{- $builtin := include "kuberhealthy.isBuiltin" (dict "root" $ "check" .) }}
+{{- range $class := .storageClass | default (list "") }}
 {{- $env := dict }}
 {{- if $class }}
 {{- $env = dict "CHECK_STORAGE_PVC_STORAGE_CLASS_NAME" $class "CHECK_STORAGE_NAME" (print "storage-check-pvc-" $class)
   "CHECK_STORAGE_INIT_JOB_NAME" (print "storage-check-init-job-" $class)
   "CHECK_STORAGE_JOB_NAME" (print "storage-check-job-" $class) }}
 {{- end }}
-{{- if not $.Values.builtinChecks }}
+{{- if not $builtin }}
 {{- $env = merge $env (dict "CHECK_STORAGE_IMAGE" "bitnami/nginx:1.19" "CHECK_STORAGE_INIT_IMAGE" "bitnami/nginx:1.19") }}
 {{- end }}
-{{- include "kuberhealthy.check" (dict "root" $ "name" (print "storage-check-" ($class | default "default"))
+{{- include "kuberhealthy.stockCheck" (dict "root" $ "name" (print "storage-check-" ($class | default "default"))
   "check" $check "builtin" "storage" "account" "storage-khcheck" "env" $env) }}
 {{- end }}
-{{- $rules := list "core persistentvolumeclaims create,delete,get,list" "batch jobs create,delete,list" "core pods list" }}
-{{- $clusterRules := list "storage.k8s.io storageclasses list" "core persistentvolumes get" }}
-{{- if not $.Values.builtinChecks }}
+{{- $rules := $needs.rules }}
+{{- $clusterRules := $needs.clusterRules }}
+{{- if not $builtin }}
 {{- $all := "create,delete,get,list,patch,update,watch" }}
 {{- $rules = list (print "core persistentvolumeclaims " $all) (print "batch,extensions jobs " $all) "core pods get,list,watch" }}
 {{- $clusterRules = list "core nodes get,list,watch" }}

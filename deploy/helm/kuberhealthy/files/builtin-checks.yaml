@@ -1,0 +1,22 @@
+# What each built-in check needs: rules in its namespace, and in the whole cluster, as "group resources verbs"; a token
+# with no rights, for the cluster's authority; and the variables that keep it to its namespace, or that it requires.
+cronjob: {rules: ["batch cronjobs get,list"], fields: {NAMESPACE: metadata.namespace}}
+daemonset: &on-every-node
+  rules: ["apps daemonsets create,delete,list", core pods list]
+  clusterRules: [core nodes list]
+deployment:
+  rules: ["apps deployments create,delete,get,list,patch", "core services create,delete,list", core pods list]
+dns: {}
+http: {}
+namespace-pod: {clusterRules: [core namespaces list, "core pods create,delete"]}
+network-connection: {}
+node-network: *on-every-node
+pod-restarts: {rules: ["core pods,events list"], fields: {POD_NAMESPACE: metadata.namespace}}
+pod-status: {rules: [core pods list], fields: {TARGET_NAMESPACE: metadata.namespace}, env: {SKIP_DURATION: 10m}}
+probes: {}
+resource-quota: {clusterRules: [core resourcequotas list]}
+ssl-expiry: {token: true}
+ssl-handshake: {token: true}
+storage:
+  rules: ["core persistentvolumeclaims create,delete,get,list", "batch jobs create,delete,list", core pods list]
+  clusterRules: [storage.k8s.io storageclasses list, core persistentvolumes get]
