@@ -1,7 +1,9 @@
-"""The Helm chart, rendered."""
+"""The Helm chart: rendered, and installed by Helm 3 or 4."""
 
 import json
+import os
 import subprocess
+from pathlib import Path
 
 import yaml
 
@@ -10,19 +12,77 @@ from harness.tools import ROOT, find_tool
 
 CHART = ROOT / "deploy/helm/kuberhealthy"
 IMAGE = "localhost/kuberhealthy:dev"
+HELMS = ("helm3", "helm")
+# The release whose values, and whose stored results, must keep working.
+RELEASED = "d20998c"
 
 
-def template(values: Json, namespace: str = "kuberhealthy") -> subprocess.CompletedProcess[str]:
-    command = [find_tool("helm"), "template", "release", str(CHART), "--namespace", namespace, "--values=-"]
+def template(
+    values: Json, namespace: str = "kuberhealthy", helm: str = "helm", chart: Path = CHART
+) -> subprocess.CompletedProcess[str]:
+    command = [find_tool(helm), "template", "release", str(chart), "--namespace", namespace, "--values=-"]
     return subprocess.run([*command, "--kube-version=1.34.0"], input=json.dumps(values), capture_output=True, text=True)
 
 
-def render(values: Json, namespace: str = "kuberhealthy") -> list[Json]:
-    done = template({"imageURL": IMAGE} | values, namespace)
+def objects_of(done: subprocess.CompletedProcess[str]) -> list[Json]:
     assert done.returncode == 0, done.stderr
-    return [each for each in yaml.safe_load_all(done.stdout) if each]
+    return [each for each in yaml.load_all(done.stdout, yaml.CSafeLoader) if each]
+
+
+def render(values: Json, namespace: str = "kuberhealthy", helm: str = "helm") -> list[Json]:
+    return objects_of(template({"imageURL": IMAGE} | values, namespace, helm))
 
 
 def of_kind(objects: list[Json], kind: str) -> dict[str, Json]:
     """By name."""
     return {each["metadata"]["name"]: each for each in objects if each["kind"] == kind}
+
+
+def operator_pod(objects: list[Json]) -> Json:
+    [deployment] = of_kind(objects, "Deployment").values()
+    return deployment["spec"]["template"]["spec"]
+
+
+def checker_pods(objects: list[Json]) -> Json:
+    return {name: each["spec"]["podSpec"] for name, each in of_kind(objects, "KuberhealthyCheck").items()}
+
+
+def env_of(pod: Json) -> Json:
+    return {each["name"]: each.get("value", each.get("valueFrom")) for each in pod["containers"][0]["env"]}
+
+
+def settings_of(objects: list[Json]) -> Json:
+    return yaml.safe_load(of_kind(objects, "ConfigMap")["kuberhealthy"]["data"]["kuberhealthy.yaml"])
+
+
+def released_chart(folder: Path) -> Path:
+    """Unpacks it from the repository's history."""
+    path = CHART.relative_to(ROOT)
+    archive = subprocess.run(["git", "-C", ROOT, "archive", RELEASED, path], capture_output=True)
+    assert archive.returncode == 0, f"this needs a clone with {RELEASED} in its history: {archive.stderr.decode()}"
+    subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
+    return folder / path
+
+
+class Terminal:
+    """An administrator's shell, at the root of the checkout. Its `helm` is Helm 3 or 4."""
+
+    def __init__(self, folder: Path, kubeconfig: Path, helm: str = "helm") -> None:
+        home = folder / f"home-{helm}"
+        home.mkdir()
+        (home / "helm").symlink_to(find_tool(helm))
+        (home / "kubectl").symlink_to(find_tool("kubectl"))
+        kubeconfig.chmod(0o600)
+        self._env = {"PATH": f"{home}:{os.environ['PATH']}", "HOME": str(home), "KUBECONFIG": str(kubeconfig)}
+
+    def attempt(self, script: str, stdin: str = "") -> subprocess.CompletedProcess[str]:
+        command = ["bash", "-euo", "pipefail", "-c", script]
+        return subprocess.run(command, env=self._env, cwd=ROOT, input=stdin, capture_output=True, text=True)
+
+    def run(self, script: str, stdin: str = "") -> str:
+        done = self.attempt(script, stdin)
+        assert done.returncode == 0, f"{script}\n{done.stdout}{done.stderr}"
+        return done.stdout
+
+    def apply(self, objects: list[Json], flags: str = "") -> str:
+        return self.run(f"kubectl apply {flags} --filename=-", "".join(map(json.dumps, objects)))

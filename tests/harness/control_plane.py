@@ -142,15 +142,15 @@ class ControlPlane:
         self.start_api_server()
 
     @contextlib.contextmanager
-    def garbage_collector(self) -> Iterator[None]:
-        """Deletes objects whose owner is gone. It is costly, so it runs only where it is asked for."""
+    def controller(self, name: str) -> Iterator[None]:
+        """One of kube-controller-manager's. They are costly, so each runs only where it is asked for."""
         (self.folder / "admin.json").write_text(json.dumps(self.kubeconfig({"token": self.admin_token})))
-        options = {"kubeconfig": "admin.json", "controllers": "garbagecollector", "leader-elect": "false"}
-        collector = self._spawn("kube-controller-manager", options | {"secure-port": 0, "kube-api-qps": 200})
+        options = {"kubeconfig": "admin.json", "controllers": name, "leader-elect": "false"}
+        manager = self._spawn("kube-controller-manager", options | {"secure-port": 0, "kube-api-qps": 200})
         try:
             yield
         finally:
-            collector.kill()
+            manager.kill()
 
     def kubeconfig(self, user: Json, cluster: Json | None = None) -> Json:
         direct = {"server": f"https://127.0.0.1:{self.port}", "certificate-authority": str(self.authority.certificate)}
@@ -174,6 +174,11 @@ class ControlPlane:
             self._crds[name] = wanted[name]
         for name in added:
             self._await_crd(name)
+
+    def remove_crds(self) -> None:
+        """Whoever installed them."""
+        self._crds = {crd["metadata"]["name"]: crd for crd in self.api.items(CRDS)}
+        self.set_crds([])
 
     def _remove_crd(self, name: str) -> None:
         self.api.delete(CRDS, name=name)

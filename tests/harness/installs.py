@@ -44,6 +44,8 @@ def _closed_crd(plural: str, required: Json, optional: Json) -> Json:
     spec = {"type": "object", "properties": required | optional, "required": list(required)}
     schema = {"openAPIV3Schema": {"type": "object", "properties": {"spec": spec}}}
     return {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
         "metadata": {"name": f"{plural}.{GROUP}"},
         "spec": {
             "group": GROUP,
@@ -72,6 +74,7 @@ def v2_install() -> Install:
     write = ["create", "update", "patch", "delete", "deletecollection"]
     rules = [
         {"apiGroups": [GROUP], "resources": list(KINDS), "verbs": ["*"]},
+        {"apiGroups": ["apps"], "resources": ["daemonsets"], "verbs": read + write},
         {"apiGroups": [""], "resources": ["pods"], "verbs": read + write},
         {"apiGroups": [""], "resources": ["pods/eviction"], "verbs": ["create"]},
         {"apiGroups": [""], "resources": ["nodes", "namespaces", "componentstatuses"], "verbs": read},

@@ -11,6 +11,7 @@ from pathlib import Path
 import yaml
 
 from harness import web
+from harness.api import Json
 from harness.processes import Process, reserve_port
 from harness.tools import find_tool
 
@@ -54,11 +55,24 @@ def require_promtool_accepts(page: bytes) -> None:
     assert done.returncode == 0, (done.stdout + done.stderr).decode(errors="replace")
 
 
+def scrape_job(ports: list[int], endpoint: Json | None = None) -> Json:
+    """With a ServiceMonitor's `endpoint`, the targets have the labels that the Prometheus Operator attaches."""
+    job = {"job_name": "operator", "static_configs": [{"targets": [f"127.0.0.1:{port}"]} for port in ports]}
+    if endpoint is None:
+        return job
+    assert set(endpoint) <= {"port", "interval", "honorLabels"}, "more than this knows how to translate"
+    shared = dict.fromkeys(("namespace", "service", "job", "container"), "kuberhealthy") | {
+        "endpoint": endpoint["port"]
+    }
+    for port, target in zip(ports, job["static_configs"], strict=True):
+        target["labels"] = shared | {"pod": f"kuberhealthy-{port}"}
+    return job | {"honor_labels": endpoint.get("honorLabels", False)}
+
+
 @contextlib.contextmanager
-def querying(folder: Path, target_port: int) -> Iterator[Callable[[str], list[Sample]]]:
+def querying(folder: Path, job: Json) -> Iterator[Callable[[str], list[Sample]]]:
     """Runs a Prometheus, and gives a function that evaluates a query, without the labels that Prometheus adds."""
     port = reserve_port()
-    job = {"job_name": "operator", "static_configs": [{"targets": [f"127.0.0.1:{target_port}"]}]}
     settings = {"global": {"scrape_interval": "1s"}, "scrape_configs": [job]}
     (folder / "prometheus.yml").write_text(yaml.safe_dump(settings))
     flags = ["--config.file=prometheus.yml", "--storage.tsdb.path=tsdb", f"--web.listen-address=127.0.0.1:{port}"]
@@ -83,7 +97,7 @@ def querying(folder: Path, target_port: int) -> Iterator[Callable[[str], list[Sa
 @contextlib.contextmanager
 def scraping(folder: Path, target_port: int) -> Iterator[Callable[[], list[Sample]]]:
     """As `querying`, for the latest sample of every series."""
-    with querying(folder, target_port) as evaluate:
+    with querying(folder, scrape_job([target_port])) as evaluate:
         yield lambda: evaluate('{job="operator"}')
 
 
@@ -96,20 +110,16 @@ WITH_TEMPLATES = ("unshare", "--map-root-user", "--mount", "bash", "-c", _FAKE_T
 
 
 @contextlib.contextmanager
-def alerting(folder: Path, target_ports: list[int], rules: object, receiver_url: str) -> Iterator[None]:
-    """Runs a Prometheus and an Alertmanager. Targets get the labels that a ServiceMonitor gives them."""
+def alerting(folder: Path, job: Json, rules: object, receiver_url: str) -> Iterator[None]:
+    """Runs a Prometheus and an Alertmanager."""
     port = reserve_port()
-    targets = [
-        {"targets": [f"127.0.0.1:{each}"], "labels": {"namespace": "kuberhealthy", "pod": f"kh-{each}"}}
-        for each in target_ports
-    ]
     files = {
         "rules.yml": rules,
         "prometheus.yml": {
             "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
             "rule_files": ["rules.yml"],
             "alerting": {"alertmanagers": [{"static_configs": [{"targets": [f"127.0.0.1:{port}"]}]}]},
-            "scrape_configs": [{"job_name": "operator", "static_configs": targets}],
+            "scrape_configs": [job],
         },
         "alertmanager.yml": {
             "route": {"receiver": "chat", "group_wait": "1s", "group_interval": "1s"},

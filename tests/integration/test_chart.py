@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 import yaml
-from harness.chart import IMAGE, of_kind, render, template
+from harness.chart import IMAGE, checker_pods, env_of, of_kind, operator_pod, render, settings_of
 from harness.installs import read_manifests
 from harness.tools import ROOT, find_tool
 
@@ -31,19 +31,6 @@ V2_NAMES = {
     " storage-khcheck",
     "ServiceMonitor": "kuberhealthy",
 }
-
-
-def operator_pod(objects):
-    [deployment] = of_kind(objects, "Deployment").values()
-    return deployment["spec"]["template"]["spec"]
-
-
-def env_of(pod):
-    return {each["name"]: each.get("value", each.get("valueFrom")) for each in pod["containers"][0]["env"]}
-
-
-def checker_pods(objects):
-    return {name: each["spec"]["podSpec"] for name, each in of_kind(objects, "KuberhealthyCheck").items()}
 
 
 def test_it_renders_v2s_objects_under_v2s_names():
@@ -80,8 +67,7 @@ def test_v2s_values_reach_the_objects():
     for pod in (operator, pods["pod-status"]):
         assert (pod["tolerations"], pod["imagePullSecrets"]) == (tolerations, secrets)
     assert of_kind(objects, "ClusterRoleBinding")["pod-status-check-rb"]["subjects"][0]["namespace"] == "monitoring"
-    settings = yaml.safe_load(of_kind(objects, "ConfigMap")["kuberhealthy"]["data"]["kuberhealthy.yaml"])
-    assert settings["stateMetadata"] == {"region": "a: b"}
+    assert settings_of(objects)["stateMetadata"] == {"region": "a: b"}
 
 
 @pytest.mark.parametrize("builtin", [False, True])
@@ -104,25 +90,6 @@ def test_the_api_server_takes_every_object_and_every_pod_as_restricted(lab, buil
 
     assert (done.returncode, done.stderr) == (0, "")
     assert [pod["containers"][0]["image"] for pod in pods].count(IMAGE) == (14 if builtin else 2)
-
-
-def test_values_as_people_write_them_render_as_v2s_chart_does():
-    values = {"imageURL": "", "image": {"repository": "kh", "tag": 20261225}, "securityContext": {"runAsUser": "1000"}}
-    values["deployment"] = {"tolerations": {}, "nodeSelector": [], "podAntiAffinity": "none"}
-    values["check"] = {"deployment": {"resources": {"limits": {"cpu": ""}}}}
-    values["check"]["podStatus"] = {"enabled": True, "allNamespaces": None}
-
-    objects = render(values | {"prometheus": {"enabled": True, "prometheusRule": {"enabled": True, "rules": None}}})
-
-    [container] = operator_pod(objects)["containers"]
-    assert (container["image"], container["securityContext"]["runAsUser"]) == ("kh:20261225", 1000)
-    assert checker_pods(objects)["deployment"]["containers"][0]["resources"]["limits"] == {}
-
-
-def test_a_bare_off_which_yaml_reads_as_false_turns_the_api_off():
-    settings = of_kind(render(yaml.safe_load("apiAccess: off")), "ConfigMap")["kuberhealthy"]["data"]
-
-    assert yaml.safe_load(settings["kuberhealthy.yaml"])["apiAccess"] == "off"
 
 
 def test_a_v2_replica_can_still_store_results_during_an_upgrade():
@@ -154,29 +121,6 @@ def test_an_influxdb_password_is_kept_in_a_secret():
     assert "hunter2" not in yaml.safe_dump_all(objects)
     source = env_of(operator_pod(objects))["KH_INFLUX_PASSWORD"]["secretKeyRef"]
     assert base64.b64decode(of_kind(objects, "Secret")[source["name"]]["data"][source["key"]]) == b"hunter2"
-
-
-@pytest.mark.parametrize(
-    "values, name",
-    [
-        ({"imageURL": ""}, "image.repository"),
-        ({"deploymnet": {}}, "deploymnet"),
-        ({"deployment": {"replicas": "two"}}, "replicas"),
-        ({"check": {"dnsInternal": {"runInterval": "1d"}}}, "runInterval"),
-        ({"check": {"daemonset": {"enable": False}}}, "enable"),
-        ({"check": {"deployment": {"timeout": "0s"}}}, "timeout"),
-        ({"check": {"deployment": {"image": {"tag": ""}}}}, "tag"),
-        ({"resources": {"requests": {"memory": "50MB"}}}, "memory"),
-        ({"deployment": {"env": {"CHECK_REAPER_RUN_INTERVAL": 30}}}, "CHECK_REAPER_RUN_INTERVAL"),
-        ({"checkReaper": {"logLevel": "loud"}}, "logLevel"),
-        ({"influx": {"enabled": True}}, "influx.url"),
-        ({"singleNamespace": True}, "check.daemonset.enabled"),
-    ],
-)
-def test_a_wrong_value_fails_by_name(values, name):
-    done = template({"imageURL": IMAGE} | values)
-
-    assert done.returncode != 0 and name in done.stderr
 
 
 def test_the_generated_files_have_not_drifted(tmp_path):

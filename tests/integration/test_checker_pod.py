@@ -118,7 +118,7 @@ def test_an_unusable_timeout_is_five_minutes_and_a_warning(lab, timeout):
 
 def test_the_pod_goes_with_its_check(lab):
     pod = lab.open_run("owned")
-    with lab.plane.garbage_collector():
+    with lab.plane.controller("garbagecollector"):
         lab.api.delete("khchecks", lab.namespace, "owned")
         until("the pod is gone", lambda: not lab.api.get("pods", pod.namespace, pod.name), 45)
     assert lab.pods("owned") == [pod]

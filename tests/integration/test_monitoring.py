@@ -4,11 +4,12 @@ import json
 import shutil
 import subprocess
 
+import pytest
 import yaml
 from harness.chart import of_kind, render
 from harness.chat import open_chat
 from harness.lab import annotated
-from harness.prometheus import alerting, querying
+from harness.prometheus import alerting, querying, scrape_job
 from harness.scripts import measures, reports
 from harness.tools import ROOT, find_tool
 from harness.waiting import until
@@ -20,6 +21,13 @@ EXTRA_ALERTS = ("checkFailing", "checkCannotRun", "checkStale", "influxDropping"
 def rule_groups(others=None, **values):
     objects = render((others or {}) | {"prometheus": {"enabled": True, "prometheusRule": {"enabled": True} | values}})
     return of_kind(objects, "PrometheusRule")["kuberhealthy"]["spec"]
+
+
+def monitored(replicas, **endpoints):
+    """The scrape job that the chart's ServiceMonitor stands for."""
+    objects = render({"prometheus": {"enabled": True, "serviceMonitor": {"enabled": True, "endpoints": endpoints}}})
+    [endpoint] = of_kind(objects, "ServiceMonitor")["kuberhealthy"]["spec"]["endpoints"]
+    return scrape_job([replica.port for replica in replicas], endpoint)
 
 
 def test_only_v2s_alerts_are_on_by_default():
@@ -40,8 +48,10 @@ def test_each_alert_fires_when_it_should(tmp_path):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-def test_each_query_of_the_dashboard_has_an_answer(lab):
-    replica = lab.start()
+@pytest.mark.parametrize("honor", [False, True])
+def test_each_query_of_the_dashboard_has_an_answer_with_the_checks_own_namespace(lab, honor):
+    replica = lab.start(env={"TARGET_NAMESPACE": ""})
+    lab.add_healthcheck("failing", namespace=lab.add_namespace("namesake"))
     numbers = {"Metrics": {"depth": 1}}
     lab.add_check(
         "passing", measures({"OK": True, "Targets": {"a": {"OK": True} | numbers, "b": {"OK": False} | numbers}})
@@ -49,18 +59,30 @@ def test_each_query_of_the_dashboard_has_an_answer(lab):
     lab.add_healthcheck("failing", reports("it broke"))
     panels = json.loads((ROOT / "deploy/grafana/kuberhealthy.json").read_text())["panels"]
 
-    with querying(lab.folder, replica.port) as evaluate:
+    with querying(lab.folder, monitored([replica], honorLabels=honor)) as evaluate:
 
         def answer(target):
             query = target["expr"].replace("$check", ".*").replace("$__rate_interval", "1m")
             return until(query, lambda: evaluate(query), 30)
 
-        until("both are scraped", lambda: len(evaluate("kuberhealthy_check")) == 2, 30)
+        until("all are scraped", lambda: len(evaluate("kuberhealthy_check")) == 3, 30)
+        as_in_v2 = evaluate(f'kuberhealthy_check{{namespace="kuberhealthy", exported_namespace="{lab.namespace}"}}')
         answers = {panel["title"]: [answer(target) for target in panel["targets"]][0] for panel in panels}
 
     values = [answers[title][0].value for title in ("Kuberhealthy", "Cluster", "Failing", "Cannot run", "Stale")]
     assert values == [1, 0, 1, 0, 0]
-    assert [each.labels for each in answers["Errors"]] == [{"check": "failing", "error": "it broke"}]
+    assert [each.labels for each in answers["Errors"]] == [
+        {"namespace": lab.namespace, "check": "failing", "error": "it broke"}
+    ]
+    assert len(as_in_v2) == (0 if honor else 2)
+    results = {
+        each.labels["namespace"].rpartition("-")[2]: each.value
+        for each in answers["Results"]
+        if each.labels["check"] == "failing"
+    }
+    assert results == {"checks": 0, "namesake": 1}
+    about_checks = [each.labels for answer in answers.values() for each in answer if "check" in each.labels]
+    assert all(labels["namespace"].startswith("lab-") for labels in about_checks)
     assert [each.labels["target"] for each in answers["Targets"]] == ["b", "a"]
     failing = {
         each.labels["target"]: each.labels.get("failing") for each in answers["Numbers, of failing targets first"]
@@ -83,7 +105,7 @@ def test_one_failing_check_is_one_alert_with_its_own_labels_through_alertmanager
         rule | {"for": "3s"} for rule in rules["groups"][0]["rules"] if "Check" in rule["alert"]
     ]
 
-    with open_chat() as chat, alerting(lab.folder, [replica.port for replica in replicas], rules, chat.url):
+    with open_chat() as chat, alerting(lab.folder, monitored(replicas), rules, chat.url):
         until("it is told", lambda: chat.taken, 60)
         runs = len(lab.pods("dns"))
         until("the error has changed", lambda: len(lab.pods("dns")) > runs + 2)

@@ -96,7 +96,7 @@ def test_old_completed_jobs_go_without_their_pods_and_so_do_overstaying_pods(lab
     replica = lab.start(settings=settings, env=OFTEN)
     lab.await_phase("old", "Completed")
 
-    with lab.plane.garbage_collector():
+    with lab.plane.controller("garbagecollector"):
         age(lab, "khjobs", "old", 400)
         until("the old job is deleted", lambda: "old" not in lab.names("khjobs"), 40)
         await_exactly(lab, "khjobs", {"young", "kept", "running"})

@@ -1,0 +1,165 @@
+"""What the chart gives teams: checks of their own, roles, and a network policy."""
+
+import json
+import re
+import subprocess
+import urllib.parse
+
+import pytest
+import yaml
+from harness.api import path_of
+from harness.chart import CHART, IMAGE, Terminal, checker_pods, env_of, of_kind, render
+from harness.lab import pod_spec
+from harness.pages import block
+from harness.scripts import reports, silent
+from harness.tools import operator_binary
+from harness.waiting import until
+
+BUILTINS = yaml.safe_load((CHART / "files/builtin-checks.yaml").read_text())
+NO_STOCK_CHECKS = {"check": {name: {"enabled": False} for name in ("daemonset", "deployment", "dnsInternal")}}
+
+
+def allowed(lab, user, verb, resource, namespace):
+    plural, _, subresource = resource.partition("/")
+    group = path_of(plural).split("/")[2] if path_of(plural).startswith("/apis") else ""
+    access = {"namespace": namespace, "verb": verb, "group": group, "resource": plural, "subresource": subresource}
+    review = {"spec": {"user": user, "resourceAttributes": access}}
+    return lab.api.create("subjectaccessreviews", review)["status"]["allowed"]
+
+
+def apply(lab, objects, *kinds):
+    Terminal(lab.folder, lab.admin_kubeconfig()).apply([each for each in objects if each["kind"] in kinds])
+
+
+def test_the_documented_checks_render_and_validate(tmp_path):
+    values = yaml.safe_load(block("installing.md", "Checks of your own", "yaml"))
+    objects = render(values | {"strictValues": True})
+    (tmp_path / "all.yaml").write_text(yaml.safe_dump_all(objects))
+
+    done = subprocess.run([operator_binary(), "validate", tmp_path / "all.yaml"], capture_output=True, text=True)
+
+    assert done.returncode == 0, done.stdout + done.stderr
+    pods = checker_pods(objects)
+    [volume] = pods["shop"]["volumes"]
+    stored = of_kind(objects, "ConfigMap")[volume["configMap"]["name"]]["data"]["probes.yaml"]
+    assert yaml.safe_load(stored) == values["checks"]["shop"]["probes"]
+    containers = {name: pods[name]["containers"][0] for name in values["checks"]}
+    assert {name: (each["image"], each["args"]) for name, each in containers.items()} == {
+        "shop": (IMAGE, ["check", "probes"]),
+        "certificate": (IMAGE, ["check", "ssl-expiry"]),
+        "orders": ("registry.example.com/order-test:1", ["--quick"]),
+    }
+    assert env_of(pods["certificate"])["PORT"] == "443"
+    assert env_of(pods["orders"]) == values["checks"]["orders"]["env"]
+
+
+def test_text_and_a_pod_spec_stay_as_they_are_and_new_targets_edit_the_check():
+    text = ' # {{ .Values }}\ntargets: [{name: a, url: "http://a/$(HOME)$$${B}"}]\n---\n'
+    objects = render({"checks": {"a": {"probes": text}, "b": {"podSpec": pod_spec()}, "c": {"enabled": False}}})
+    edited = render({"checks": {"a": {"probes": text + "#"}}})
+
+    assert of_kind(objects, "ConfigMap")["kuberhealthy-probes-a"]["data"] == {"probes.yaml": text}
+    assert checker_pods(objects)["b"] == pod_spec() and "c" not in checker_pods(objects)
+    assert of_kind(objects, "KuberhealthyCheck")["a"]["spec"] != of_kind(edited, "KuberhealthyCheck")["a"]["spec"]
+
+
+def test_the_chart_knows_every_built_in_check():
+    done = subprocess.run([operator_binary(), "check", "no-such-check"], capture_output=True, text=True)
+
+    assert set(re.search(r"{(.*)}", done.stderr)[1].split(",")) == set(BUILTINS)
+
+
+def test_a_built_in_check_gets_its_permissions_in_its_own_namespace(lab):
+    checks = {name: {"builtin": name, "namespace": lab.namespace} for name in BUILTINS}
+    objects = render(NO_STOCK_CHECKS | {"checks": checks}, lab.home)
+    own = [each for each in objects if "-check-" in each["metadata"]["name"]]
+    apply(lab, own, "Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding")
+    pods = checker_pods(objects)
+
+    def may(check, verb, resource, namespace):
+        account = f"system:serviceaccount:{lab.namespace}:{pods[check]['serviceAccountName']}"
+        return allowed(lab, account, verb, resource, namespace)
+
+    until("its role holds", lambda: may("pod-status", "list", "pods", lab.namespace))
+    until("its cluster role holds", lambda: may("daemonset", "list", "nodes", ""))
+    assert not may("pod-status", "list", "pods", lab.home)
+    assert env_of(pods["pod-status"])["TARGET_NAMESPACE"] == {"fieldRef": {"fieldPath": "metadata.namespace"}}
+    assert pods["http"]["automountServiceAccountToken"] is False
+
+
+def test_a_stock_check_takes_a_threshold_and_a_severity(lab):
+    def stored():
+        return lab.api.get("khchecks", lab.namespace, "dns-status-external")
+
+    marks = {"annotations": {"kuberhealthy.io/failure-threshold": 2}, "labels": {"kuberhealthy.io/severity": "page"}}
+    objects = render({"check": {"dnsExternal": {"enabled": True} | marks}}, lab.namespace)
+    replica = lab.start()
+    lab.node.scripts[lab.namespace, "dns-status-external"] = reports("no such host")
+
+    lab.api.create("khchecks", of_kind(objects, "KuberhealthyCheck")["dns-status-external"])
+
+    until("one failure is not enough", lambda: stored().get("status", {}).get("state") == "unconfirmed")
+    lab.run_again("dns-status-external", reports("no such host"))
+    replica.await_metric("check", 0, severity="page")
+
+
+def test_viewers_read_and_editors_manage_and_nobody_writes_a_result(lab):
+    assert "aggregate-to" not in json.dumps(render({}))
+    objects = render({"rbac": {"aggregateToDefaultRoles": True}, "healthChecks": {"enabled": True}})
+    apply(lab, [each for each in objects if "aggregate-to" in json.dumps(each)], "ClusterRole")
+    for role in ("view", "edit", "admin"):
+        binding = {"metadata": {"name": role, "namespace": lab.namespace}, "subjects": [{"kind": "User", "name": role}]}
+        lab.api.create("rolebindings", binding | {"roleRef": {"kind": "ClusterRole", "name": role}})
+    kinds = ("khchecks", "khjobs", "healthchecks")
+    resources = (*kinds, "khstates", *(f"{kind}/status" for kind in kinds))
+    reads, writes = ("get", "list", "watch"), ("create", "update", "patch", "delete")
+
+    def rights(user, namespace=lab.namespace):
+        return {(v, r) for v in reads + writes for r in resources if allowed(lab, user, v, r, namespace)}
+
+    viewing = {(verb, resource) for verb in reads for resource in (*kinds, "khstates")}
+    editing = viewing | {(verb, kind) for verb in writes for kind in kinds}
+    with lab.plane.controller("clusterrole-aggregation"):
+        until("the roles are aggregated", lambda: rights("admin") >= editing, 60)
+
+    assert (rights("view"), rights("edit"), rights("admin")) == (viewing, editing, editing)
+    assert not rights("admin", lab.home)
+
+
+def selector_of(selector):
+    terms = [f"{key}={value}" for key, value in selector.get("matchLabels", {}).items()]
+    for each in selector.get("matchExpressions", []):
+        terms.append(each["key"] + {"Exists": "", "In": f" in ({','.join(each.get('values', []))})"}[each["operator"]])
+    return ",".join(terms)
+
+
+@pytest.mark.parametrize("scraper", ["prometheus", "vmagent"])
+def test_the_network_policy_admits_reports_relays_and_scrapes_and_no_other_pod(lab, scraper):
+    named = [{"namespaceSelector": {}, "podSelector": {"matchLabels": {"app.kubernetes.io/name": "vmagent"}}}]
+    policy = {"enabled": True, "scrapers": named if scraper == "vmagent" else []}
+    objects = render({"networkPolicy": policy, "tls": {"secretName": "tls"}}, lab.home)
+    apply(lab, objects, "NetworkPolicy")
+    spec = of_kind(objects, "NetworkPolicy")["kuberhealthy"]["spec"]
+    lab.start()
+    lab.add_check("check", silent, extraLabels={"app": "shop"})
+    lab.add_job("job", silent)
+    lab.add_healthcheck("healthcheck", silent)
+    checkers = {lab.await_pod(name).name for name in ("check", "job", "healthcheck")}
+    others = {name: {"app.kubernetes.io/name": name} for name in ("prometheus", "vmagent", "shop")}
+    others |= {"agent": {"kuberhealthy.io/made-by-check": "1"}, "impostor": {"app": "kuberhealthy"}}
+    for name, labels in others.items():
+        metadata = {"name": name, "namespace": lab.namespace, "labels": labels}
+        lab.api.create("pods", {"metadata": metadata, "spec": pod_spec()})
+
+    def selected(peer):
+        query = urllib.parse.urlencode({"labelSelector": selector_of(peer["podSelector"])})
+        namespaces = (lab.home, lab.namespace) if peer.get("namespaceSelector") == {} else (lab.home,)
+        pods = [pod for each in namespaces for pod in lab.api.call("GET", f"{path_of('pods', each)}?{query}")["items"]]
+        return {pod["metadata"]["name"] for pod in pods}
+
+    [rule] = spec["ingress"]
+    assert selected(spec) == {"kh-a"}
+    assert set().union(*map(selected, rule["from"])) == checkers | {"kh-a", "agent", scraper}
+    served = of_kind(objects, "Deployment")["kuberhealthy"]["spec"]["template"]["spec"]["containers"][0]["ports"]
+    assert [each["port"] for each in rule["ports"]] == [each["containerPort"] for each in served]
+    assert spec["egress"] == [{}]
