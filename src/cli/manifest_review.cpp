@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/format/yaml_source.h"
 #include "cli/manifests.h"
 #include "cli/pod_fields.h"
 #include "cli/probes_review.h"
@@ -225,6 +226,16 @@ class Reviewer {
 
 Review reviewManifest(const yaml::Node& manifest, run::Kind kind) {
   return Reviewer(manifest, kind).review();
+}
+
+std::vector<Finding> reviewCharacters(std::string_view text) {
+  std::vector<Finding> findings;
+  for (const auto& [kind, line, message] : yaml::tidy(text).blemishes) {
+    const bool error = kind != yaml::Blemish::Kind::Doubtful;
+    findings.push_back(
+        {.line = line, .error = error, .message = error ? "kubectl would refuse or misread " + message : message});
+  }
+  return findings;
 }
 
 }  // namespace kh::cli

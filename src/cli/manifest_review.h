@@ -23,5 +23,7 @@ struct Review {
 /// Finds what the API server or the operator would refuse, drop or replace by a default.
 /// Of the pod's spec it knows only the commonest mistakes.
 Review reviewManifest(const yaml::Node& manifest, run::Kind kind);
+/// Finds the characters in a file of manifests that kubectl would refuse, or not read as they were meant.
+std::vector<Finding> reviewCharacters(std::string_view text);
 
 }  // namespace kh::cli

@@ -25,12 +25,14 @@ yaml::NodePtr readOnlyCheck(const std::string& file) {
     throw Failure(file + " must hold one KuberhealthyCheck, KuberhealthyJob or HealthCheck, and has " +
                   std::to_string(documents->size()));
   if (others > 0) printLine(stderr, "kuberhealthy: the other objects in " + printable(file) + " are not applied");
-  const Review review = reviewManifest(*documents->front(), *kindOf(*documents->front()));
-  for (const Finding& finding : review.findings) {
+  std::vector<Finding> findings = reviewCharacters(*text);
+  std::ranges::move(reviewManifest(*documents->front(), *kindOf(*documents->front())).findings,
+                    std::back_inserter(findings));
+  for (const Finding& finding : findings) {
     printLine(stderr, printable(file + ":" + std::to_string(finding.line) +
                                 (finding.error ? ": error: " : ": warning: ") + finding.message));
   }
-  if (std::ranges::any_of(review.findings, &Finding::error)) throw Failure(file + " was not run");
+  if (std::ranges::any_of(findings, &Finding::error)) throw Failure(file + " was not run");
   return documents->front();
 }
 

@@ -39,8 +39,7 @@ class Validator {
     } else if (documents->empty()) {
       say({.message = "it is empty, or has only comments"});
     } else if (std::ranges::any_of(*documents, isManifest)) {
-      for (const yaml::NodePtr& document : *documents) validateObject(*document);
-      if (!judged_) say({.error = false, .message = "it has no check, job or settings of Kuberhealthy's"});
+      validateManifests(*text, *documents);
     } else if (isProbes(*documents->front())) {
       validateProbes(reviewProbes(*text));
     } else {
@@ -83,6 +82,14 @@ class Validator {
     if (why.find("cannot create resource") != std::string::npos)
       throw Failure("--server needs the right to create pods: " + why);
     findings.push_back({.line = manifest["spec"]["podSpec"].line, .message = "the API server refuses its pod: " + why});
+  }
+
+  void validateManifests(std::string_view text, const std::vector<yaml::NodePtr>& documents) {
+    const std::vector<Finding> findings = reviewCharacters(text);
+    for (const Finding& finding : findings) say(finding);
+    if (std::ranges::any_of(findings, &Finding::error)) return;
+    for (const yaml::NodePtr& document : documents) validateObject(*document);
+    if (!judged_) say({.error = false, .message = "it has no check, job or settings of Kuberhealthy's"});
   }
 
   void validateObject(const yaml::Node& object) {

@@ -4,6 +4,7 @@
 
 #include "base/async/handle.h"
 #include "base/format/yaml.h"
+#include "base/format/yaml_source.h"
 #include "config/table.h"
 #include "config/webhooks.h"
 
@@ -120,6 +121,9 @@ Expected<SettingsFile> parseSettingsFile(const std::string& path, std::string_vi
   const auto documents = yaml::parse(text);
   if (!documents) return Error{path + " is not usable YAML: " + documents.error()};
   SettingsFile file{.path = path};
+  for (const yaml::Blemish& doubt : yaml::tidy(text).only(yaml::Blemish::Kind::Doubtful))
+    file.loaded.problems.push_back(
+        {log::Level::Warning, path + ':' + std::to_string(doubt.line) + ": " + doubt.message});
   FileReader reader(file);
   for (const yaml::NodePtr& document : *documents) {
     if (document->kind != Kind::Map) return Error{path + " is not a YAML map; expected lines such as `logLevel: info`"};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/format/characters.h"
 #include "config/names.h"
 #include "http/url.h"
 
@@ -85,6 +86,7 @@ void completeWebhooks(SettingsFile& file, const Inputs& inputs) {
       if (!link)
         problem =
             webhook.url.empty() ? "the variable " + variable + " is not set" : "its URL is unusable: " + link.error();
+      if (const auto hidden = findHiddenCharacter(webhook.url)) problem = "its URL has " + hidden->name();
     }
     if (problem.empty()) continue;
     file.report(log::Level::Error, nameOf(index), problem + "; it is told nothing");

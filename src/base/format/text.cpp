@@ -8,6 +8,8 @@
 #include <boost/uuid/uuid_io.hpp>
 #include <charconv>
 
+#include "base/format/characters.h"
+
 namespace kh {
 namespace {
 
@@ -31,13 +33,17 @@ void appendValidUtf8(std::string& out, std::string_view text) {
   out += text;
 }
 
+std::string jsonEscape(char32_t code) {
+  return adopt(g_strdup_printf("\\u%04x", static_cast<unsigned>(code)));
+}
+
 void appendJsonEscape(std::string& out, char character) {
   constexpr std::string_view named = "\"\\\n\r\t";
   constexpr std::string_view names = "\"\\nrt";
   if (const std::size_t index = named.find(character); index != std::string_view::npos) {
     out.append(1, '\\').append(1, names[index]);
   } else {
-    out += adopt(g_strdup_printf("\\u%04x", static_cast<unsigned>(character)));
+    out += jsonEscape(static_cast<unsigned char>(character));
   }
 }
 
@@ -177,8 +183,14 @@ std::string printable(std::string_view text) {
 std::string quote(std::string_view text) {
   // A Kubernetes name, at most 253 bytes, is always shown whole.
   constexpr std::size_t longest = 256;
+  std::string json;
+  appendJsonString(json, cutUtf8(text, longest));
   std::string out;
-  appendJsonString(out, cutUtf8(text, longest));
+  for (std::string_view rest = json; !rest.empty();) {
+    const Character character = firstCharacter(rest);
+    out += character.isHidden() ? jsonEscape(character.code) : std::string(rest.substr(0, character.bytes));
+    rest.remove_prefix(character.bytes);
+  }
   if (text.size() > longest) out += "...";
   return out;
 }

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "base/format/text.h"
+#include "base/format/yaml_source.h"
 
 namespace kh::yaml {
 namespace {
@@ -145,12 +146,17 @@ class TreeBuilder final : public YAML::EventHandler {
   std::vector<NodePtr> documents_;
 };
 
-bool isControl(char c) {
-  return static_cast<unsigned char>(c) < 0x20 && c != '\t' && c != '\n' && c != '\r';
+Error atLine(int line, const std::string& reason) {
+  return {"line " + std::to_string(line) + ": " + reason};
 }
 
-Error atLine(std::ptrdiff_t linesBefore, const std::string& reason) {
-  return {"line " + std::to_string(linesBefore + 1) + ": " + reason};
+Error explain(const YAML::Exception& failure, const std::vector<Blemish>& blemishes) {
+  if (failure.msg == YAML::ErrorMsg::EOF_IN_SCALAR) return {"a quote is never closed"};
+  const int line = failure.mark.line + 1;
+  // After a colon, yaml-cpp's messages repeat the input.
+  const std::string reason = failure.msg.substr(0, failure.msg.find(':'));
+  const auto cause = std::ranges::find(blemishes, line, &Blemish::line);
+  return atLine(line, cause == blemishes.end() ? reason : cause->message + " (" + reason + ")");
 }
 
 }  // namespace
@@ -165,25 +171,20 @@ Expected<std::vector<NodePtr>> parse(std::string_view text, const Limits& limits
   if (std::ranges::count_if(text, [](char c) { return c == '[' || c == '{' || c == ','; }) > limits.flowMarks) {
     return Error{"more than " + std::to_string(limits.flowMarks) + " brackets and commas"};
   }
-  std::string source(text);
-  if (const bool isUtf16 = text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"); !isUtf16) {
-    if (const auto control = std::ranges::find_if(source, isControl); control != source.end()) {
-      return atLine(std::count(source.begin(), control, '\n'), "a control character");
-    }
-    // yaml-cpp overlooks an unclosed quote if the text ends with a line break.
-    source += text.ends_with('\n') ? "#" : "\n#";
-  }
+  Source source = tidy(text);
+  if (const auto fatal = source.only(Blemish::Kind::Fatal); !fatal.empty())
+    return atLine(fatal.front().line, fatal.front().message);
+  // yaml-cpp overlooks an unclosed quote if the text ends with a line break.
+  source.text += source.text.ends_with('\n') ? "#" : "\n#";
   try {
-    std::istringstream input(source);
+    std::istringstream input(std::move(source.text));
     YAML::Parser parser(input);
     TreeBuilder builder(text.size() + limits.spareWeightBytes);
     while (parser.HandleNextDocument(builder)) {
     }
     return builder.takeDocuments();
   } catch (const YAML::Exception& failure) {
-    if (failure.msg == YAML::ErrorMsg::EOF_IN_SCALAR) return Error{"a quote is never closed"};
-    // After a colon, yaml-cpp's messages repeat the input.
-    return atLine(failure.mark.line, failure.msg.substr(0, failure.msg.find(':')));
+    return explain(failure, source.blemishes);
   }
 }
 

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "base/async/blocking_steps.h"
+#include "base/format/characters.h"
 #include "base/format/yaml.h"
+#include "base/format/yaml_source.h"
 #include "checks/probes/values.h"
 #include "run/model/measurements.h"
 
@@ -171,6 +173,8 @@ class Reader {
 
   void readUrl(Step& step, const Entry& entry) {
     step.url = trim(readText(entry));
+    if (const auto hidden = findHiddenCharacter(step.url))
+      throw Refusal(entry.line, "the url has " + hidden->name() + "; remove it, or percent-encode it");
     step.scheme = readScheme(entry, step.url);
     if (step.url.starts_with("${")) return;
     // Any value will do that is a host and a port alike.
@@ -266,6 +270,10 @@ File readFile(std::string_view text) {
     const auto [line, reason] = yaml::locate(documents.error());
     return {.mistakes = {{.line = line, .message = reason}}};
   }
+  File doubted;
+  for (const yaml::Blemish& doubt : yaml::tidy(text).only(yaml::Blemish::Kind::Doubtful))
+    doubted.mistakes.push_back({.line = doubt.line, .message = doubt.message});
+  if (!doubted.mistakes.empty()) return doubted;
   if (documents->empty()) return {.mistakes = {{.message = "it is empty, or has only comments"}}};
   if (documents->size() > 1)
     return {.mistakes = {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/async/blocking_steps.h"
+#include "base/format/characters.h"
 
 namespace kh::checks::probes {
 namespace {
@@ -153,6 +154,7 @@ std::string Probe::judge(const curl::Answer& answer) try {
   if (problem.empty() && isHttp && !answer.foundText) {
     problem = mismatch("a body that contains " + quote(expect.contains),
                        std::to_string(answer.bodyBytes) + " bytes without it");
+    if (hasSeparateAccents(expect.contains)) problem += "; its accents are separate characters (NFD), so retype them";
   }
   if (problem.empty() && isHttp && (!expect.json.empty() || !step().save.empty())) problem = judgeJson(answer.body);
   if (problem.empty()) problem = judgeCertificate(step(), answer.tally.certificate);

@@ -1,8 +1,11 @@
 #include "kube/auth/kubeconfig.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <stdexcept>
 #include <utility>
+
+#include "base/format/yaml_source.h"
 
 namespace kh::kube {
 namespace {
@@ -15,16 +18,22 @@ class Unusable : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+struct Origin {
+  std::string path;
+  /// They count only in a value that is used, so that one context cannot spoil the others.
+  std::vector<yaml::Blemish> doubts;
+};
+
 /// A map in one file. Its accessors refuse a value of the wrong type, and say where that is.
 class Section {
  public:
-  Section(yaml::NodePtr node, std::string file, std::string title)
+  Section(yaml::NodePtr node, Origin file, std::string title)
       : node_(std::move(node)), file_(std::move(file)), title_(std::move(title)) {
     if (node_->kind != Kind::Map && node_->kind != Kind::Null) refuse("expected a map of keys and values");
   }
 
   [[noreturn]] void refuse(const std::string& reason) const {
-    throw Unusable("kubeconfig " + quote(file_) + ": " + (title_.empty() ? "" : title_ + ": ") + reason);
+    throw Unusable("kubeconfig " + quote(file_.path) + ": " + (title_.empty() ? "" : title_ + ": ") + reason);
   }
 
   [[nodiscard]] yaml::NodePtr at(const std::string& key) const { return {node_, &(*node_)[key]}; }
@@ -43,7 +52,7 @@ class Section {
   }
 
   [[nodiscard]] std::string path(const std::string& key) const {
-    return has(key) ? (std::filesystem::path(file_).parent_path() / text(key)).string() : "";
+    return has(key) ? (std::filesystem::path(file_.path).parent_path() / text(key)).string() : "";
   }
 
   [[nodiscard]] PemSource pem(const std::string& key) const {
@@ -74,6 +83,8 @@ class Section {
   [[nodiscard]] std::string textOf(const yaml::Node& value, const std::string& name) const {
     if (value.kind == Kind::List || value.kind == Kind::Map) refuse(name + " must be text");
     if (value.text.find('\0') != std::string::npos) refuse(name + " has a null character");
+    const auto doubt = std::ranges::find(file_.doubts, value.line, &yaml::Blemish::line);
+    if (doubt != file_.doubts.end()) refuse("line " + std::to_string(doubt->line) + ": " + doubt->message);
     return value.text;
   }
 
@@ -84,7 +95,7 @@ class Section {
   }
 
   yaml::NodePtr node_;
-  std::string file_;
+  Origin file_;
   std::string title_;
 };
 
@@ -196,7 +207,8 @@ Expected<KubeContext> parseKubeconfig(const std::vector<KubeconfigFile>& files) 
       paths.push_back(quote(file.path));
       const auto documents = yaml::parse(file.text);
       if (!documents) return Error{"kubeconfig " + paths.back() + " is not usable YAML: " + documents.error()};
-      for (const yaml::NodePtr& document : *documents) roots.emplace_back(document, file.path, "");
+      const Origin origin{file.path, yaml::tidy(file.text).only(yaml::Blemish::Kind::Doubtful)};
+      for (const yaml::NodePtr& document : *documents) roots.emplace_back(document, origin, "");
     }
     for (const Section& root : roots) {
       if (root.has("current-context")) return readCurrentContext(roots, root);
