@@ -1,5 +1,7 @@
+# For engines that do not set BUILDPLATFORM: Debian 12's buildah, and Docker without BuildKit.
+ARG HOST_PLATFORM=linux/amd64
 # It runs on the builder's processor and cross-compiles, which is many times quicker than emulation.
-FROM --platform=${BUILDPLATFORM:-linux} docker.io/library/debian:12-slim AS build
+FROM --platform=${BUILDPLATFORM:-$HOST_PLATFORM} docker.io/library/debian:12-slim AS build
 WORKDIR /src
 # The packages come first, so that a change to the source keeps their layer.
 COPY scripts/lib/common.sh scripts/lib/libraries.sh scripts/lib/

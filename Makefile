@@ -90,7 +90,8 @@ IMAGE_FILE = $(DIST)/kuberhealthy-$(VERSION)-$(or $(KH_ARCH),$(NATIVE_ARCH))
 
 # IMAGE=registry.example.com/kuberhealthy:1 ENGINE=podman make image
 image:
-	$(ENGINE) build --build-arg VERSION="$(VERSION)" $(addprefix --platform linux/,$(KH_ARCH)) \
+	$(ENGINE) build --build-arg VERSION="$(VERSION)" --build-arg HOST_PLATFORM=linux/$(NATIVE_ARCH) \
+	  $(if $(KH_ARCH),--platform linux/$(KH_ARCH) --build-arg TARGETARCH=$(KH_ARCH)) \
 	  --build-arg REVISION="$$(git rev-parse HEAD)" --tag $(IMAGE) $(IMAGE_FLAGS) .
 
 image-archive: image

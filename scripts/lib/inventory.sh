@@ -17,11 +17,13 @@ owners() {
 
 # record_files ROOT PACKAGE: its copyright file, and the checksums of those of its files that ROOT has.
 record_files() {
-  local name=${2%:*}
+  local name=${2%:*} info=$sysroot/var/lib/dpkg/info
   local copyright=/usr/share/doc/$name/copyright
   install -D -m 644 "$sysroot$copyright" "$1$copyright" || say "The image lacks the copyright file of $name"
+  local checksums=$info/$2.md5sums
+  [ -f "$checksums" ] || checksums=$info/$name.md5sums
   awk -v root="$1" '{ file = root "/" substr($0, 35) } (getline line <file) >= 0 { print; close(file) }' \
-    "$sysroot/var/lib/dpkg/info/$2.md5sums" >"$1/var/lib/dpkg/status.d/$name.md5sums"
+    "$checksums" >"$1/var/lib/dpkg/status.d/$name.md5sums"
 }
 
 # record_packages ROOT FILE...: records the packages that own these files, and the release that they are from.
