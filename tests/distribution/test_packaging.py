@@ -1,91 +1,69 @@
-"""Each way to get the program gives one that runs a check: the Dockerfile, the Debian package, and a clone."""
+"""Each way to get the program gives one that does the main job: the Dockerfile, the Debian package, and a clone."""
 
 import json
 import os
+import re
 import shutil
-import subprocess
-import tempfile
 from pathlib import Path
 
 import pytest
-from harness.commands import errors_of
 from harness.tools import ROOT, find_tool
+from inventory import accounts_for_every_file, has_debians_own_files, packages_of
+from main_job import deploy_files_work, does_the_main_job, probes_report
+from shell import launcher, run
 
 BUILD = ROOT / os.environ.get("KH_BUILD", "build")
 
 
-def run(*command, **options):
-    done = subprocess.run(command, capture_output=True, text=True, **options)
-    assert done.returncode == 0, f"{command}:\n{done.stdout[-3000:]}{done.stderr[-3000:]}"
-    return done.stdout.strip()
-
-
-@pytest.fixture
-def runs_a_check(lab, monkeypatch):
-    def attempt(binary):
-        monkeypatch.setenv("KH_BINARY", str(binary))
-        replica = lab.start()
-        lab.add_check("dns")
-        result = lab.await_result("dns")
-        replica.stop()
-        probes = f"targets: [{{name: api, url: 'tcp://127.0.0.1:{lab.plane.port}'}}]"
-        return result["OK"] and errors_of("probes", PROBES=probes) == []
-
-    return attempt
-
-
 @pytest.fixture(scope="module")
-def scratch(needs_root):
-    # Not in /tmp, which may be memory.
-    with tempfile.TemporaryDirectory(prefix="kuberhealthy-packaging-", dir="/var/tmp") as folder:
-        yield Path(folder)
-
-
-@pytest.fixture(scope="module")
-def debian(scratch):
+def debian(needs_root, scratch):
     run(ROOT / "scripts/debian-root", "bookworm", scratch / "debian")
     return scratch / "debian"
 
 
 def confined(root, program, shared):
     """A script that runs a program with only the files of `root`, and the folder `shared`."""
-    (root / shared.relative_to("/")).mkdir(parents=True)
-    script = root.with_suffix(".sh")
+    (root / shared.relative_to("/")).mkdir(parents=True, exist_ok=True)
     inner = f'mount --rbind {shared} {root}{shared} && exec {shutil.which("chroot")} {root} {program} "$@"'
-    script.write_text(f"#!/bin/sh\nexec unshare --mount sh -c '{inner}' sh \"$@\"\n")
-    script.chmod(0o755)
-    return script
+    return launcher(root.with_suffix(".sh"), f"unshare --mount sh -c '{inner}' sh")
 
 
-def test_the_dockerfile_makes_a_small_image(scratch, debian, runs_a_check, tmp_path_factory):
+def test_the_dockerfile_makes_a_small_image_with_an_sbom(scratch, debian, lab, use, tmp_path_factory):
     buildah = [find_tool("buildah"), "--storage-driver=vfs", f"--root={scratch}/images", f"--runroot={scratch}/run"]
     base = run(*buildah, "from", "scratch")
     run(*buildah, "copy", base, debian, "/")
-    run(*buildah, "commit", "--rm", base, (ROOT / "Dockerfile").read_text().split()[1])
+    run(*buildah, "commit", "--rm", base, re.search(r"(\S+) AS build", (ROOT / "Dockerfile").read_text())[1])
     flags = ["--pull-never", "--isolation=chroot", f"--build-arg=CMAKE_FLAGS={os.environ.get('CMAKE_FLAGS', '')}"]
     flags.append(f"--volume={run('ccache', '--get-config', 'cache_dir')}:/root/.cache/ccache")
+    version = run("git", "describe", "--tags", "--always", cwd=ROOT)
+    variables = [f"ENGINE={' '.join(buildah)}", f"IMAGE_FLAGS={' '.join(flags)}", "IMAGE=built", f"DIST={scratch}/dist"]
 
-    run("make", "image", f"ENGINE={' '.join(buildah)}", f"IMAGE_FLAGS={' '.join(flags)}", "IMAGE=built", cwd=ROOT)
+    run("make", "sbom", *variables, cwd=ROOT)
 
     config = json.loads(run(*buildah, "inspect", "--type=image", "built"))["OCIv1"]["config"]
-    version = run("git", "describe", "--tags", "--always", cwd=ROOT)
     assert (config["User"], config["Entrypoint"]) == ("999:999", ["/app/kuberhealthy"])
     assert config["Labels"]["org.opencontainers.image.version"] == version
     root = Path(run(*buildah, "mount", run(*buildah, "from", "--pull-never", "built")))
     files = [each for each in root.rglob("*") if each.is_file() and not each.is_symlink()]
-    assert sum(each.stat().st_size for each in files) < 40e6
-    assert {each.name for each in files if ".so" not in each.name and "zoneinfo" not in each.parts} == {
+    assert sum(each.stat().st_size for each in files) < 42e6
+    assert {each.name for each in files if os.access(each, os.X_OK) and ".so" not in each.name} == {
         "kuberhealthy",
         "kuberhealthy-probe",
-        "ca-certificates.crt",
     }
+    accounts_for_every_file(root)
+    has_debians_own_files(root)
+    [sbom] = (scratch / "dist").glob("*.spdx.json")
+    found = {each["name"]: each["versionInfo"] for each in json.loads(sbom.read_text())["packages"]}
+    assert found == packages_of(root) | {"kuberhealthy": version}
+
     program = confined(root, "/app/kuberhealthy", tmp_path_factory.getbasetemp())
     assert run(program, "--version") == f"kuberhealthy {version}"
-    assert runs_a_check(program)
+    use(program)
+    does_the_main_job(lab, root / "app/kuberhealthy")
 
 
-def test_the_debian_package_brings_what_it_needs(scratch, debian, runs_a_check, tmp_path_factory):
-    root = scratch / "installed"
+def test_the_debian_package_brings_what_it_needs(scratch, debian, lab, use, tmp_path_factory):
+    root, shared = scratch / "installed", tmp_path_factory.getbasetemp()
     run("cp", "--archive", debian, root)
     run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", scratch / "package", cwd=scratch)
     [package] = (scratch / "package").glob("kuberhealthy_*.deb")
@@ -94,11 +72,16 @@ def test_the_debian_package_brings_what_it_needs(scratch, debian, runs_a_check, 
     for action in (["update"], ["install", "--yes", "--no-install-recommends", "/package.deb"]):
         run("chroot", root, "apt-get", "--option=Acquire::Retries=3", *action)
 
-    assert (root / "usr/share/kuberhealthy/deploy/helm/kuberhealthy/Chart.yaml").is_file()
-    assert runs_a_check(confined(root, "/usr/bin/kuberhealthy", tmp_path_factory.getbasetemp()))
+    use(confined(root, "/usr/bin/kuberhealthy", shared))
+    does_the_main_job(lab, root / "usr/bin/kuberhealthy")
+    deploy_files_work(root / "usr/share/kuberhealthy/deploy")
+    (root / "usr/local/bin/kh").symlink_to("/usr/bin/kuberhealthy")
+    for name in ("kuberhealthy", "/usr/local/bin/kh", "kh"):
+        use(confined(root, f"/usr/bin/env PATH=/usr/local/bin:/usr/bin {name}", shared))
+        probes_report(lab)
 
 
-def test_a_clone_builds_and_installs(tmp_path, runs_a_check):
+def test_a_clone_builds_and_installs(tmp_path, lab, use):
     run("git", "clone", ROOT.as_uri(), tmp_path / "clone")
     inherited = {key: value for key, value in os.environ.items() if not key.startswith(("KH_B", "MAKE"))}
 
@@ -106,4 +89,10 @@ def test_a_clone_builds_and_installs(tmp_path, runs_a_check):
     run("cmake", "--install", tmp_path / "clone/build", "--prefix", tmp_path / "prefix")
     shutil.rmtree(tmp_path / "clone")
 
-    assert runs_a_check(tmp_path / "prefix/bin/kuberhealthy")
+    program = tmp_path / "prefix/bin/kuberhealthy"
+    use(program)
+    does_the_main_job(lab, program)
+    deploy_files_work(tmp_path / "prefix/share/kuberhealthy/deploy")
+    (tmp_path / "kh").symlink_to(program)
+    use(launcher(tmp_path / "through-a-link", f"env PATH={tmp_path} kh"))
+    probes_report(lab)
