@@ -10,6 +10,12 @@ from harness.web import request
 
 VALUES = {
     "builtinChecks": True,
+    # From a range that OpenShift gives a namespace.
+    "securityContext": {"runAsUser": 1000680000, "fsGroup": 1000680000},
+    "checks": {
+        "own-probes": {"probes": {"targets": [{"name": "api", "url": "tcp://kubernetes.default:443"}]}},
+        "own-restarts": {"builtin": "pod-restarts"},
+    },
     "check": {
         "daemonset": {"enabled": True},
         "deployment": {"enabled": True, "extraEnvs": {"CHECK_DEPLOYMENT_REPLICAS": "2"}},
@@ -36,7 +42,7 @@ def test_each_passes_on_a_healthy_cluster_and_leaves_nothing(cluster, operator):
     names = [each["metadata"]["name"] for each in cluster.get("khchecks")["items"]]
 
     assert {name: operator.result(name)["Errors"] for name in names} == dict.fromkeys(names, [])
-    assert len(names) == 11
+    assert len(names) == 13
     assert made(cluster) == []
     assert "rolling to" in cluster.kubectl("logs", "--selector=kuberhealthy-check-name=deployment", "--tail=-1")
 

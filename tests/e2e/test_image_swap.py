@@ -11,65 +11,18 @@ from harness import v2
 from harness.chart import IMAGE
 from harness.checker_pod import CHECK_NAME
 from harness.installs import resource, v2_install
+from harness.v2_chart import named, v2_objects
 from harness.waiting import timestamp, unix_seconds, until
-
-APP = {"app": "kuberhealthy"}
-RBAC = "rbac.authorization.k8s.io/v1"
-SETTINGS = """\
-listenAddress: ":8080"
-logLevel: error
-influxDB: "http://localhost:8086"
-enableInflux: false
-maxCheckPodAge: 72h
-maxCompletedPodCount: 4
-stateMetadata:
-"""
-
-
-def named(version, kind, **fields):
-    return {"apiVersion": version, "kind": kind, "metadata": {"name": "kuberhealthy"}} | fields
-
-
-def v2_deployment():
-    probe = {"tcpSocket": {"port": 8080}, "initialDelaySeconds": 2, "periodSeconds": 4}
-    fields = {"POD_NAME": "metadata.name", "POD_NAMESPACE": "metadata.namespace"}
-    container = {
-        "name": "kuberhealthy",
-        # It cannot be pulled here. The test writes what it would have left.
-        "image": "localhost/kuberhealthy-v2:absent",
-        "command": ["/app/kuberhealthy"],
-        "env": [{"name": name, "valueFrom": {"fieldRef": {"fieldPath": path}}} for name, path in fields.items()],
-        "ports": [{"name": "http", "containerPort": 8080}],
-        "livenessProbe": probe,
-        "readinessProbe": probe,
-        "securityContext": {"runAsNonRoot": True, "runAsUser": 999, "readOnlyRootFilesystem": True},
-        "volumeMounts": [{"name": "config", "mountPath": "/etc/config/"}],
-    }
-    container["env"].append({"name": "TARGET_NAMESPACE", "value": ""})
-    volumes = [{"name": "config", "configMap": {"name": "kuberhealthy"}}]
-    pod = {"serviceAccountName": "kuberhealthy", "containers": [container], "volumes": volumes}
-    template = {"metadata": {"labels": APP}, "spec": pod}
-    return named("apps/v1", "Deployment", spec={"replicas": 2, "selector": {"matchLabels": APP}, "template": template})
 
 
 @pytest.fixture(scope="module")
 def v2_cluster(needs_root):
     with running_cluster() as cluster:
-        install = v2_install()
-        for crd in install.crds:
-            cluster.apply({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition"} | crd)
+        for crd in v2_install().crds:
+            cluster.apply(crd)
         cluster.kubectl("wait", "crd", "--all", "--for=condition=Established")
-        for manifest in (
-            named("v1", "Namespace"),
-            named("v1", "ServiceAccount"),
-            named(RBAC, "ClusterRole", rules=install.rules),
-            named("v1", "ConfigMap", data={"kuberhealthy.yaml": SETTINGS}),
-            named("v1", "Service", spec={"selector": APP, "ports": [{"port": 80, "targetPort": "http"}]}),
-            v2_deployment(),
-        ):
+        for manifest in (named("v1", "Namespace"), *v2_objects()):
             cluster.apply(manifest)
-        account = f"--serviceaccount={NAMESPACE}:kuberhealthy"
-        cluster.kubectl("create", "clusterrolebinding", "kuberhealthy", "--clusterrole=kuberhealthy", account)
         yield cluster
 
 
