@@ -18,6 +18,7 @@ constexpr const char* footer = R"(Commands, each with its own --help:
   history     Show a check's last ten incidents
   logs        Print the log of a check's latest run, or of its latest failure
   validate    Find mistakes in manifests and settings files
+  notify      Send a test message to each webhook
   check       Run one of the built-in checks
   report      Send a result from a checker pod's shell script
 With no command, this is the operator.

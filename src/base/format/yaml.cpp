@@ -155,8 +155,11 @@ Error explain(const YAML::Exception& failure, const std::vector<Blemish>& blemis
   const int line = failure.mark.line + 1;
   // After a colon, yaml-cpp's messages repeat the input.
   const std::string reason = failure.msg.substr(0, failure.msg.find(':'));
-  const auto cause = std::ranges::find(blemishes, line, &Blemish::line);
-  return atLine(line, cause == blemishes.end() ? reason : cause->message + " (" + reason + ")");
+  // A key that was read as text is noticed only at the next.
+  const auto cause = std::ranges::find_if(blemishes, [line](const Blemish& each) {
+    return each.line == line || (each.line == line - 1 && each.kind == Blemish::Kind::Doubtful);
+  });
+  return cause == blemishes.end() ? atLine(line, reason) : atLine(cause->line, cause->message + " (" + reason + ")");
 }
 
 }  // namespace
@@ -175,7 +178,7 @@ Expected<std::vector<NodePtr>> parse(std::string_view text, const Limits& limits
   if (const auto fatal = source.only(Blemish::Kind::Fatal); !fatal.empty())
     return atLine(fatal.front().line, fatal.front().message);
   // yaml-cpp overlooks an unclosed quote if the text ends with a line break.
-  source.text += source.text.ends_with('\n') ? "#" : "\n#";
+  if (!isUtf16(text)) source.text += source.text.ends_with('\n') ? "#" : "\n#";
   try {
     std::istringstream input(std::move(source.text));
     YAML::Parser parser(input);

@@ -128,6 +128,7 @@ class Walker {
     const bool continuesPlain = inPlain_ && (inFlow() || column_ > parent_);
     if (!inFlow()) expectsKey_ = !continuesPlain;
     keyColumn_ = column_;
+    inItem_ = false;
     if (continuesPlain && at(0).code != '#') keepText(plainLength());
     for (readGap(); !isLineEnd(at(0)); readGap()) {
       if (!inFlow() && isOneOf(at(0), U"|>")) {
@@ -157,6 +158,7 @@ class Walker {
       keep(1);
     } else if (isOneOf(first, U"-?") && expectsKey_ && !inFlow() && looksSeparated(1)) {
       parent_ = column_;
+      inItem_ = true;
       keep(1);
       readIndentation();
       keyColumn_ = column_;
@@ -202,10 +204,12 @@ class Walker {
     const std::string_view before = text.substr(0, odd);
     const std::string_view after = text.substr(odd + character.bytes);
     const bool isHyphen = before.empty() && (character.isOddDash() || character.code == U'\u2022');
+    // An item of a list may well be prose.
+    const Kind misplaced = inItem_ ? Kind::Doubtful : Kind::Fatal;
     if (isHyphen && expectsKey_ && looksSeparated(character.bytes) && !isLineEnd(at(character.bytes))) {
-      note(Kind::Fatal, character, " begins an item; type a hyphen (-), or put the text in quotes");
+      note(misplaced, character, " begins an item; type a hyphen (-), or put the text in quotes");
     } else if (character.code == U'\uFF1A' && expectsKey_ && !before.empty() && isAsciiWord(before)) {
-      note(Kind::Fatal, character, " after a key; type a colon (:) and a space, or put the text in quotes");
+      note(misplaced, character, " after a key; type a colon (:) and a space, or put the text in quotes");
     } else if (character.code == U'\uFF0C' && inFlow()) {
       note(Kind::Doubtful, character, " between brackets; type a comma (,), or put the text in quotes");
     } else if (before.empty() && character.isCurlyQuote() && !closesEarly(after)) {
@@ -276,6 +280,8 @@ class Walker {
   /// Those that are open.
   std::string brackets_;
   bool expectsKey_ = true;
+  /// This line has a hyphen before the token.
+  bool inItem_ = false;
   /// The last token was a value without quotes, which may go on in the next line.
   bool inPlain_ = false;
 };

@@ -1,7 +1,5 @@
 #include "base/format/yaml_source.h"
 
-#include <glib.h>
-
 #include <algorithm>
 
 #include "base/format/characters.h"
@@ -13,25 +11,6 @@ namespace {
 using Kind = Blemish::Kind;
 
 constexpr std::ptrdiff_t mostBlemishesOfAKind = 20;
-
-/// Not g_convert, which needs modules of the C library that an image may lack.
-template <typename Unit>
-std::string decode(std::string_view bytes, char* (*toUtf8)(const Unit*, glong, glong*, glong*, GError**),
-                   Source& source) {
-  std::string ordered(bytes);
-  if (bytes.starts_with('\xFE') == (G_BYTE_ORDER == G_LITTLE_ENDIAN)) {
-    for (std::size_t at = 0; at + sizeof(Unit) <= ordered.size(); at += sizeof(Unit))
-      std::reverse(&ordered[at], &ordered[at + sizeof(Unit)]);
-  }
-  std::vector<Unit> units(ordered.size() / sizeof(Unit));
-  std::copy_n(ordered.begin(), units.size() * sizeof(Unit), reinterpret_cast<char*>(units.data()));
-  glong read = 0;
-  const g_autofree char* text = toUtf8(units.data(), std::ssize(units), &read, nullptr, nullptr);
-  if (text != nullptr && read * sizeof(Unit) == bytes.size()) return text;
-  const auto linesBefore = static_cast<int>(std::count(units.begin(), units.begin() + read, '\n'));
-  source.note(Kind::Fatal, linesBefore + 1, "broken UTF-16; save the file as UTF-8");
-  return "";
-}
 
 bool isControl(char32_t code) {
   return code < 0x20 && code != '\t' && code != '\n';
@@ -83,16 +62,14 @@ std::vector<Blemish> Source::only(Blemish::Kind kind) const {
   return chosen;
 }
 
+bool isUtf16(std::string_view bytes) {
+  return bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
+}
+
 Source tidy(std::string_view bytes) {
+  if (isUtf16(bytes)) return {.text = std::string(bytes)};
   Source source;
-  if (bytes.starts_with(std::string_view("\xFF\xFE\0\0", 4))) {
-    source.note(Kind::Forgiven, 1, "UTF-32; save the file as UTF-8");
-    copyLines(decode(bytes, g_ucs4_to_utf8, source), source);
-  } else if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
-    copyLines(decode(bytes, g_utf16_to_utf8, source), source);
-  } else {
-    copyLines(bytes, source);
-  }
+  copyLines(bytes, source);
   tidyLayout(source);
   std::ranges::stable_sort(source.blemishes, {}, &Blemish::line);
   return source;

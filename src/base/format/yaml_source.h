@@ -25,7 +25,7 @@ struct Blemish {
 };
 
 struct Source {
-  /// In UTF-8, with `\n` after each line, and with plain spaces around keys and values.
+  /// With `\n` after each line, and with plain spaces around keys and values.
   std::string text;
   /// The first few of each kind.
   std::vector<Blemish> blemishes;
@@ -34,6 +34,8 @@ struct Source {
   [[nodiscard]] std::vector<Blemish> only(Blemish::Kind kind) const;
 };
 
+/// yaml-cpp decodes such a file itself, so it is not tidied.
+bool isUtf16(std::string_view bytes);
 /// What parse() makes of a file before it reads it. Quotes, blocks, comments and the inside of a value are left alone.
 Source tidy(std::string_view bytes);
 
