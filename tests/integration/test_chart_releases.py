@@ -16,11 +16,19 @@ RELEASE = f"kuberhealthy {CHART} -n kuberhealthy"
 UPGRADE = block("installing.md", "Upgrading", "sh")
 # Those of v2's defaults that differ from ours. It has no key for anything that is new.
 V2_VALUES = {
+    "imageRegistry": {},
     "image": {"registry": "docker.io", "repository": "kuberhealthy/kuberhealthy", "tag": None},
     "deployment": {"replicas": 2, "maxSurge": 0, "maxUnavailable": 1, "env": {"TARGET_NAMESPACE": ""}},
     "securityContext": {"enabled": True, "runAsNonRoot": True, "runAsUser": 999},
     "prometheus": {"enabled": False, "serviceMonitor": {"rules": {"additionalLabels": {"severity": "critical"}}}},
-    "check": {"dnsInternal": {"enabled": True, "tolerations": None, "image": {"repository": "dns", "tag": "v1"}}},
+    "check": {
+        "dnsInternal": {
+            "enabled": True,
+            "runInterval": "2m",
+            "tolerations": None,
+            "image": {"repository": "dns", "tag": "v1"},
+        }
+    },
 }
 
 
@@ -132,17 +140,18 @@ def test_reusing_the_values_of_v2_asks_for_an_image_and_then_works(terminal, v2_
     notes = terminal.run(f"{upgrade} --set image.repository=registry.example.com/kh,image.tag=1")
 
     assert (image(terminal), checks(terminal)) == ("registry.example.com/kh:1", ["dns-status-internal"])
-    assert "apiAccess: token" in terminal.run("kubectl -n kuberhealthy get configmap kuberhealthy -o yaml")
     assert not has_state_column(terminal) and "helm show crds" in notes
 
 
 def test_the_values_of_the_last_release_are_reused(terminal, tmp_path):
     chart = released_chart(tmp_path)
     terminal.run(f"helm install kuberhealthy {chart} -n kuberhealthy --create-namespace --set imageURL=old")
+    upgrade = f"helm upgrade {RELEASE} --reuse-values --set imageURL=new"
 
-    terminal.run(f"helm upgrade {RELEASE} --reuse-values --set imageURL=new,check.nodeNetwork.enabled=true")
+    assert "use --reset-then-reuse-values" in terminal.attempt(f"{upgrade},check.sslHandshake.enabled=true").stderr
+    terminal.run(f"{upgrade},checks.api.builtin=http")
 
-    assert (image(terminal), checks(terminal)) == ("new", [*STOCK_CHECKS, "node-network"])
+    assert (image(terminal), checks(terminal)) == ("new", ["api", *STOCK_CHECKS])
 
 
 @pytest.mark.parametrize("helm", ["helm"])

@@ -70,7 +70,7 @@ def test_the_chart_knows_every_built_in_check():
 
 
 def test_a_built_in_check_gets_its_permissions_in_its_own_namespace(lab):
-    checks = {name: {"builtin": name, "namespace": lab.namespace} for name in BUILTINS}
+    checks = {name: {"builtin": name, "namespace": lab.namespace} for name in BUILTINS if name != "probes"}
     objects = render(NO_STOCK_CHECKS | {"checks": checks}, lab.home)
     own = [each for each in objects if "-check-" in each["metadata"]["name"]]
     apply(lab, own, "Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding")

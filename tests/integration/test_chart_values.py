@@ -11,6 +11,7 @@ from harness.chart import (
     IMAGE,
     Terminal,
     checker_pods,
+    env_of,
     objects_of,
     of_kind,
     operator_pod,
@@ -111,7 +112,7 @@ def test_any_default_can_be_unset_and_the_api_server_takes_the_result(lab, helm,
 
         text = json.dumps([each for each in objects if each["metadata"]["name"] != "grafana-kuberhealthy"])
         assert not any(word in text for word in ("null", "<nil>", "<no value>", "%!"))
-        assert settings_of(objects)["apiAccess"] == "token"
+        assert settings_of(objects)["apiAccess"] == "off"
         served = [each for each in objects if not each["apiVersion"].startswith(("monitoring.", "rbac."))]
         for each in served:
             each["metadata"]["namespace"] = lab.namespace
@@ -159,6 +160,23 @@ def test_values_as_people_write_them_render_as_v2s_chart_does():
     assert checker_pods(objects)["deployment"]["containers"][0]["resources"]["limits"] == {}
 
 
+@pytest.mark.parametrize("helm", HELMS)
+def test_the_defaults_of_v2s_earlier_charts_are_taken(helm):
+    old = {"imageRegistry": {}, "imagePullSecrets": {}, "namespace": [], "prometheus": {"serviceMonitor": False}}
+
+    assert render(old | {"deployment": {"priorityClassName": {}}}, helm=helm) == render({}, helm=helm)
+
+
+def test_only_upstreams_storage_check_gets_the_default_images():
+    def variables(builtin, **values):
+        objects = render({"builtinChecks": builtin, "check": {"storage": {"enabled": True} | values}})
+        return list(env_of(checker_pods(objects)["storage-check-default"]))
+
+    assert variables(False) == ["CHECK_STORAGE_IMAGE", "CHECK_STORAGE_INIT_IMAGE"]
+    assert variables(False, extraEnvs=None) == variables(True) == []
+    assert variables(True, extraEnvs={"CHECK_STORAGE_IMAGE": "mine"}) == ["CHECK_STORAGE_IMAGE"]
+
+
 def test_a_bare_off_which_yaml_reads_as_false_turns_the_api_off():
     assert settings_of(render(yaml.safe_load("apiAccess: off")))["apiAccess"] == "off"
 
@@ -187,6 +205,9 @@ def test_zero_and_false_are_values():
         ({"checkReaper": {"logLevel": "loud"}}, "logLevel"),
         ({"influx": {"enabled": True}}, "influx.url"),
         ({"singleNamespace": True}, "check.daemonset.enabled"),
+        ({"prometheus": {"enabled": True, "serviceMonitor": True}}, "serviceMonitor.enabled"),
+        ({"imageRegistry": {"host": "a"}}, "imageRegistry"),
+        ({"checks": {"a": {"builtin": "probes"}}}, "checks.a has no targets"),
         ({"checks": [{"name": "a"}]}, "checks"),
         ({"checks": {"My_Check": {"builtin": "http"}}}, "My_Check"),
         ({"checks": {"a": {}}}, "checks.a needs exactly one"),

@@ -199,7 +199,7 @@ prometheus:
 checks: {}
 
 # Each also takes labels and annotations; and for its pods extraEnvs, extraLabels, extraAnnotations, nodeSelector and
-# tolerations.
+# tolerations. One whose image is null runs the built-in check.
 check:
   daemonset:
     enabled: true
@@ -314,5 +314,8 @@ check:
     # One check for each. "" is the default storage class.
     storageClass: [""]
     image: {registry: docker.io, repository: chrishirsch/kuberhealthy-storage-check, tag: v0.0.1}
+    extraEnvs:
+      CHECK_STORAGE_IMAGE: bitnami/nginx:1.19
+      CHECK_STORAGE_INIT_IMAGE: bitnami/nginx:1.19
     resources:
       requests: {cpu: 10m, memory: 50Mi}

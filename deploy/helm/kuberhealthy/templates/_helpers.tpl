@@ -94,7 +94,7 @@
 {{- end }}
 {{- range $name, $value := .values }}
 {{- if kindIs "map" $value }}
-{{- $env = append $env (dict "name" $name "valueFrom" ($value.valueFrom | default $value)) }}
+{{- $env = append $env (set (pick $value "value" "valueFrom" | default (dict "valueFrom" $value)) "name" $name) }}
 {{- else }}
 {{- $env = append $env (dict "name" $name "value" (include "kuberhealthy.text" $value)) }}
 {{- end }}

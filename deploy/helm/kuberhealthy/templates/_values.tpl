@@ -7,6 +7,9 @@ The unknown keys are listed in .UnknownValues.
 {{- if not (hasKey . "UnknownValues") }}
 {{- $schema := .Files.Get "files/schema.json" | fromJson }}
 {{- $values := deepCopy .Values }}
+{{- include "kuberhealthy.readRetiredMonitor" $values.prometheus }}
+{{- /* This chart's defaults have that key, so --reuse-values has put an older chart's in their place. */}}
+{{- $_ := set . "HasOldDefaults" (and .Release.IsUpgrade (not (hasKey $values "strictValues"))) }}
 {{- $walk := dict "definitions" $schema.definitions "unknown" list }}
 {{- include "kuberhealthy.tidy" (dict "walk" $walk "schema" $schema "value" $values "path" "") }}
 {{- if and $values.strictValues $walk.unknown }}
@@ -14,6 +17,14 @@ The unknown keys are listed in .UnknownValues.
 {{- end }}
 {{- $_ := set . "Values" $values }}
 {{- $_ := set . "UnknownValues" (sortAlpha $walk.unknown) }}
+{{- end }}
+{{- end }}
+
+{{/* Early charts of v2 had serviceMonitor: false, which its last one takes while Prometheus is off. */}}
+{{- define "kuberhealthy.readRetiredMonitor" }}
+{{- if and (kindIs "map" .) (kindIs "bool" .serviceMonitor) }}
+{{- if and .enabled .serviceMonitor }}{{ fail "prometheus.serviceMonitor is a map: set prometheus.serviceMonitor.enabled" }}{{ end }}
+{{- $_ := unset . "serviceMonitor" }}
 {{- end }}
 {{- end }}
 

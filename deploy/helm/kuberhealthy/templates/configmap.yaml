@@ -1,6 +1,6 @@
 {{- include "kuberhealthy.readValues" . }}
 {{- /* YAML reads a bare off as false. */}}
-{{- $settings := dict "listenAddress" ":8080" "apiAccess" (ternary (.Values.apiAccess | default "off") "token" (hasKey .Values "apiAccess")) }}
+{{- $settings := dict "listenAddress" ":8080" "apiAccess" (.Values.apiAccess | default "off") }}
 {{- $settings = merge $settings .Values.checkReaper }}
 {{- with .Values.stateMetadata }}{{ $_ := set $settings "stateMetadata" . }}{{ end }}
 {{- with .Values.influx }}

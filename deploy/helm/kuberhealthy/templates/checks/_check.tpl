@@ -100,6 +100,9 @@ containers:
 
 {{/* One of those under `check`. Takes name, and what a checker pod does. Its extraEnvs overrule env. */}}
 {{- define "kuberhealthy.stockCheck" }}
+{{- if and .root.HasOldDefaults (not .check.runInterval) }}
+{{- fail (printf "--reuse-values brings no defaults for the check %s: use --reset-then-reuse-values" .name) }}
+{{- end }}
 {{- $env := deepCopy (.env | default dict) }}
 {{- range $name, $value := .check.extraEnvs }}{{ $_ := set $env $name $value }}{{ end }}
 {{- $pod := set (omit . "env") "env" $env }}

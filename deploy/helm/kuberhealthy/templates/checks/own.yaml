@@ -12,6 +12,9 @@
 {{- if and $builtin (not (hasKey $builtins $builtin)) }}
 {{- fail (printf "%s.builtin is %q, and must be one of %s" $path $builtin (keys $builtins | sortAlpha | join ", ")) }}
 {{- end }}
+{{- if and (eq $builtin "probes") (not (or $check.probes $check.envFrom ($check.env).PROBES)) }}
+{{- fail (printf "%s has no targets: give them in %s.probes" $path $path) }}
+{{- end }}
 {{- $idle := ternary dict (pick $check "command" "args") (hasKey $check "image") }}
 {{- if $check.podSpec }}
 {{- $idle = pick $check "command" "args" "env" "envFrom" "serviceAccountName" "nodeSelector" "tolerations" "resources" }}

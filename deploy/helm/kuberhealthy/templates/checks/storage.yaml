@@ -3,15 +3,16 @@
 {{- if .enabled }}
 {{- $needs := get ($.Files.Get "files/builtin-checks.yaml" | fromYaml) "storage" }}
 {{- $builtin := include "kuberhealthy.isBuiltin" (dict "root" $ "check" .) }}
-{{- range $class := .storageClass | default (list "") }}
+{{- /* The default images are for upstream's check. Ours needs none. */}}
+{{- range $name, $value := .extraEnvs }}
+{{- if and $builtin (eq (toString $value) "bitnami/nginx:1.19") }}{{ $_ := unset $check.extraEnvs $name }}{{ end }}
+{{- end }}
+{{- range $class := .storageClass }}
 {{- $env := dict }}
 {{- if $class }}
 {{- $env = dict "CHECK_STORAGE_PVC_STORAGE_CLASS_NAME" $class "CHECK_STORAGE_NAME" (print "storage-check-pvc-" $class)
   "CHECK_STORAGE_INIT_JOB_NAME" (print "storage-check-init-job-" $class)
   "CHECK_STORAGE_JOB_NAME" (print "storage-check-job-" $class) }}
-{{- end }}
-{{- if not $builtin }}
-{{- $env = merge $env (dict "CHECK_STORAGE_IMAGE" "bitnami/nginx:1.19" "CHECK_STORAGE_INIT_IMAGE" "bitnami/nginx:1.19") }}
 {{- end }}
 {{- include "kuberhealthy.stockCheck" (dict "root" $ "name" (print "storage-check-" ($class | default "default"))
   "check" $check "builtin" "storage" "account" "storage-khcheck" "env" $env) }}
