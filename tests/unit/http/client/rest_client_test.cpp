@@ -291,13 +291,9 @@ TEST_CASE("a request may outlive its client, and its handle the loop") {
   }
 }
 
-TEST_CASE("a failed request names its cause") {
+// qemu-user answers TCP_INFO with only its first four bytes.
+TEST_CASE("a response that never ends is cut off", "[not-under-qemu]") {
   Wire wire;
-  SECTION("too large") {
-    wire.send({.target = "/", .timeout = 1h});
-    wire.answer(reply(std::string((16U << 20U) + 1, 'x')));
-    CHECK_THAT(wire.result().failure, mentions("limit of 16 MiB"));
-  }
   SECTION("one chunk that never ends") {
     if (GENERATE(false, true)) {
       wire.stream();
@@ -311,6 +307,15 @@ TEST_CASE("a failed request names its cause") {
     wire.send({.target = "/", .timeout = 1h});
     wire.answer("HTTP/1.1 200 OK\r\nx: " + std::string(2U << 20U, 'x'));
     CHECK_THAT(wire.result().failure, mentions("limit of 1 MiB"));
+  }
+}
+
+TEST_CASE("a failed request names its cause") {
+  Wire wire;
+  SECTION("too large") {
+    wire.send({.target = "/", .timeout = 1h});
+    wire.answer(reply(std::string((16U << 20U) + 1, 'x')));
+    CHECK_THAT(wire.result().failure, mentions("limit of 16 MiB"));
   }
   SECTION("not HTTP") {
     wire.send();
