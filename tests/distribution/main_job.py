@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -57,7 +58,7 @@ def probes_report(lab):
     return report
 
 
-def deploy_files_work(deploy):
+def deploy_files_work(lab, deploy):
     """`deploy` is the installed folder, by its name outside any chroot."""
     chart = deploy / "helm/kuberhealthy"
     values = "--set=imageURL=example:1,builtinChecks=true"
@@ -68,7 +69,7 @@ def deploy_files_work(deploy):
     ):
         kinds = {each["kind"] for each in yaml.safe_load_all(run(*command)) if each}
         assert {"CustomResourceDefinition", "Deployment", "Service"} <= kinds
-    example = kuberhealthy("validate", "--strict", "-", stdin=(deploy / "examples/built-in/probes.yaml").read_text())
+    example = kuberhealthy("validate", "--strict", shutil.copy(deploy / "examples/built-in/probes.yaml", lab.folder))
     assert (example.code, "KuberhealthyCheck" in example.out) == (0, True), example
 
 
@@ -101,8 +102,9 @@ def _knows_time_zones(lab, replica):
 
     spec = {"runInterval": "1h", "timeout": "1m", "podSpec": pod_spec()}
     for zone, code in (("Asia/Kathmandu", 0), ("Asia/Nowhere", 1)):
-        manifest = resource("khchecks", lab.namespace, "nightly", spec, nightly(zone))
-        assert kuberhealthy("validate", "-", stdin=yaml.safe_dump(manifest)).code == code
+        manifest = lab.folder / "nightly.yaml"
+        manifest.write_text(yaml.safe_dump(resource("khchecks", lab.namespace, "nightly", spec, nightly(zone))))
+        assert kuberhealthy("validate", manifest).code == code
 
     def next_run():
         return next((c.get("nextRun") for c in replica.status("/ui/checks")["checks"] if c["name"] == "nightly"), None)

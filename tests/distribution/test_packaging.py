@@ -74,7 +74,7 @@ def test_the_debian_package_brings_what_it_needs(scratch, debian, lab, use, tmp_
 
     use(confined(root, "/usr/bin/kuberhealthy", shared))
     does_the_main_job(lab, root / "usr/bin/kuberhealthy")
-    deploy_files_work(root / "usr/share/kuberhealthy/deploy")
+    deploy_files_work(lab, root / "usr/share/kuberhealthy/deploy")
     (root / "usr/local/bin/kh").symlink_to("/usr/bin/kuberhealthy")
     for name in ("kuberhealthy", "/usr/local/bin/kh", "kh"):
         use(confined(root, f"/usr/bin/env PATH=/usr/local/bin:/usr/bin {name}", shared))
@@ -92,7 +92,7 @@ def test_a_clone_builds_and_installs(tmp_path, lab, use):
     program = tmp_path / "prefix/bin/kuberhealthy"
     use(program)
     does_the_main_job(lab, program)
-    deploy_files_work(tmp_path / "prefix/share/kuberhealthy/deploy")
+    deploy_files_work(lab, tmp_path / "prefix/share/kuberhealthy/deploy")
     (tmp_path / "kh").symlink_to(program)
     use(launcher(tmp_path / "through-a-link", f"env PATH={tmp_path} kh"))
     probes_report(lab)
