@@ -24,7 +24,7 @@ endif
 override KH_BINARY := $(abspath $(KH_BINARY))
 export KH_BINARY
 
-.PHONY: build configure test test-unit test-integration test-e2e test-packaging test-debian-13 test-arm64 package image image-archive sbom chart manifests test-sanitized test-asan test-tsan simulate mutate fuzz bench lint-tools lint format demo demo-down clean
+.PHONY: build configure test test-unit test-integration test-e2e test-upgrade test-packaging test-debian-13 test-arm64 package image image-archive sbom chart manifests test-sanitized test-asan test-tsan simulate mutate fuzz bench lint-tools lint format demo demo-down clean
 .DEFAULT_GOAL := build
 .NOTPARALLEL:
 
@@ -65,6 +65,11 @@ test-e2e: $(BINARY_TARGET) node_modules
 	@scripts/packages test
 	@if [ "$$(id -u)" = 0 ]; then scripts/packages node browser && scripts/tools node deploy; fi
 	$(PYTEST) tests/e2e -n 2
+
+# With the last release's own operator, which takes minutes to build.
+RELEASED_BINARY = build-baseline/d20998c/kuberhealthy
+test-upgrade: $(RELEASED_BINARY)
+	KH_RELEASED_BINARY=$(abspath $<) $(MAKE) test-e2e PYTEST_FLAGS="-k test_upgrade.py $(PYTEST_FLAGS)"
 
 test-packaging: build
 	@scripts/packages test image
