@@ -121,12 +121,17 @@ Expected<SettingsFile> parseSettingsFile(const std::string& path, std::string_vi
   const auto documents = yaml::parse(text);
   if (!documents) return Error{path + " is not usable YAML: " + documents.error()};
   SettingsFile file{.path = path};
-  for (const yaml::Blemish& doubt : yaml::tidy(text).only(yaml::Blemish::Kind::Doubtful))
-    file.loaded.problems.push_back(
-        {log::Level::Warning, path + ':' + std::to_string(doubt.line) + ": " + doubt.message});
+  const auto describe = [&path](const yaml::Blemish& doubt) {
+    return path + ':' + std::to_string(doubt.line) + ": " + doubt.message;
+  };
+  const std::vector<yaml::Blemish> doubts = yaml::tidy(text).only(yaml::Blemish::Kind::Doubtful);
+  for (const yaml::Blemish& doubt : doubts) file.loaded.problems.push_back({log::Level::Warning, describe(doubt)});
   FileReader reader(file);
   for (const yaml::NodePtr& document : *documents) {
-    if (document->kind != Kind::Map) return Error{path + " is not a YAML map; expected lines such as `logLevel: info`"};
+    if (document->kind != Kind::Map) {
+      const std::string cause = doubts.empty() ? "" : "; " + describe(doubts.front());
+      return Error{path + " is not a YAML map; expected lines such as `logLevel: info`" + cause};
+    }
     reader.readMap(*document, "");
   }
   return file;

@@ -164,7 +164,7 @@ class Walker {
       keyColumn_ = column_;
     } else if (isOneOf(first, U"&*!")) {
       std::size_t end = 1;
-      while (!looksSeparated(end) && !endsFlowItem(at(end))) end += at(end).bytes;
+      while (!isGap(at(end)) && !isLineEnd(at(end)) && !endsFlowItem(at(end))) end += at(end).bytes;
       keep(end);
     } else {
       const std::size_t length = std::max(plainLength(), first.bytes);
@@ -188,6 +188,8 @@ class Walker {
         const Character after = at(next + 1);
         if (isLineEnd(after) || isOneOf(after, U" \t") || endsFlowItem(after)) break;
         if (expectsKey_ && isOneWord && looksSeparated(next + 1)) break;
+        if (expectsKey_ && !inItem_ && after.isOddSpace())
+          note(Kind::Doubtful, after, " after a colon; type a plain space, or put the text in quotes");
       }
       isOneWord = isOneWord && !isAfterSpace;
       end = next + at(next).bytes;
@@ -204,12 +206,11 @@ class Walker {
     const std::string_view before = text.substr(0, odd);
     const std::string_view after = text.substr(odd + character.bytes);
     const bool isHyphen = before.empty() && (character.isOddDash() || character.code == U'\u2022');
-    // An item of a list may well be prose.
-    const Kind misplaced = inItem_ ? Kind::Doubtful : Kind::Fatal;
+    const bool isKey = at(afterGap(text.size())).code == ':';
     if (isHyphen && expectsKey_ && looksSeparated(character.bytes) && !isLineEnd(at(character.bytes))) {
-      note(misplaced, character, " begins an item; type a hyphen (-), or put the text in quotes");
-    } else if (character.code == U'\uFF1A' && expectsKey_ && !before.empty() && isAsciiWord(before)) {
-      note(misplaced, character, " after a key; type a colon (:) and a space, or put the text in quotes");
+      note(Kind::Doubtful, character, " begins an item; type a hyphen (-), or put the text in quotes");
+    } else if (character.code == U'\uFF1A' && expectsKey_ && !isKey && !before.empty() && isAsciiWord(before)) {
+      note(Kind::Doubtful, character, " after a key; type a colon (:) and a space, or put the text in quotes");
     } else if (character.code == U'\uFF0C' && inFlow()) {
       note(Kind::Doubtful, character, " between brackets; type a comma (,), or put the text in quotes");
     } else if (before.empty() && character.isCurlyQuote() && !closesEarly(after)) {
@@ -280,7 +281,7 @@ class Walker {
   /// Those that are open.
   std::string brackets_;
   bool expectsKey_ = true;
-  /// This line has a hyphen before the token.
+  /// This line is an item of a list, and so may well be a command or prose.
   bool inItem_ = false;
   /// The last token was a value without quotes, which may go on in the next line.
   bool inPlain_ = false;

@@ -45,8 +45,11 @@ TEST_CASE("YAML reads the same in UTF-16") {
   CHECK(jsonOf("\xFE\xFF\0k\0:\0 \xD8\x3D\xDE\x00"s) == R"({"k":"😀"})");
 }
 
-TEST_CASE("an item of a YAML list may have a full-width colon, unless more keys follow") {
+TEST_CASE("valid YAML may have a full-width colon, which is named where it breaks the file") {
   CHECK(jsonOf("- Note：text") == R"(["Note：text"])");
+  CHECK(jsonOf("note:\n  Team：运维") == R"({"note":"Team：运维"})");
+  CHECK(yaml::tidy("SLA：等级: gold").blemishes.empty());
+  CHECK_THAT(errorOf(yaml::parse("a: 1\nb：2\nc: 3")), mentions("line 2: a full-width colon"));
   CHECK_THAT(errorOf(yaml::parse("- name：a\n  url: b")), mentions("line 1: a full-width colon"));
 }
 
@@ -86,9 +89,6 @@ TEST_CASE("YAML that a stray character breaks is refused with its line and name"
                                                         {"a: |\n  x\n\ty\n", "line 3: a tab (U+0009)"},
                                                         {"a: |\n  x\n\t# y\n", "line 3: a tab (U+0009)"},
                                                         {"a:\n\u3000b: 1\n", "line 2: a full-width space (U+3000)"},
-                                                        {"a:\n  – b\n", "line 2: a typographic dash (U+2013)"},
-                                                        {"a:\n  • b\n", "line 2: a bullet (U+2022)"},
-                                                        {"a:\n  b：1\n", "line 2: a full-width colon (U+FF1A)"},
                                                         {"a: 1\nb: \"x”\nc: \"y\"\n", "line 2: a curly quote (U+201D)"},
                                                         {"a: 1\nb: “x: y”\n", "line 2: a curly quote (U+201C)"},
                                                         {"a: 1\r\x1B", "line 2: a control character (U+001B)"},
@@ -100,6 +100,10 @@ TEST_CASE("YAML that a stray character breaks is refused with its line and name"
 
 TEST_CASE("a YAML value that is probably not what was meant is doubted") {
   CHECK_THAT(noted("a: 1\nb: “x y”", Kind::Doubtful), mentions("2: a curly quote (U+201C)"));
+  CHECK_THAT(noted("a:\n  – b", Kind::Doubtful), mentions("2: a typographic dash (U+2013)"));
+  CHECK_THAT(noted("a:\n  • b", Kind::Doubtful), mentions("2: a bullet (U+2022)"));
+  CHECK_THAT(noted("a:\n  b：1", Kind::Doubtful), mentions("2: a full-width colon (U+FF1A)"));
+  CHECK_THAT(noted("a:\n  my key:\u00A0b", Kind::Doubtful), mentions("2: a no-break space (U+00A0)"));
   CHECK_THAT(noted("a: ‘it’s’", Kind::Doubtful), mentions("1: a curly quote (U+2018)"));
   CHECK_THAT(noted("a: http://h/\u200Bp", Kind::Doubtful), mentions("1: a zero-width space (U+200B)"));
   CHECK_THAT(noted("a: x\u00A0# note", Kind::Doubtful), mentions("1: a no-break space (U+00A0)"));
