@@ -135,6 +135,7 @@ fuzz:
 
 # BASELINE=main make bench
 build-baseline/%/kuberhealthy:
+	@scripts/packages build
 	mkdir -p $(@D)/source && git archive $* | tar -x -C $(@D)/source
 	cmake -S $(@D)/source -B $(@D) -G Ninja --log-level=WARNING
 	cmake --build $(@D) --parallel $(JOBS) --target kuberhealthy

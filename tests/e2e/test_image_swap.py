@@ -20,7 +20,7 @@ def v2_cluster(needs_root):
     with running_cluster() as cluster:
         for crd in v2_install().crds:
             cluster.apply(crd)
-        cluster.kubectl("wait", "crd", "--all", "--for=condition=Established")
+        cluster.call("run", "timeout", "60", "sh", "-c", "until kubectl get khchecks,khjobs,khstates; do sleep 1; done")
         for manifest in (named("v1", "Namespace"), *v2_objects()):
             cluster.apply(manifest)
         yield cluster

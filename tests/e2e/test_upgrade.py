@@ -45,7 +45,7 @@ def old_cluster(needs_root, tmp_path):
         cluster.call("image", operator_binary())
         cluster.restrict()
         chart = str(released_chart(tmp_path))
-        cluster.call("run", "helm", "install", "kuberhealthy", chart, "--values=-", stdin=json.dumps(VALUES))
+        cluster.call("run", "helm", "install", "kuberhealthy", chart, "--wait", "--values=-", stdin=json.dumps(VALUES))
         yield cluster
 
 

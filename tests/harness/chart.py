@@ -9,6 +9,7 @@ import yaml
 
 from harness.api import Json
 from harness.tools import ROOT, find_tool
+from harness.waiting import stretched, until
 
 CHART = ROOT / "deploy/helm/kuberhealthy"
 IMAGE = "localhost/kuberhealthy:dev"
@@ -76,13 +77,20 @@ class Terminal:
         self._env = {"PATH": f"{home}:{os.environ['PATH']}", "HOME": str(home), "KUBECONFIG": str(kubeconfig)}
 
     def attempt(self, script: str, stdin: str = "") -> subprocess.CompletedProcess[str]:
-        command = ["bash", "-euo", "pipefail", "-c", script]
+        command = ["timeout", str(stretched(180)), "bash", "-euo", "pipefail", "-c", script]
         return subprocess.run(command, env=self._env, cwd=ROOT, input=stdin, capture_output=True, text=True)
 
     def run(self, script: str, stdin: str = "") -> str:
         done = self.attempt(script, stdin)
         assert done.returncode == 0, f"{script}\n{done.stdout}{done.stderr}"
         return done.stdout
+
+    def install(self, script: str) -> None:
+        """Runs it again, as the manual says, if Helm 4 was quicker than the CRDs that it installs."""
+        done = until(
+            "the CRDs are served", lambda: "no matches for kind" not in (d := self.attempt(script)).stderr and d, 60
+        )
+        assert done.returncode == 0, done.stderr
 
     def apply(self, objects: list[Json], flags: str = "") -> str:
         return self.run(f"kubectl apply {flags} --filename=-", "".join(map(json.dumps, objects)))

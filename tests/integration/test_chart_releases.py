@@ -65,7 +65,7 @@ def v2_release(terminal, tmp_path):
     for name, documents in files.items():
         (chart / name).parent.mkdir(exist_ok=True)
         (chart / name).write_text(yaml.safe_dump_all(documents))
-    terminal.run(f"helm install kuberhealthy {chart} -n kuberhealthy --create-namespace --set retired=1")
+    terminal.install(f"helm install kuberhealthy {chart} -n kuberhealthy --create-namespace --set retired=1")
 
 
 def checks(terminal):
@@ -87,9 +87,14 @@ def may(plane, verb, group, resource):
     return plane.api.create("subjectaccessreviews", review)["status"]["allowed"]
 
 
-@pytest.mark.parametrize("heading", ["Rendered, or with GitOps", "With Helm"])
-def test_the_documented_install_works_the_first_time(terminal, heading):
-    terminal.run(block("installing.md", heading, "sh"))
+def test_the_documented_install_works(terminal):
+    terminal.install(block("installing.md", "With Helm", "sh"))
+
+    assert checks(terminal) == STOCK_CHECKS
+
+
+def test_the_documented_rendering_applies_the_first_time(terminal):
+    terminal.run(block("installing.md", "Rendered, or with GitOps", "sh"))
 
     assert checks(terminal) == STOCK_CHECKS
 
@@ -107,7 +112,7 @@ def test_it_installs_in_the_order_of_gitops_tools_and_then_shows_no_drift(termin
     terminal.apply([{"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "kuberhealthy"}}])
     for current in sorted(set(map(stage, objects))):
         terminal.apply([each for each in objects if stage(each) == current], "--server-side")
-        terminal.run("kubectl wait crd --all --for=condition=Established")
+        terminal.run("until kubectl get khchecks; do sleep 1; done")
 
     assert checks(terminal) == STOCK_CHECKS
     assert terminal.run("kubectl diff --server-side -f -", text) == ""
@@ -145,7 +150,7 @@ def test_reusing_the_values_of_v2_asks_for_an_image_and_then_works(terminal, v2_
 
 def test_the_values_of_the_last_release_are_reused(terminal, tmp_path):
     chart = released_chart(tmp_path)
-    terminal.run(f"helm install kuberhealthy {chart} -n kuberhealthy --create-namespace --set imageURL=old")
+    terminal.install(f"helm install kuberhealthy {chart} -n kuberhealthy --create-namespace --set imageURL=old")
     upgrade = f"helm upgrade {RELEASE} --reuse-values --set imageURL=new"
 
     assert "use --reset-then-reuse-values" in terminal.attempt(f"{upgrade},check.sslHandshake.enabled=true").stderr
@@ -155,7 +160,7 @@ def test_the_values_of_the_last_release_are_reused(terminal, tmp_path):
 
 
 @pytest.mark.parametrize("helm", ["helm"])
-def test_helm_4_meets_the_two_documented_conflicts_and_their_remedies_work(terminal, v2_release):
+def test_helm_4_meets_the_two_documented_conflicts_and_their_remedies_work(empty_plane, terminal, v2_release):
     terminal.run("kubectl -n kuberhealthy set image deployment/kuberhealthy kuberhealthy=swapped")
     upgrade = f"helm upgrade {RELEASE} --set imageURL=new"
     assert "conflict" in terminal.attempt(upgrade).stderr
@@ -163,9 +168,9 @@ def test_helm_4_meets_the_two_documented_conflicts_and_their_remedies_work(termi
     assert image(terminal) == "new"
 
     terminal.run("helm uninstall kuberhealthy -n kuberhealthy")
-    terminal.run("kubectl delete crd khjobs.comcast.github.io")
+    empty_plane.remove_crds()
     terminal.apply(v2_install().crds)
     install = f"helm install {RELEASE} --set imageURL=new"
     assert "conflict" in terminal.attempt(install).stderr
-    terminal.run(f"{UPGRADE.splitlines()[0]} && {install}")
+    terminal.install(f"{UPGRADE.splitlines()[0]} && {install}")
     assert checks(terminal) == STOCK_CHECKS
