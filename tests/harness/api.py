@@ -6,12 +6,16 @@ import queue
 import select
 import socket
 import ssl
+import time
 from pathlib import Path
 from typing import Any
 
 from harness.waiting import stretched
 
 Json = dict[str, Any]
+
+# The server answers 429 while it starts or stops a kind's cache. Like kubectl, the client waits that out.
+_MAX_TRIES = 10
 
 _GROUPS = {
     "comcast.github.io/v1": ("khchecks", "khjobs", "khstates"),
@@ -76,11 +80,15 @@ class Api:
         """Raises ApiError unless the answer is a success."""
         media_type = "application/merge-patch+json" if method == "PATCH" else "application/json"
         headers = self._authorization | {"Content-Type": media_type} | (headers or {})
-        connection = self._borrow()
-        connection.request(method, path, None if body is None else json.dumps(body).encode(), headers)
-        response = connection.getresponse()
-        text = response.read()
-        self._idle.put(connection)
+        for _ in range(_MAX_TRIES):
+            connection = self._borrow()
+            connection.request(method, path, None if body is None else json.dumps(body).encode(), headers)
+            response = connection.getresponse()
+            text = response.read()
+            self._idle.put(connection)
+            if response.status != 429:
+                break
+            time.sleep(int(response.getheader("Retry-After", "1")))
         reply = json.loads(text) if text.startswith(b"{") else {"message": text.decode()}
         if response.status >= 300:
             raise ApiError(f"{method} {path}", response.status, reply)

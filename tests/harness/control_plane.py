@@ -117,7 +117,7 @@ class ControlPlane:
         def ready() -> Json:
             self._processes["etcd"].require_alive()
             server.require_alive()
-            return self.api.attempt("GET", "/readyz", tolerate=(403, 429, 500, 503))
+            return self.api.attempt("GET", "/readyz", tolerate=(403, 500, 503))
 
         until("kube-apiserver is ready", ready, 120)
 
@@ -190,7 +190,7 @@ class ControlPlane:
 
     def _await_crd(self, name: str) -> None:
         since = until(f"{name} is established", lambda: _established_at(self.api.get(CRDS, "", name)), 30)
-        until(f"{name} is served", lambda: self.api.attempt("GET", path_of(name.split(".")[0]), tolerate=(404, 429)))
+        until(f"{name} is served", lambda: self.api.attempt("GET", path_of(name.split(".")[0])))
         time.sleep(max(0.0, since + _CRD_WARM_UP_SECONDS - time.time()))
 
     def requests_of(self, user: str) -> list[Request]:
