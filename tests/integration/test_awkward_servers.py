@@ -55,7 +55,7 @@ def expiry(port, host="localhost", days=1, **variables):
     return errors_of("ssl-expiry", DOMAIN_NAME=host, PORT=port, DAYS=days, **variables)
 
 
-PACKED = gzip.compress(b"Welcome")
+PACKED = gzip.compress(b"Welcome", mtime=0)
 
 
 @pytest.mark.parametrize(
