@@ -129,8 +129,9 @@ Expected<SettingsFile> parseSettingsFile(const std::string& path, std::string_vi
   FileReader reader(file);
   for (const yaml::NodePtr& document : *documents) {
     if (document->kind != Kind::Map) {
-      const std::string cause = doubts.empty() ? "" : "; " + describe(doubts.front());
-      return Error{path + " is not a YAML map; expected lines such as `logLevel: info`" + cause};
+      std::string message = path + " is not a YAML map; expected lines such as `logLevel: info`";
+      if (!doubts.empty()) message.append("; ").append(describe(doubts.front()));
+      return Error{message};
     }
     reader.readMap(*document, "");
   }
