@@ -16,7 +16,6 @@ endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 
 option(KH_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
-option(KH_PRECOMPILE "Precompile common headers, which is quicker from cold, and defeats ccache and clang-tidy" OFF)
 option(KH_BUILD_TESTS "Build the unit tests and the simulation" ON)
 
 include(cmake/Dependencies.cmake)

@@ -120,7 +120,7 @@ SANITIZE_tsan = -fsanitize=thread
 DEEP_STACK = ulimit -S -s 131072
 test-sanitized:
 	$(DEEP_STACK); $(MAKE) test-unit KH_BUILD=build-asan \
-	  CMAKE_FLAGS="-DCMAKE_BUILD_TYPE=None -DKH_PRECOMPILE=ON -DKH_TEST_SEEDS=60 '-DCMAKE_CXX_FLAGS=-Og -g1 $(SANITIZE_asan)'"
+	  CMAKE_FLAGS="-DCMAKE_BUILD_TYPE=None -DCMAKE_UNITY_BUILD=ON -DKH_TEST_SEEDS=60 '-DCMAKE_CXX_FLAGS=-Og -g1 $(SANITIZE_asan)'"
 
 test-asan test-tsan: test-%:
 	$(DEEP_STACK); KH_PATIENCE=3 $(MAKE) --keep-going test-unit test-integration KH_BUILD=build-$* KH_BINARY= \
@@ -160,7 +160,8 @@ lint-tools: node_modules
 	@scripts/packages lint
 	@scripts/tools lint
 
-lint: configure lint-tools
+lint: lint-tools
+	@scripts/packages build
 	scripts/lint $(FILES)
 
 format:

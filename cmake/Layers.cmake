@@ -7,8 +7,13 @@ if(KH_WARNINGS_AS_ERRORS)
   add_compile_options(-Werror)
 endif()
 
-set(KH_COMMON_HEADERS <algorithm> <array> <chrono> <deque> <functional> <map> <memory> <optional> <ranges> <set>
-                      <string> <variant> <vector>)
+# With CMAKE_UNITY_BUILD, as the sanitizers and the linter have it, a layer is one file. Most of their time would
+# otherwise go to reading the same headers again.
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+if(CMAKE_UNITY_BUILD)
+  # GCC takes an included source for a header.
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+endif()
 
 # kh_layer(FOLDER [ABOVE layers...] [USES libraries...]) makes the library kh_FOLDER from src/FOLDER.
 # Each layer exports a directory that holds only a link to itself, so including a layer not named in ABOVE fails.
@@ -22,8 +27,4 @@ function(kh_layer folder)
   add_library(kh_${folder} STATIC ${sources})
   target_include_directories(kh_${folder} PUBLIC ${exported})
   target_link_libraries(kh_${folder} PUBLIC ${layer_ABOVE} PRIVATE ${layer_USES})
-  list(LENGTH sources count)
-  if(KH_PRECOMPILE AND count GREATER 4)
-    target_precompile_headers(kh_${folder} PRIVATE ${KH_COMMON_HEADERS})
-  endif()
 endfunction()

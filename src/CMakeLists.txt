@@ -3,6 +3,8 @@ set(asio Boost::headers OpenSSL::SSL Threads::Threads)
 
 kh_layer(base USES ${asio} PkgConfig::GLOG PkgConfig::GLIB yaml-cpp::yaml-cpp ${CPPREST} ${json})
 kh_layer(http ABOVE base USES ${asio} PkgConfig::GLIB ZLIB::ZLIB ${CPPREST})
+# The kernel's TCP header and the C library's cannot share a file.
+set_source_files_properties(http/client/watched_socket.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 kh_layer(config ABOVE http)
 kh_layer(kube ABOVE http USES Threads::Threads PkgConfig::GLIB)
 kh_layer(masterCalculation ABOVE kube config)

@@ -10,7 +10,7 @@ namespace kh::checks {
 namespace {
 
 constexpr kube::Resource kDeployments{.root = "/apis/apps/v1", .plural = "deployments"};
-constexpr kube::Resource kServices{.root = "/api/v1", .plural = "services"};
+constexpr kube::Resource kServiceResource{.root = "/api/v1", .plural = "services"};
 constexpr Duration kRequestTimeout = 3s;
 
 struct Plan {
@@ -118,7 +118,8 @@ void checkDeployment(Context& context) {
   const Variables& variables = context.variables;
   Plan plan = readPlan(variables);
   plan.deployment.ns = variables.text("CHECK_NAMESPACE", context.cluster().defaultNamespace());
-  TestObjects objects(context, plan.deployment.ns, "deployment " + plan.deployment.name, {kServices, kDeployments});
+  TestObjects objects(context, plan.deployment.ns, "deployment " + plan.deployment.name,
+                      {kServiceResource, kDeployments});
   const std::string image =
       variables.has("CHECK_IMAGE") ? variables.text("CHECK_IMAGE") : objects.ownPod().requireImage("CHECK_IMAGE");
 
@@ -130,7 +131,7 @@ void checkDeployment(Context& context) {
   const JsonObject port =
       JsonObject().text("name", "http").integer("port", plan.servicePort).integer("targetPort", plan.containerPort);
   const JsonDocument service = objects.create(
-      kServices, plan.service, JsonObject().textMap("selector", objects.labels()).objects("ports", {port}));
+      kServiceResource, plan.service, JsonObject().textMap("selector", objects.labels()).objects("ports", {port}));
   const std::string address = service.root()["spec"]["clusterIP"].text();
   const auto awaitServing = [&](const std::string& goal, const std::string& number) {
     const MonoTime start = context.steps.loop().mono();

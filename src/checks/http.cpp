@@ -8,22 +8,22 @@ namespace {
 
 constexpr std::int64_t kMany = 1'000'000;
 
-struct Plan {
+struct HttpPlan {
   curl::Request request;
   /// Nothing is any status.
   std::optional<int> status;
 };
 
-Plan readPlan(const Variables& variables) {
+HttpPlan readHttpPlan(const Variables& variables) {
   // v2 has a second check, of content alone, which names its URL differently and takes any status.
   const bool contentOnly = !variables.has("CHECK_URL") && variables.has("TARGET_URL");
   const std::string source = contentOnly ? "TARGET_URL" : "CHECK_URL";
   const Expected<Link> link = parseLink(variables.text(source));
   if (!link) throw Failure("the variable " + source + " is not an http or https URL: " + link.error());
-  Plan plan{.request = {.link = *link,
-                        .method = variables.text("REQUEST_TYPE", "GET"),
-                        .timeout = variables.duration("TIMEOUT_DURATION", 30s),
-                        .wantedText = variables.verbatim("TARGET_STRING")}};
+  HttpPlan plan{.request = {.link = *link,
+                            .method = variables.text("REQUEST_TYPE", "GET"),
+                            .timeout = variables.duration("TIMEOUT_DURATION", 30s),
+                            .wantedText = variables.verbatim("TARGET_STRING")}};
   curl::Request& request = plan.request;
   // As in Go, 0 is no limit but the check's own.
   if (request.timeout == 0s) request.timeout = 24h;
@@ -42,7 +42,7 @@ Plan readPlan(const Variables& variables) {
 }
 
 /// Empty if there is none.
-std::string findProblem(const Plan& plan, const curl::Answer& answer) {
+std::string findProblem(const HttpPlan& plan, const curl::Answer& answer) {
   if (!answer.failure.empty()) return answer.failure;
   if (const int status = answer.tally.status; status != plan.status.value_or(status))
     return "the status is " + std::to_string(status) + ", not " + std::to_string(*plan.status);
@@ -53,7 +53,7 @@ std::string findProblem(const Plan& plan, const curl::Answer& answer) {
 
 void checkHttp(ProbeContext& context) {
   const Variables& variables = context.variables;
-  const Plan plan = readPlan(variables);
+  const HttpPlan plan = readHttpPlan(variables);
   // v2 takes 0 for the default of each, and with a COUNT of 0 passes without asking.
   const std::int64_t count = std::max<std::int64_t>(variables.integer("COUNT", 0, kMany, 1), 1);
   const std::chrono::seconds pause(variables.integer("SECONDS", 0, kMany, 0));

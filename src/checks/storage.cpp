@@ -12,7 +12,7 @@ constexpr kube::Resource kJobs{.root = "/apis/batch/v1", .plural = "jobs"};
 constexpr kube::Resource kClaims{.root = "/api/v1", .plural = "persistentvolumeclaims"};
 constexpr kube::Resource kVolumes{.root = "/api/v1", .plural = "persistentvolumes"};
 constexpr kube::Resource kClasses{.root = "/apis/storage.k8s.io/v1", .plural = "storageclasses"};
-constexpr std::size_t kLongestMessage = 300;
+constexpr std::size_t kLongestOutput = 300;
 constexpr std::string_view kReplaceEvictedPods =
     R"({"rules":[{"action":"Ignore","onPodConditions":[{"type":"DisruptionTarget","status":"True"}]}]})";
 
@@ -169,7 +169,7 @@ class StorageCheck {
         trouble = (node.empty() ? "" : "on node " + node + ", ") + describeTrouble(pod);
         for (const JsonView container : containerStatuses(pod)) {
           const std::string_view output = trim(container["state"]["terminated"]["message"].text());
-          if (!output.empty()) trouble.append(": ").append(cutUtf8(output, kLongestMessage));
+          if (!output.empty()) trouble.append(": ").append(cutUtf8(output, kLongestOutput));
         }
       });
       const std::string task = role.verb + " the volume of " + claim_.str();

@@ -9,7 +9,7 @@ namespace {
 
 // Longer than a failover takes.
 constexpr Duration kLongOverdue = 20s;
-constexpr Duration kBetweenSweeps = 5s;
+constexpr Duration kBetweenRefusalSweeps = 5s;
 constexpr Duration kAskAgainAfter = 30s;
 // An admission webhook may take 30 s.
 constexpr Duration kDryRunTimeout = 35s;
@@ -40,7 +40,7 @@ std::string_view WriteRefusals::reasonFor(const run::Check& check, const run::St
 
 void WriteRefusals::sweep() {
   Loop& loop = api_.loop();
-  timer_ = loop.after(kBetweenSweeps, [this] { sweep(); });
+  timer_ = loop.after(kBetweenRefusalSweeps, [this] { sweep(); });
   const WallTime now = loop.wall();
   std::map<std::string, Finding> current;
   // With when each was last asked about, so that one which passes does not always come first.

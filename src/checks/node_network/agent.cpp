@@ -13,7 +13,7 @@ constexpr Duration kAttemptTimeout = 1500ms;
 constexpr Duration kPayloadTimeout = 3s;
 // The C library asks again after 5 s.
 constexpr Duration kDnsTimeout = 6s;
-constexpr std::size_t kLongestError = 80;
+constexpr std::size_t kLongestServiceError = 80;
 
 }  // namespace
 
@@ -91,7 +91,7 @@ void Agent::tryService(const char* key, const std::string& origin, const std::st
 }
 
 void Agent::noteService(const char* key, const std::string& error) {
-  if (!error.empty()) trial_.services.text(key, cutUtf8(error, kLongestError));
+  if (!error.empty()) trial_.services.text(key, cutUtf8(error, kLongestServiceError));
   noteFinished();
 }
 

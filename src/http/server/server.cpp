@@ -68,6 +68,7 @@ class Listener final : public Server {
         connections_(std::make_shared<Connections>(loop, std::move(handler), limits, std::move(makeTransport))) {
     awaitPeer();
   }
+  // NOLINTNEXTLINE(bugprone-exception-escape): a listed connection has an owner, so shared_from_this() does not throw
   ~Listener() override { connections_->closeAll(); }
 
   [[nodiscard]] std::uint16_t port() const override { return port_; }

@@ -11,7 +11,7 @@ namespace {
 constexpr Duration kPageTimeout = 90s;
 // A page arrives in one go, so a pause this long is a dead connection.
 constexpr Duration kLongestPause = 15s;
-constexpr Duration kBetweenAttempts = 1s;
+constexpr Duration kBetweenPageAttempts = 1s;
 // Then the server's own words say more than running out of time would.
 constexpr int kMostRetries = 30;
 
@@ -46,7 +46,7 @@ struct Listing {
                        pageSize /= 4;
                        pause = api.loop().after(0s, [this, continuation] { fetch(continuation); });
                      } else if (repeatable && reply.unavailable() && reply.status != 401 && ++retries <= kMostRetries) {
-                       pause = api.loop().after(std::max(reply.retryAfter, kBetweenAttempts),
+                       pause = api.loop().after(std::max(reply.retryAfter, kBetweenPageAttempts),
                                                 [this, continuation] { fetch(continuation); });
                      } else {
                        endPage(reply);

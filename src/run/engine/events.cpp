@@ -7,21 +7,21 @@ namespace {
 
 // When every check of a namespace fails at once, the first Events tell the story.
 constexpr std::size_t kMostWaiting = 100;
-constexpr int kMostAttempts = 5;
-constexpr std::size_t kLongestMessage = 1024;
-constexpr std::size_t kLongestStem = 200;
+constexpr int kMostEventAttempts = 5;
+constexpr std::size_t kLongestEventMessage = 1024;
+constexpr std::size_t kLongestEventStem = 200;
 constexpr Duration kRestWhenForbidden = 10min;
 
 std::string render(const Check& check, const Event& event, const std::string& self, Loop& loop) {
   const kube::Key& key = check.meta.key;
-  const std::string stem = key.name.substr(0, key.name.find_last_not_of(".-", kLongestStem) + 1);
+  const std::string stem = key.name.substr(0, key.name.find_last_not_of(".-", kLongestEventStem) + 1);
   const std::string now = formatTime(loop.wall());
   return JsonObject()
       .object("metadata", JsonObject().text("name", stem + "." + std::to_string(loop.random())))
       .object("involvedObject", check.reference().text("namespace", key.ns))
       .text("type", event.warning ? "Warning" : "Normal")
       .text("reason", event.reason)
-      .text("message", cutUtf8(event.message, kLongestMessage))
+      .text("message", cutUtf8(event.message, kLongestEventMessage))
       .object("source", JsonObject().text("component", "kuberhealthy").text("host", self))
       .text("firstTimestamp", now)
       .text("lastTimestamp", now)
@@ -49,7 +49,7 @@ void Events::record(const Check& check, const Event& event) {
 
 void Events::send(const std::string& ns, Requests::iterator place, const kube::Call& call, int attempt) {
   *place = api_.call(call, [this, ns, place, call, attempt](const kube::Reply& reply) {
-    if (reply.throttled() && attempt < kMostAttempts) {
+    if (reply.throttled() && attempt < kMostEventAttempts) {
       *place = api_.loop().after(std::max<Duration>(reply.retryAfter, 1s),
                                  [=, this] { send(ns, place, call, attempt + 1); });
       return;

@@ -9,7 +9,7 @@ namespace {
 
 // For the stored form's keys, its time and its count.
 constexpr std::size_t kRoomForFrame = 128;
-constexpr std::int64_t kLargestCount = 1'000'000'000;
+constexpr std::int64_t kMostDropped = 1'000'000'000;
 
 /// Takes what fits, by its size in the stored form.
 class Keeper {
@@ -23,7 +23,7 @@ class Keeper {
     addNumbersOfTargets(false);
     addTargets(true);
     addNumbersOfTargets(true);
-    kept_.dropped = std::clamp<std::int64_t>(kept_.dropped, 0, kLargestCount);
+    kept_.dropped = std::clamp<std::int64_t>(kept_.dropped, 0, kMostDropped);
     return std::move(kept_);
   }
 
@@ -146,7 +146,7 @@ SharedMeasurements readMeasurements(JsonView stored, std::optional<WallTime> res
   if (!stored || stored["resultAt"].integer() != millisecondsOf(resultAt)) return nullptr;
   const std::vector<std::string> names = stored["names"].texts();
   Readings readings{.numbers = readNumbers(stored["numbers"].items(), names),
-                    .dropped = std::clamp<std::int64_t>(stored["dropped"].integer(), 0, kLargestCount)};
+                    .dropped = std::clamp<std::int64_t>(stored["dropped"].integer(), 0, kMostDropped)};
   for (const JsonView target : stored["targets"].items()) {
     const std::vector<JsonView> items = target.items();
     if (items.size() < 2) continue;

@@ -4,7 +4,7 @@ namespace kh::run {
 namespace {
 
 // Its clock and the node's may differ, and both are stored in whole seconds.
-constexpr Duration kClockDifference = 2s;
+constexpr Duration kV2ClockDifference = 2s;
 // It looks every 5 s for the report, and then for the pod's end.
 constexpr Duration kSlowestLastWrite = 30s;
 
@@ -21,7 +21,7 @@ bool wasTimedByV2(const Result& result) {
 /// A run that v2 sees through is written last soon after its pod has ended.
 bool followsTermination(const Result& result, const Termination& termination) {
   if (result.ok && !termination.succeeded) return false;
-  return termination.finishedAt < after(*result.at, kClockDifference) &&
+  return termination.finishedAt < after(*result.at, kV2ClockDifference) &&
          result.at < after(termination.finishedAt, kSlowestLastWrite);
 }
 

@@ -10,7 +10,7 @@ constexpr Duration kBetweenAttempts = 200ms;
 constexpr Duration kAttemptTimeout = 2s;
 constexpr std::size_t kMostUnderWay = 16;
 // Bodies go on as they came, up to 1 MiB each. A report past this is still held, only not passed on.
-constexpr std::size_t kMostHeldBytes = std::size_t{32} << 20U;
+constexpr std::size_t kMostRelayedBytes = std::size_t{32} << 20U;
 
 }  // namespace
 
@@ -23,7 +23,7 @@ struct Relay::Attempts {
 
 Handle Relay::pass(const std::string& uuid, bool v3, const std::string& body, WallTime arrived,
                    std::function<void()> stored) {
-  if (!service_ || heldBytes_ + body.size() > kMostHeldBytes) return {};
+  if (!service_ || heldBytes_ + body.size() > kMostRelayedBytes) return {};
   heldBytes_ += body.size();
   // The Service chooses a replica for each connection, so none is used twice.
   const auto attempts = std::make_shared<Attempts>(Attempts{

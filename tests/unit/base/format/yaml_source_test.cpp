@@ -10,15 +10,15 @@ using namespace std::string_literals;
 
 namespace {
 
-using Kind = yaml::Blemish::Kind;
+using yaml::Blemish;
 
 std::string jsonOf(const std::string& text) {
   return yaml::toJson(*valueOf(yaml::parse(text)).at(0));
 }
 
-std::string noted(const std::string& text, Kind kind) {
+std::string noted(const std::string& text, Blemish::Kind kind) {
   std::vector<std::string> lines;
-  for (const yaml::Blemish& each : yaml::tidy(text).only(kind))
+  for (const Blemish& each : yaml::tidy(text).only(kind))
     lines.push_back(std::to_string(each.line) + ": " + each.message);
   return join(lines, "\n");
 }
@@ -99,17 +99,18 @@ TEST_CASE("YAML that a stray character breaks is refused with its line and name"
 }
 
 TEST_CASE("a YAML value that is probably not what was meant is doubted") {
-  CHECK_THAT(noted("a: 1\nb: “x y”", Kind::Doubtful), mentions("2: a curly quote (U+201C)"));
-  CHECK_THAT(noted("a:\n  – b", Kind::Doubtful), mentions("2: a typographic dash (U+2013)"));
-  CHECK_THAT(noted("a:\n  • b", Kind::Doubtful), mentions("2: a bullet (U+2022)"));
-  CHECK_THAT(noted("a:\n  b：1", Kind::Doubtful), mentions("2: a full-width colon (U+FF1A)"));
-  CHECK_THAT(noted("a:\n  my key:\u00A0b", Kind::Doubtful), mentions("2: a no-break space (U+00A0)"));
-  CHECK_THAT(noted("a: ‘it’s’", Kind::Doubtful), mentions("1: a curly quote (U+2018)"));
-  CHECK_THAT(noted("a: http://h/\u200Bp", Kind::Doubtful), mentions("1: a zero-width space (U+200B)"));
-  CHECK_THAT(noted("a: x\u00A0# note", Kind::Doubtful), mentions("1: a no-break space (U+00A0)"));
-  CHECK_THAT(noted("a: [x，y]", Kind::Doubtful), mentions("1: a full-width comma (U+FF0C)"));
-  CHECK_THAT(noted("- —verbose", Kind::Doubtful), mentions("1: a typographic dash (U+2014)"));
-  CHECK(noted("# caf\xE9\na: x\xA0", Kind::Doubtful) == "2: a byte that is not UTF-8 (0xA0); save the file as UTF-8");
+  CHECK_THAT(noted("a: 1\nb: “x y”", Blemish::Kind::Doubtful), mentions("2: a curly quote (U+201C)"));
+  CHECK_THAT(noted("a:\n  – b", Blemish::Kind::Doubtful), mentions("2: a typographic dash (U+2013)"));
+  CHECK_THAT(noted("a:\n  • b", Blemish::Kind::Doubtful), mentions("2: a bullet (U+2022)"));
+  CHECK_THAT(noted("a:\n  b：1", Blemish::Kind::Doubtful), mentions("2: a full-width colon (U+FF1A)"));
+  CHECK_THAT(noted("a:\n  my key:\u00A0b", Blemish::Kind::Doubtful), mentions("2: a no-break space (U+00A0)"));
+  CHECK_THAT(noted("a: ‘it’s’", Blemish::Kind::Doubtful), mentions("1: a curly quote (U+2018)"));
+  CHECK_THAT(noted("a: http://h/\u200Bp", Blemish::Kind::Doubtful), mentions("1: a zero-width space (U+200B)"));
+  CHECK_THAT(noted("a: x\u00A0# note", Blemish::Kind::Doubtful), mentions("1: a no-break space (U+00A0)"));
+  CHECK_THAT(noted("a: [x，y]", Blemish::Kind::Doubtful), mentions("1: a full-width comma (U+FF0C)"));
+  CHECK_THAT(noted("- —verbose", Blemish::Kind::Doubtful), mentions("1: a typographic dash (U+2014)"));
+  CHECK(noted("# caf\xE9\na: x\xA0", Blemish::Kind::Doubtful) ==
+        "2: a byte that is not UTF-8 (0xA0); save the file as UTF-8");
 }
 
 TEST_CASE("YAML that kubectl would not read as we do is noted") {
@@ -118,7 +119,7 @@ TEST_CASE("YAML that kubectl would not read as we do is noted") {
         "a: 1\n\uFEFFb: 2", "a: 1\nb: 2\r---\rc: 3", "a: 1\n# b\u2028c", "a: 1\nb: \x7F"}) {
     CAPTURE(text);
     CHECK(yaml::parse(text));
-    CHECK(noted(text, Kind::Forgiven).starts_with("2: "));
+    CHECK(noted(text, Blemish::Kind::Forgiven).starts_with("2: "));
   }
   for (const char* text : {"{\n\t\"a\": 1\n}", "a:\tb\t\n", "a: b\n  \tc", "a: 'b\n\tc'", "a: 1\n---\n\uFEFFb: 2"}) {
     CAPTURE(text);
