@@ -1,7 +1,6 @@
 """`http`, `ssl-expiry` and `probes` against servers of every age and make."""
 
 import base64
-import functools
 import gzip
 import json
 import socket
@@ -130,25 +129,29 @@ def test_a_silent_address_gives_way_to_the_next(etc, silent, answering):
         assert errors_of("probes", etc, PROBES=probes) == []
 
 
-@pytest.mark.filterwarnings("ignore:ssl.TLSVersion.TLSv1")
-def test_weak_servers_are_reached(tmp_path, authority, identity):
-    def openssl(*args):
-        subprocess.run([find_tool("openssl"), *map(str, args)], check=True, capture_output=True)
+def openssl(*args):
+    return subprocess.run([find_tool("openssl"), *map(str, args)], check=True, capture_output=True, text=True).stdout
 
+
+@pytest.mark.filterwarnings("ignore:ssl.TLSVersion.TLSv1")
+@pytest.mark.parametrize("exchange, version", [("ECDHE", "TLSv1"), ("DHE", "TLSv1"), ("DHE", "TLSv1_2")])
+def test_weak_servers_are_reached(tmp_path, authority, identity, exchange, version):
+    if f"{exchange}-RSA-AES128-SHA" not in openssl("ciphers", "ALL:@SECLEVEL=0").strip().split(":"):
+        pytest.skip(f"this system's OpenSSL has no {exchange} ciphers, for a server or for the checks")
     rsa = type(identity)(tmp_path / "rsa.crt", tmp_path / "rsa.key")
-    openssl("dhparam", "-out", tmp_path / "dh", 1024)
     subject = ("-subj", "/CN=site", "-addext", f"subjectAltName={LOOPBACK}", *authority.signer())
     openssl("req", "-x509", "-newkey", "rsa:2048", "-nodes", *subject, "-keyout", rsa.key, "-out", rsa.certificate)
 
-    def weaken(version, context):
-        context.set_ciphers("DHE:@SECLEVEL=0")
-        context.load_dh_params(tmp_path / "dh")
-        context.minimum_version = context.maximum_version = version
+    def weaken(context):
+        context.set_ciphers(f"{exchange}:@SECLEVEL=0")
+        context.minimum_version = context.maximum_version = ssl.TLSVersion[version]
+        if exchange == "DHE":
+            openssl("dhparam", "-out", tmp_path / "dh", 1024)
+            context.load_dh_params(tmp_path / "dh")
 
-    for version in (ssl.TLSVersion.TLSv1_2, ssl.TLSVersion.TLSv1):
-        with serving(welcome, rsa, functools.partial(weaken, version)) as port:
-            assert verdicts(f"https://localhost:{port}", SSL_CERT_FILE=authority.certificate) == []
-            assert expiry(port, SSL_CERT_FILE=authority.certificate) == []
+    with serving(welcome, rsa, weaken) as port:
+        assert verdicts(f"https://localhost:{port}", SSL_CERT_FILE=authority.certificate) == []
+        assert expiry(port, SSL_CERT_FILE=authority.certificate) == []
 
 
 def test_a_handshake_goes_on_with_a_server_that_lacks_rfc_5746(identity):
