@@ -24,7 +24,7 @@ endif
 override KH_BINARY := $(abspath $(KH_BINARY))
 export KH_BINARY
 
-.PHONY: build configure test test-unit test-integration test-e2e test-upgrade test-packaging test-debian-13 test-arm64 package image image-archive sbom chart manifests test-sanitized test-asan test-tsan simulate mutate fuzz bench lint-tools lint format demo demo-down clean
+.PHONY: build build-tests build-sanitized configure test test-unit test-integration test-e2e test-upgrade test-packaging test-debian-13 test-arm64 package image image-archive sbom chart manifests test-sanitized test-asan test-tsan simulate mutate fuzz bench lint-tools lint format demo demo-down clean
 .DEFAULT_GOAL := build
 .NOTPARALLEL:
 
@@ -38,8 +38,10 @@ build: configure
 
 test: test-unit test-integration test-e2e test-packaging
 
-test-unit: configure
+build-tests: configure
 	cmake --build $(KH_BUILD) --parallel $(JOBS) --target unit_tests simulate
+
+test-unit: build-tests
 	ctest --test-dir $(KH_BUILD) --output-on-failure --no-tests=error
 
 simulate: configure
@@ -118,9 +120,13 @@ SANITIZE_asan = -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCX
 SANITIZE_tsan = -fsanitize=thread
 # A sanitizer's frames are larger, and one test nests JSON as deeply as the API server allows.
 DEEP_STACK = ulimit -S -s 131072
+SANITIZED = KH_BUILD=build-asan \
+  CMAKE_FLAGS="-DCMAKE_BUILD_TYPE=None -DCMAKE_UNITY_BUILD=ON -DKH_TEST_SEEDS=60 '-DCMAKE_CXX_FLAGS=-Og -g1 $(SANITIZE_asan)'"
+build-sanitized:
+	$(MAKE) build-tests $(SANITIZED)
+
 test-sanitized:
-	$(DEEP_STACK); $(MAKE) test-unit KH_BUILD=build-asan \
-	  CMAKE_FLAGS="-DCMAKE_BUILD_TYPE=None -DCMAKE_UNITY_BUILD=ON -DKH_TEST_SEEDS=60 '-DCMAKE_CXX_FLAGS=-Og -g1 $(SANITIZE_asan)'"
+	$(DEEP_STACK); $(MAKE) test-unit $(SANITIZED)
 
 test-asan test-tsan: test-%:
 	$(DEEP_STACK); KH_PATIENCE=3 $(MAKE) --keep-going test-unit test-integration KH_BUILD=build-$* KH_BINARY= \
