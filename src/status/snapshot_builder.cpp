@@ -23,7 +23,8 @@ std::string_view harmlessUuid(const run::State& state, const run::Pods& pods, Wa
   const bool ended =
       pod != nullptr && pod->termination &&
       now > after(std::max(pod->termination->seenAt, pod->termination->finishedAt), run::kReportGrace + kClockMargin);
-  if (!state.claim) return pod == nullptr || ended ? std::string_view(state.uuid) : "";
+  const bool absent = pod == nullptr && pods.cache().problem().empty();
+  if (!state.claim) return absent || ended ? std::string_view(state.uuid) : "";
   // A pod that we have never seen may be one that our watch has yet to show.
   const bool gone =
       pod == nullptr && (pods.vanished(state.uuid) || now > after(state.result.at.value_or(now), run::kPodStay));
