@@ -68,7 +68,8 @@ std::optional<Verdict> findFailureOfTermination(const Submission& submission) {
   const bool endedByItself = state != nullptr && state->claim && state->claim->byExitCode;
   if (submission.report.errors.empty() || gaveUp || endedByItself) return std::nullopt;
   const Pod* pod = submission.pod;
-  const bool terminating = pod != nullptr && (pod->meta.deleting || pod->disrupted);
+  const bool terminating =
+      pod != nullptr && (pod->meta.deleting || pod->disrupted || pod->stopped || submission.predatesPod);
   if (!terminating && !submission.podConfirmed) return verdict::ReadPod{};
   if (!terminating && pod != nullptr) return std::nullopt;
   return verdict::Refuse{.why = "the pod is being terminated, so its failure is not stored"};

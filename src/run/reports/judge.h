@@ -25,6 +25,8 @@ struct Submission {
   const Pod* pod = nullptr;
   bool podConfirmed = false;
   bool podInterrupted = false;
+  /// It was sent by an earlier pod of the run, which came and went while no master could see it.
+  bool predatesPod = false;
   /// This replica's name.
   std::string self;
   /// Its check is gone, and with it the place for a result.

@@ -63,13 +63,17 @@ Reports::Id Reports::submit(Report report, Sender sender, OnAnswer answer) {
   return id;
 }
 
+/// Clocks alone are not trusted to tell that: the report must also have been held for long enough.
+bool Reports::predates(const Held& held, const Pod& pod) const {
+  return held.sender.underWay + (loop_.mono() - held.heldSince) > kAddressReuse &&
+         pod.meta.created > after(held.arrived, kAddressReuse);
+}
+
 std::vector<const Pod*> Reports::candidates(const Held& held) const {
   if (!held.sender.uuid.empty()) return pods_.withUuid(held.sender.uuid);
   std::vector<const Pod*> pods = pods_.at(held.sender.address);
-  // While we held the report, its address may have gone to a newer pod. Clocks alone are not trusted to tell that.
-  if (held.sender.underWay + (loop_.mono() - held.heldSince) > kAddressReuse) {
-    std::erase_if(pods, [&](const Pod* pod) { return pod->meta.created > after(held.arrived, kAddressReuse); });
-  }
+  // While we held the report, its address may have gone to a newer pod.
+  std::erase_if(pods, [&](const Pod* pod) { return predates(held, *pod); });
   return pods;
 }
 
@@ -259,6 +263,7 @@ void Reports::advance(Id id) {
                   .pod = pod,
                   .podConfirmed = held.podConfirmed,
                   .podInterrupted = pods_.interrupted(held.uuid),
+                  .predatesPod = pod != nullptr && predates(held, *pod),
                   .self = self_,
                   .orphaned = !store_.hasPlaceFor(held.check, pod != nullptr ? pod->ownerUid : "")}));
 }

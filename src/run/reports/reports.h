@@ -81,6 +81,7 @@ class Reports : public Immovable {
   void joinQueue(Id id, Held& held);
   void leaveQueue(Id id, const Held& held);
   void supersede(Id earlier, Id later);
+  [[nodiscard]] bool predates(const Held& held, const Pod& pod) const;
   [[nodiscard]] std::vector<const Pod*> candidates(const Held& held) const;
   void identifyByClaims();
   [[nodiscard]] std::vector<Id> unmatchedFrom(const std::string& name) const;

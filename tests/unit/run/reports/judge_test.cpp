@@ -18,6 +18,7 @@ struct Hearing {
   std::optional<Pod> pod = runningPod(*state.claim);
   bool confirmed = true;
   bool senderLeft = false;
+  bool predatesPod = false;
 
   std::string submit(Duration arrival, const Texts& errors = {}) {
     const Verdict result = judge({.report = {.saysOk = errors.empty(), .errors = errors},
@@ -29,6 +30,7 @@ struct Hearing {
                                   .stateConfirmed = confirmed,
                                   .pod = pod ? &*pod : nullptr,
                                   .podConfirmed = confirmed,
+                                  .predatesPod = predatesPod,
                                   .self = "kh-1"});
     if (const auto* store = std::get_if<verdict::Store>(&result)) {
       state = store->state;
@@ -133,8 +135,14 @@ TEST_CASE_METHOD(Hearing, "a terminating pod's failure is not stored, but its su
   SECTION("evicted") {
     pod->disrupted = true;
   }
+  SECTION("stopped at its deadline") {
+    pod->stopped = true;
+  }
   SECTION("gone") {
     pod.reset();
+  }
+  SECTION("gone, and made again since") {
+    predatesPod = true;
   }
   CHECK(submit(1s, {"got SIGTERM"}) == "refused");
   CHECK(submit(1s) == "stored");

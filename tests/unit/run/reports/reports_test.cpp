@@ -56,6 +56,14 @@ TEST_CASE_METHOD(Reporting, "through an outage a report is held for 25 s, and st
   CHECK(answers.size() == 1);
 }
 
+TEST_CASE_METHOD(Reporting, "a failure that is far older than its run's pod is not that pod's") {
+  const Claim claim = openRun("dns");
+  submit({.uuid = claim.uuid, .underWay = 20s}, {"got SIGTERM"});
+  advance(1s);
+  CHECK(answers == std::vector{Status::Invalid});
+  CHECK_FALSE(state("dns")->result.exists());
+}
+
 TEST_CASE_METHOD(Reporting, "however many long reports come at once, none of a known run is dropped") {
   Texts uuids;
   for (int check = 0; check < 80; ++check) uuids.push_back(openRun("c" + std::to_string(check)).uuid);
