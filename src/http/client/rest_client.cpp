@@ -1,161 +1,19 @@
 #include "http/client/rest_client.h"
 
-// Boost 1.74's Asio uses std::exchange without including this.
-#include <utility>
-
-#define _TURN_OFF_PLATFORM_STRING  // NOLINT(bugprone-reserved-identifier): cpprestsdk's switch for its U() macro
-#include <cpprest/http_client.h>
-#include <boost/asio/ip/tcp.hpp>
-
 #include <optional>
-#include <system_error>
 
-#include "base/async/signal.h"
 #include "base/format/text.h"
 #include "http/client/call.h"
-#include "http/client/name_lookup.h"
-#include "http/client/tls.h"
-#include "http/client/watched_socket.h"
-#include "http/url.h"
+#include "http/client/connection_pool.h"
 
 namespace kh {
 namespace {
 
-namespace asio = boost::asio;
 namespace rest = ::web::http;
-using Socket = asio::ip::tcp::socket;
 
 constexpr std::size_t bodyLimitMiB = 16;
 constexpr std::size_t bodyLimitBytes = bodyLimitMiB << 20U;
-
 constexpr std::size_t headLimitBytes = std::size_t{1} << 20U;
-
-::web::uri origin(const Url& url, const std::string& host) {
-  return ::web::uri_builder().set_scheme(url.tls ? "https" : "http").set_host(host).set_port(url.port).to_uri();
-}
-
-/// One connection. With a client of its own, and an address that we chose, we know which socket a request is on.
-struct Connection {
-  std::shared_ptr<WatchedSocket> socket;
-  rest::client::http_client client;
-};
-
-/// What may block before a connection can be made. Those who wait for it own it.
-struct Preparation {
-  Handle work;
-  Signal<const std::vector<std::string>&> addresses;
-};
-
-/// An endpoint and its pool of connections.
-struct Route {
-  Url url;
-  std::optional<Url> proxy;
-  std::shared_ptr<ClientTls> tls;
-  bool verify = true;
-  bool prepared = false;
-  std::weak_ptr<Preparation> preparation;
-  /// The one that was used last is at the back.
-  std::vector<Connection> idle;
-  /// Connections from before it last changed are not used again.
-  std::uint64_t generation = 0;
-
-  [[nodiscard]] const Url& peer() const { return proxy ? *proxy : url; }
-  [[nodiscard]] std::string describePeer() const { return (proxy ? "the proxy " : "") + peer().authority; }
-  void dropConnections() {
-    idle.clear();
-    ++generation;
-  }
-};
-
-Expected<std::shared_ptr<Route>> makeRoute(const Endpoint& endpoint) {
-  auto route = std::make_shared<Route>();
-  const auto url = parseUrl(endpoint.url);
-  if (!url) return Error{"the server's URL is unusable: " + url.error()};
-  route->url = *url;
-  route->verify = !endpoint.skipTlsVerification;
-  if (!endpoint.proxyUrl.empty()) {
-    if (!lowerCase(endpoint.proxyUrl).starts_with("http://")) return Error{"only an http:// proxy is supported"};
-    const auto proxy = parseUrl(endpoint.proxyUrl);
-    if (!proxy) return Error{"the proxy's URL is unusable: " + proxy.error()};
-    route->proxy = *proxy;
-  }
-  if (url->tls) {
-    const auto tls = ClientTls::load(endpoint, url->host);
-    if (!tls) return Error{tls.error()};
-    route->tls = *tls;
-  }
-  return route;
-}
-
-Connection connect(const Route& route, const std::string& address) {
-  rest::client::http_client_config config;
-  config.set_max_redirects(0);
-  // Deadlines are the loop's. This idle time only ends a CONNECT that a proxy leaves hanging: it cannot be cancelled.
-  config.set_timeout(route.proxy ? std::chrono::seconds(10min) : std::chrono::seconds(std::chrono::years(1)));
-  if (route.proxy) {
-    ::web::web_proxy proxy(origin(*route.proxy, address));
-    if (!route.proxy->user.empty()) proxy.set_credentials({route.proxy->user, route.proxy->password});
-    config.set_proxy(proxy);
-  }
-  if (route.tls) {
-    config.set_validate_certificates(route.verify);
-    config.set_tlsext_sni_enabled(false);
-    config.set_ssl_context_callback(
-        [tls = route.tls](asio::ssl::context& context) { tls->configure(context.native_handle()); });
-  }
-  const auto watched = std::make_shared<WatchedSocket>();
-  // It is called for each request. A new tunnel's handle is a socket, and that of one in use is a stream.
-  config.set_nativehandle_options(
-      [watched, isStream = route.tls && !route.proxy,
-       protocol = address.find(':') == std::string::npos ? asio::ip::tcp::v4() : asio::ip::tcp::v6()](void* handle) {
-        if (watched->isOpen()) return;
-        Socket& socket =
-            isStream ? static_cast<asio::ssl::stream<Socket&>*>(handle)->next_layer() : *static_cast<Socket*>(handle);
-        boost::system::error_code leftToConnect;
-        socket.open(protocol, leftToConnect);
-        watched->attach(socket.native_handle());
-      });
-  // The library resolves a host as it is given, so an IPv6 address has brackets only if it goes to a proxy.
-  return {.socket = watched,
-          .client = {origin(route.url, route.proxy ? joinHostPort(route.url.host, std::nullopt) : address), config}};
-}
-
-/// Not by the library, whose one thread for names would let a hung look-up for one server hold up every other.
-std::shared_ptr<Preparation> prepare(AsioLoop& loop, const std::shared_ptr<Route>& route) {
-  if (auto underWay = route->preparation.lock()) return underWay;
-  auto preparation = std::make_shared<Preparation>();
-  route->preparation = preparation;
-  const auto work = [tls = route->tls, host = route->peer().host] {
-    if (tls) tls->loadSystemAuthorities();
-    return lookUpName(host);
-  };
-  preparation->work = inBackground(loop, work, [route](const std::vector<std::string>& addresses) {
-    route->prepared = true;
-    std::exchange(route->preparation, {}).lock()->addresses.emit(addresses);
-  });
-  return preparation;
-}
-
-/// The library names the step that failed, and gives a code that may be the system's, Asio's or OpenSSL's.
-std::string explain(const rest::http_exception& error, const Route& route) {
-  const std::string step = error.what();
-  const int code = error.error_code().value();
-  const std::string peer = route.describePeer();
-  if (std::string reason = route.tls ? route.tls->explain(code) : ""; !reason.empty()) return reason;
-
-  if (step.starts_with("Failed to connect")) {
-    // The library turns the first of these into the second.
-    return "cannot connect to " + peer + ": " +
-           (code == EHOSTUNREACH ? "connection refused, or no route to the host"
-                                 : std::system_category().message(code));
-  }
-  if (step.starts_with("Invalid")) return "the answer from " + peer + " is not valid HTTP";
-  if (step.starts_with("Expected a 200"))
-    return peer + " refused the tunnel with status" + step.substr(step.rfind(' '));
-  if (code == ETIMEDOUT) return "the connection to " + peer + " went silent";
-  if (step.starts_with("Error in SSL")) return peer + " closed the connection during the TLS handshake";
-  return "the connection to " + peer + " was closed before the response was complete";
-}
 
 /// Hands the body to a function, as the library's own buffer grows without bound. It can only be written to.
 class BodySink final : public Concurrency::streams::details::streambuf_state_manager<std::uint8_t> {
@@ -202,10 +60,10 @@ class BodySink final : public Concurrency::streams::details::streambuf_state_man
 /// The library's half of a request. It runs on the loop's thread, so it must never wait for a task.
 class Transfer : public Immovable, public std::enable_shared_from_this<Transfer> {
  public:
-  Transfer(AsioLoop& loop, std::shared_ptr<Route> route, std::shared_ptr<HttpCall> call, HttpRequest request,
+  Transfer(AsioLoop& loop, std::shared_ptr<ConnectionPool> pool, std::shared_ptr<HttpCall> call, HttpRequest request,
            bool wantsStream)
       : loop_(loop),
-        route_(std::move(route)),
+        pool_(std::move(pool)),
         call_(std::move(call)),
         request_(std::move(request)),
         wantsStream_(wantsStream) {}
@@ -213,22 +71,16 @@ class Transfer : public Immovable, public std::enable_shared_from_this<Transfer>
   /// Only now has the library let go of the connection.
   ~Transfer() override {
     sizeWatch_ = {};
-    if (connection_ && complete_ && generation_ == route_->generation) route_->idle.push_back(std::move(*connection_));
+    if (connection_ && complete_) pool_->giveBack(std::move(*connection_));
   }
 
   void start() {
-    std::vector<Connection>& idle = route_->idle;
-    while (!idle.empty() && !idle.back().socket->isOpen()) idle.pop_back();
-    if (!idle.empty()) {
-      Connection connection = std::move(idle.back());
-      idle.pop_back();
-      guarded([&] { send(std::move(connection)); });
-    } else if ((route_->prepared || !route_->tls) && isIpAddress(route_->peer().host)) {
-      tryAddresses({route_->peer().host});
+    if (std::optional<PooledConnection> idle = pool_->takeIdle()) {
+      guarded([&] { send(std::move(*idle)); });
+    } else if (const std::optional<std::string> address = pool_->readyAddress()) {
+      tryAddresses({*address});
     } else {
-      preparation_ = prepare(loop_, route_);
-      waiting_ = preparation_->addresses.listen(
-          [self = shared_from_this()](const auto& addresses) { self->tryAddresses(addresses); });
+      resolving_ = pool_->resolve(loop_, [self = shared_from_this()](const auto& found) { self->tryAddresses(found); });
     }
   }
 
@@ -238,8 +90,7 @@ class Transfer : public Immovable, public std::enable_shared_from_this<Transfer>
 
   void abort() {
     ended_ = true;
-    waiting_ = {};
-    preparation_.reset();
+    resolving_ = {};
     cancellation_.cancel();
     resume();
   }
@@ -251,20 +102,18 @@ class Transfer : public Immovable, public std::enable_shared_from_this<Transfer>
   };
 
   void tryAddresses(std::vector<std::string> addresses) {
-    waiting_ = {};
-    preparation_.reset();
+    resolving_ = {};
     if (addresses.empty()) {
-      fail("cannot resolve the name of " + route_->describePeer());
+      fail("cannot resolve the name of " + pool_->describePeer());
       return;
     }
     untried_.assign(addresses.begin() + 1, addresses.end());
-    guarded([&] { send(connect(*route_, addresses.front())); });
+    guarded([&] { send(pool_->connect(addresses.front())); });
   }
 
-  void send(Connection connection) {
+  void send(PooledConnection connection) {
     sizeWatch_ = {};
-    generation_ = route_->generation;
-    Connection& own = connection_.emplace(std::move(connection));
+    PooledConnection& own = connection_.emplace(std::move(connection));
     own.socket->allow(headLimitBytes);
     sizeWatch_ = loop_.onSteps([this, socket = own.socket] {
       if (socket->hasExceeded()) failAsTooLarge();
@@ -289,7 +138,7 @@ class Transfer : public Immovable, public std::enable_shared_from_this<Transfer>
   }
 
   rest::http_request message() {
-    const Url& url = route_->url;
+    const Url& url = pool_->url();
     const std::string target = url.path + request_.target;
     const std::size_t mark = target.find('?');
     ::web::uri_builder resource;
@@ -349,7 +198,7 @@ class Transfer : public Immovable, public std::enable_shared_from_this<Transfer>
     try {
       step();
     } catch (const rest::http_exception& error) {
-      if (!retryOnNewConnection(error)) fail(explain(error, *route_));
+      if (!retryOnNewConnection(error)) fail(pool_->explain(error));
     } catch (const ::web::uri_exception&) {
       fail("the URL holds a character that must be escaped");
     } catch (const std::exception& error) {
@@ -366,7 +215,7 @@ class Transfer : public Immovable, public std::enable_shared_from_this<Transfer>
     }
     // A pooled connection that the server has closed fails while we write. The server has then not had the request.
     if (!step.starts_with("Failed to write request") || std::exchange(retried_, true)) return false;
-    route_->dropConnections();
+    pool_->dropConnections();
     start();
     return true;
   }
@@ -382,12 +231,10 @@ class Transfer : public Immovable, public std::enable_shared_from_this<Transfer>
   }
 
   AsioLoop& loop_;
-  std::shared_ptr<Route> route_;
-  std::shared_ptr<Preparation> preparation_;
-  Handle waiting_;
+  std::shared_ptr<ConnectionPool> pool_;
+  Handle resolving_;
   std::vector<std::string> untried_;
-  std::optional<Connection> connection_;
-  std::uint64_t generation_ = 0;
+  std::optional<PooledConnection> connection_;
   Handle sizeWatch_;
   std::shared_ptr<HttpCall> call_;
   HttpRequest request_;
@@ -404,7 +251,7 @@ class Transfer : public Immovable, public std::enable_shared_from_this<Transfer>
 /// Requests under way outlive it.
 class RestClient final : public HttpClient {
  public:
-  RestClient(AsioLoop& loop, const Endpoint& endpoint) : loop_(loop), route_(makeRoute(endpoint)) {}
+  RestClient(AsioLoop& loop, const Endpoint& endpoint) : loop_(loop), pool_(ConnectionPool::open(endpoint)) {}
 
   Handle send(HttpRequest request, OnResponse done) override {
     return begin(std::move(request), std::nullopt, std::move(done));
@@ -415,17 +262,17 @@ class RestClient final : public HttpClient {
   }
 
   void dropIdleConnections() override {
-    if (route_) (*route_)->dropConnections();
+    if (pool_) (*pool_)->dropConnections();
   }
 
  private:
   Handle begin(HttpRequest request, std::optional<BodyStream> body, OnResponse done) {
-    if (!route_) {
-      return loop_.after(0s, [done = std::move(done), reason = route_.error()] { done({.failure = reason}); });
+    if (!pool_) {
+      return loop_.after(0s, [done = std::move(done), reason = pool_.error()] { done({.failure = reason}); });
     }
     const Duration timeout = request.timeout;
     const auto call = std::make_shared<HttpCall>();
-    const auto transfer = std::make_shared<Transfer>(loop_, *route_, call, std::move(request), body.has_value());
+    const auto transfer = std::make_shared<Transfer>(loop_, *pool_, call, std::move(request), body.has_value());
     const auto ifAlive = [weak = std::weak_ptr(transfer)](void (Transfer::*action)()) {
       return [weak, action] {
         if (const auto alive = weak.lock()) ((*alive).*action)();
@@ -439,7 +286,7 @@ class RestClient final : public HttpClient {
   }
 
   AsioLoop& loop_;
-  Expected<std::shared_ptr<Route>> route_;
+  Expected<std::shared_ptr<ConnectionPool>> pool_;
 };
 
 }  // namespace

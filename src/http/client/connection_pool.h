@@ -1,0 +1,74 @@
+#pragma once
+
+// Boost 1.74's Asio uses std::exchange without including this.
+#include <utility>
+
+#define _TURN_OFF_PLATFORM_STRING  // NOLINT(bugprone-reserved-identifier): cpprestsdk's switch for its U() macro
+#include <cpprest/http_client.h>
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/async/asio_loop.h"
+#include "base/async/signal.h"
+#include "http/client/tls.h"
+#include "http/client/watched_socket.h"
+#include "http/url.h"
+
+namespace kh {
+
+/// With a client of its own, and an address that we chose, we know which socket a request is on.
+struct PooledConnection {
+  std::shared_ptr<WatchedSocket> socket;
+  ::web::http::client::http_client client;
+  std::uint64_t generation = 0;
+};
+
+/// The connections to one endpoint, direct or through its proxy. For rest_client.cpp alone: the library's header is
+/// slow to compile.
+class ConnectionPool : public Immovable, public std::enable_shared_from_this<ConnectionPool> {
+ public:
+  using Addresses = std::vector<std::string>;
+
+  static Expected<std::shared_ptr<ConnectionPool>> open(const Endpoint& endpoint);
+
+  [[nodiscard]] const Url& url() const { return url_; }
+  [[nodiscard]] std::string describePeer() const { return (proxy_ ? "the proxy " : "") + peer().authority; }
+  /// Puts the library's failure of a request into words.
+  [[nodiscard]] std::string explain(const ::web::http::http_exception& error) const;
+
+  /// The one that was used last, of those that are still open.
+  std::optional<PooledConnection> takeIdle();
+  void giveBack(PooledConnection connection);
+  /// Those in use now are not used again either.
+  void dropConnections();
+
+  /// The peer's address, if nothing needs to be looked up or read before connecting.
+  [[nodiscard]] std::optional<std::string> readyAddress() const;
+  /// Does that on another thread. Callers share one look-up, which finds no address if it fails.
+  Handle resolve(AsioLoop& loop, std::function<void(const Addresses&)> done);
+  [[nodiscard]] PooledConnection connect(const std::string& address) const;
+
+ private:
+  /// Those who wait for it own it.
+  struct LookUp {
+    Handle work;
+    Signal<const Addresses&> found;
+  };
+
+  [[nodiscard]] const Url& peer() const { return proxy_ ? *proxy_ : url_; }
+
+  Url url_;
+  std::optional<Url> proxy_;
+  std::shared_ptr<ClientTls> tls_;
+  bool verify_ = true;
+  bool authoritiesLoaded_ = false;
+  std::weak_ptr<LookUp> lookUp_;
+  std::vector<PooledConnection> idle_;
+  std::uint64_t generation_ = 0;
+};
+
+}  // namespace kh
