@@ -5,14 +5,8 @@
 namespace kh::kube {
 namespace {
 
-// A request stops counting against the few once it is older than this. So a fast server has few in flight, and a slow
-// one as many as it takes to keep the pace: 160 a second.
-constexpr std::size_t kMostJustSent = 8;
-constexpr Duration kPromptAnswer = 50ms;
-// A flow that has just been answered promptly is slow only for a queue at the server, which more would lengthen.
-constexpr Duration kQueuedAnswer = 250ms;
-constexpr Duration kRememberPromptness = 10s;
-// One that takes longer waits for a webhook, and must not fill a window that 429s have lowered.
+constexpr double kSmallestWindow = 8;
+// A request that takes longer waits for a webhook, and must not fill a window that 429s have lowered.
 constexpr Duration kHung = 2s;
 constexpr std::size_t kMostEventsOfNamespace = 4;
 constexpr Duration kShortestPause = 1s;
@@ -32,10 +26,7 @@ void RequestQueue::Window::grow() {
 }
 
 RequestQueue::RequestQueue(Loop& loop, std::function<void(Id)> send)
-    : loop_(loop),
-      send_(std::move(send)),
-      penalties_(loop, kRememberTrouble),
-      promptFlows_(loop, kRememberPromptness) {}
+    : loop_(loop), send_(std::move(send)), pacer_(loop), penalties_(loop, kRememberTrouble) {}
 
 void RequestQueue::push(Id id, const Flow& flow, Priority priority) {
   // A master that let its Lease lapse would only add a failover to the server's load.
@@ -56,7 +47,6 @@ void RequestQueue::erase(Id id) {
   if (request.sentAt) {
     --queue.inFlight;
     inFlight_.erase({*request.sentAt, id});
-    justSent_.erase({request.justSentUntil, id});
   } else {
     queue.waiting.erase({request.priority, id});
   }
@@ -70,7 +60,7 @@ void RequestQueue::learn(Id id, const Outcome& outcome) {
   const auto& [flow, queue] = *request.flow;
   Penalty* const known = penalties_.find(flow);
   if (outcome.kind == Outcome::Kind::Answered) {
-    if (loop_.mono() - *request.sentAt < kPromptAnswer) promptFlows_.add(flow);
+    pacer_.noteAnswer(flow, loop_.mono() - *request.sentAt);
     window_.grow();
     if (known == nullptr) return;
     known->window.grow();
@@ -97,7 +87,7 @@ void RequestQueue::noteThrottled(const Request& request) {
   const std::string& ns = request.flow->first.ns;
   const bool recent = std::exchange(lastThrottledAt_, now) > now - kShortestPause;
   if (std::exchange(lastThrottledNamespace_, ns) != ns && recent) {
-    window_.halve(inFlight_.size(), kMostJustSent, *request.sentAt, now);
+    window_.halve(inFlight_.size(), kSmallestWindow, *request.sentAt, now);
   }
 }
 
@@ -135,8 +125,7 @@ void RequestQueue::send(Id id) {
 
   request.sentAt = loop_.mono();
   inFlight_.emplace(*request.sentAt, id);
-  request.justSentUntil = *request.sentAt + (promptFlows_.contains(flow) ? kQueuedAnswer : kPromptAnswer);
-  justSent_.emplace(request.justSentUntil, id);
+  request.paced = pacer_.noteSent(flow);
   turn_ = flow.ns;
   send_(id);
 }
@@ -144,11 +133,10 @@ void RequestQueue::send(Id id) {
 void RequestQueue::dispatch() {
   const MonoTime now = loop_.mono();
   if (lastThrottledAt_ < now - kRememberTrouble) window_ = {};
-  while (!justSent_.empty() && justSent_.begin()->first <= now) justSent_.erase(justSent_.begin());
   MonoTime retryAt = MonoTime::max();
   while (inFlight_.size() < requests_.size()) {
-    if (justSent_.size() >= kMostJustSent) {
-      retryAt = justSent_.begin()->first;
+    if (const std::optional<MonoTime> until = pacer_.fullUntil()) {
+      retryAt = *until;
       break;
     }
     const auto active =

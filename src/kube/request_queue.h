@@ -9,21 +9,13 @@
 
 #include "base/async/expiring_map.h"
 #include "base/async/loop.h"
+#include "kube/pacer.h"
 
 namespace kh::kube {
 
 /// Who goes first within a namespace: finishing work comes before starting more. The election never waits, and Events
 /// wait for every namespace's other work.
 enum class Priority : std::uint8_t { Election, Report, Run, Background, Event };
-
-/// The requests that an admission webhook or a quota would hit together.
-struct Flow {
-  std::string ns;
-  std::string resource;
-  std::string method;
-
-  auto operator<=>(const Flow&) const = default;
-};
 
 struct NamespaceLoad {
   std::size_t waiting = 0;
@@ -83,7 +75,7 @@ class RequestQueue : public Immovable {
     Flows::iterator flow;
     Priority priority;
     std::optional<MonoTime> sentAt;
-    MonoTime justSentUntil;
+    Handle paced;
   };
 
   /// Lowers `retryAt` to the end of any pause that it meets.
@@ -95,6 +87,7 @@ class RequestQueue : public Immovable {
 
   Loop& loop_;
   std::function<void(Id)> send_;
+  Pacer pacer_;
   std::map<Id, Request> requests_;
   Flows flows_;
   ExpiringMap<Flow, Penalty> penalties_;
@@ -103,9 +96,6 @@ class RequestQueue : public Immovable {
 
   /// By when they were sent.
   std::set<std::pair<MonoTime, Id>> inFlight_;
-  /// Those that the server may simply not have got to yet, by when they stop counting as such.
-  std::set<std::pair<MonoTime, Id>> justSent_;
-  ExpiringMap<Flow> promptFlows_;
   Window window_;
   std::string lastThrottledNamespace_;
   MonoTime lastThrottledAt_ = MonoTime::min();

@@ -27,6 +27,12 @@ struct Requests {
     queue.erase(id);
     queue.dispatch();
   }
+  /// So that the flow is known to take that long.
+  void answerSomeAfter(const std::string& ns, Duration time) {
+    const auto last = push(ns, 5);
+    loop.advance(time);
+    for (auto id = last - 4; id <= last; ++id) end(id);
+  }
   [[nodiscard]] bool wasSent(RequestQueue::Id id) const { return std::ranges::count(sent, id) == 1; }
 };
 
@@ -102,8 +108,24 @@ TEST_CASE_METHOD(Requests, "neither lasting 429s nor hung requests of other name
 }
 
 TEST_CASE_METHOD(Requests, "a queue at a fast server is not made longer") {
-  end(push("team"));
+  answerSomeAfter("team", 5ms);
   push("team", 100);
   loop.advance(249ms);
   CHECK(queue.loads().at("team").inFlight == 8);
+}
+
+TEST_CASE_METHOD(Requests, "nor is a queue at a slow server") {
+  answerSomeAfter("team", 250ms);
+  push("team", 100);
+  loop.advance(999ms);
+  CHECK(queue.loads().at("team").inFlight == 40);
+}
+
+TEST_CASE_METHOD(Requests, "a slow flow that begins to hang holds up another namespace for a second at most") {
+  const Duration usual = GENERATE(Duration(100ms), Duration(250ms), Duration(390ms), Duration(3s));
+  answerSomeAfter("hung", usual);
+  push("hung", 1000);
+  const auto other = push("team");
+  loop.advance(1s);
+  CHECK(wasSent(other));
 }
