@@ -33,8 +33,8 @@ class WorkQueue : public Immovable {
   }
 
  private:
-  // Each takes a connection of its own, which is then kept.
-  static constexpr std::size_t kAtOnce = 8;
+  // Enough for a thousand a minute, if each takes nearly a second.
+  static constexpr std::size_t kAtOnce = 16;
 
   struct Queue {
     std::deque<Item> waiting;

@@ -5,7 +5,7 @@
 using namespace kh;
 using namespace kh::testing;
 
-TEST_CASE("a work queue runs 8 of a namespace at a time, and a new list replaces those not begun") {
+TEST_CASE("a work queue runs 16 of a namespace at a time, and a new list replaces those not begun") {
   VirtualLoop loop;
   std::string begun;
   const auto named = [&](std::string_view names) {
@@ -20,11 +20,11 @@ TEST_CASE("a work queue runs 8 of a namespace at a time, and a new list replaces
     return list;
   };
   std::optional<WorkQueue> queue(std::in_place);
-  queue->assign(named("abcdefghqr"));
+  queue->assign(named("abcdefghijklmnopqr"));
   queue->assign(named("bwcx1"));
-  CHECK(begun == "abcdefgh1");
+  CHECK(begun == "abcdefghijklmnop1");
   const bool dropped = GENERATE(false, true);
   if (dropped) queue.reset();
   loop.advance(1min);
-  CHECK(begun.substr(9) == (dropped ? "" : "wx"));
+  CHECK(begun.substr(17) == (dropped ? "" : "wx"));
 }
