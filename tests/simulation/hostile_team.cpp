@@ -35,15 +35,19 @@ void HostileTeam::strike() {
   const HttpResponse deadWebhook = statusResponse(500, R"(failed calling webhook "gate": context deadline exceeded)");
   HttpResponse throttled = statusResponse(429, "TooManyRequests");
   throttled.headers["retry-after"] = "30";
-  const std::array<ModelApi::Obstacle, 5> obstacles = {{{.delay = 30s, .answer = deadWebhook},
-                                                        {.delay = 5s, .answer = deadWebhook},
-                                                        {.answer = throttled},
-                                                        {.answer = statusResponse(403, "DeniedByPolicy")},
-                                                        {.answer = statusResponse(503, "Unavailable")}}};
+  const std::array<ModelApi::Obstacle, 7> obstacles = {{{.delay = 300ms},
+                                                        {.delay = 3s},
+                                                        {.delay = 30s, .refusal = deadWebhook},
+                                                        {.delay = 5s, .refusal = deadWebhook},
+                                                        {.refusal = throttled},
+                                                        {.refusal = statusResponse(403, "DeniedByPolicy")},
+                                                        {.refusal = statusResponse(503, "Unavailable")}}};
   if (world_.chance(80)) {
     api_.obstacle = obstacles.at(world_.below(obstacles.size()));
     api_.obstacle->resource = std::array{"/", "/pods", "/khstates", "/events"}.at(world_.below(4));
-    world_.trace("FAULT answer " + std::to_string(api_.obstacle->answer.status) + " to " + api_.obstacle->resource);
+    const auto& [resource, delay, refusal] = *api_.obstacle;
+    world_.trace("FAULT " + (refusal ? "answer " + std::to_string(refusal->status) : "serve") + " after " +
+                 formatDuration(delay) + " to " + resource);
   }
   world_.loop.later(60s, [this, plural] {
     api_.obstacle.reset();

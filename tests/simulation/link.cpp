@@ -59,8 +59,7 @@ Handle Link::stream(HttpRequest request, BodyStream body, OnResponse done) {
 }
 
 void Link::arrive(const HttpRequest& request, const Weak& weak) {
-  const bool flaky = faults.flaky > 0;
-  if (flaky && world_.chance(20)) {
+  if (faults.flaky > 0 && world_.chance(20)) {
     const std::array codes = {429, 500, 503, request.method == "PATCH" ? 409 : 502};
     HttpResponse refusal = statusResponse(codes.at(world_.below(codes.size())), "Injected");
     if (refusal.status == 429) refusal.headers["retry-after"] = std::to_string(1 + world_.below(4));
@@ -71,12 +70,27 @@ void Link::arrive(const HttpRequest& request, const Weak& weak) {
     if (const auto exchange = weak.lock()) beginWatch(Address(request.target), exchange);
     return;
   }
+  if (faults.throttledLists > 0 && request.target.find("limit=") != std::string::npos) {
+    answer(weak, statusResponse(429, "TooManyRequests"));
+    return;
+  }
   const auto& obstacle = api_.obstacle;
   if (obstacle && request.method != "GET" && isHostile(request.target) &&
       request.target.find(obstacle->resource) != std::string::npos) {
-    world_.loop.later(obstacle->delay, [this, weak, refusal = obstacle->answer] { answer(weak, refusal); });
+    world_.loop.later(obstacle->delay, [this, request, weak, refusal = obstacle->refusal] {
+      if (refusal) {
+        answer(weak, *refusal);
+      } else {
+        serve(request, weak);
+      }
+    });
     return;
   }
+  serve(request, weak);
+}
+
+void Link::serve(const HttpRequest& request, const Weak& weak) {
+  const bool flaky = faults.flaky > 0;
   world_.actor = owner_;
   HttpResponse response = api_.handle(request);
   // The HTTP library silently repeats a request whose reply is lost.

@@ -17,6 +17,7 @@ class Link final : public HttpClient {
     /// 409, 429, 5xx, lost replies, and requests that arrive after their sender gave up.
     int flaky = 0;
     int laggingWatches = 0;
+    int throttledLists = 0;
 
     [[nodiscard]] bool cutOff() const { return refusing + swallowing > 0; }
   };
@@ -40,6 +41,7 @@ class Link final : public HttpClient {
   using Weak = std::weak_ptr<Exchange>;
 
   void arrive(const HttpRequest& request, const Weak& weak);
+  void serve(const HttpRequest& request, const Weak& weak);
   void answer(const Weak& weak, HttpResponse response);
   void beginWatch(const Address& address, const std::shared_ptr<Exchange>& exchange);
   void sendLine(Exchange& exchange, const std::string& line);

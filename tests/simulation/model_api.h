@@ -78,7 +78,8 @@ class ModelApi : public Immovable {
   struct Obstacle {
     std::string resource;
     Duration delay{};
-    HttpResponse answer;
+    /// Without one, they are only slow.
+    std::optional<HttpResponse> refusal;
   };
   std::optional<Obstacle> obstacle;
 

@@ -202,8 +202,9 @@ void Reports::searchForUnmatched() {
 
 void Reports::endSearch(const kube::Reply& reply, Id newest) {
   nextSearch_ = loop_.mono() + std::max(kBetweenSearches, reply.retryAfter);
-  // The list is of the whole cluster, and any run's report may be waiting for it.
-  if (reply.unavailable() && !unmatched_.empty()) health_.noteOutage();
+  // A report that waits for the list may be any run's, unless it has a uuid that the claims would show.
+  const auto mayBeOfAnyRun = [this](Id id) { return held_.at(id).sender.uuid.empty() || !store_.current(); };
+  if (reply.unavailable() && std::ranges::any_of(std::views::keys(unmatched_), mayBeOfAnyRun)) health_.noteOutage();
   const bool sure = reply.ok() && pods_.cache().hasSynced() && pods_.cache().problem().empty() && store_.current();
   identifyByClaims();
   for (auto next = unmatched_.begin(); next != unmatched_.end() && next->first <= newest;) {

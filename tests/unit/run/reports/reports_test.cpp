@@ -42,6 +42,19 @@ TEST_CASE_METHOD(Reporting, "reports of unknown runs share one list, and are the
   CHECK(requests() - before == 1);
 }
 
+TEST_CASE_METHOD(Reporting,
+                 "a list that gets 429 has a silent run made again only if a waiting report may be its own") {
+  const Claim claim = openRun("dns");
+  ++link.faults.throttledLists;
+  const bool byAddress = GENERATE(false, true);
+  submit(byAddress ? Sender{.address = "10.0.0.7"} : Sender{.uuid = runId('1')});
+  advance(5s);
+  --link.faults.throttledLists;
+  advance(claim.deadline - claim.start + 10s);
+  CHECK(state("dns")->claim->reruns == (byAddress ? 1 : 0));
+  CHECK(state("dns")->result.executionError == !byAddress);
+}
+
 TEST_CASE_METHOD(Reporting, "through an outage a report is held for 25 s, and stored even after that") {
   const Claim claim = openRun("dns");
   ++link.faults.refusing;
