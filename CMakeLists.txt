@@ -12,8 +12,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
-# -O3 buys no measurable speed here, and its larger code is resident memory.
-set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+# Code is resident memory, and most of the time goes to libraries and the kernel. src/ names the layers that need speed.
+set(CMAKE_CXX_FLAGS_RELEASE "-Os")
 
 option(KH_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 option(KH_BUILD_TESTS "Build the unit tests and the simulation" ON)
