@@ -16,25 +16,16 @@ class RowSeries {
  public:
   RowSeries(Page& page, const status::Snapshot& snapshot, bool jobs, const config::MetricsSettings& settings)
       : page_(page), settings_(settings) {
-    std::vector<Labels> identities;
     std::vector<Labels> exported;
     for (const CheckStatus& row : snapshot.rows) {
       if (!row.listed || (row.check->kind == run::Kind::KhJob) != jobs) continue;
       rows_.push_back(&row);
-      identities.push_back({{"check", checkLabel(*row.check)}});
+      identities_.push_back(identityOf(*row.check));
       Labels own;
       for (const auto& [name, value] : exportedLabels(row.check->labels, settings)) own.push_back({name, value});
       if (own.empty()) continue;
       exported.resize(rows_.size());
       exported.back() = std::move(own);
-    }
-    identities_ = serializeLabels(std::move(identities));
-    std::map<std::string_view, std::string> namespaceLabels;
-    for (std::size_t index = 0; index < rows_.size(); ++index) {
-      const std::string& ns = rows_[index]->check->meta.key.ns;
-      std::string& label = namespaceLabels[ns];
-      if (label.empty()) label = ',' + serializeLabels({{{"namespace", ns}}}).front();
-      identities_[index] += label;
     }
     exported_ = serializeLabels(std::move(exported));
   }
@@ -71,9 +62,26 @@ class RowSeries {
   }
 
  private:
+  /// The labels `check` and `namespace`. The first ends in the name, in which Kubernetes allows nothing to escape.
+  std::string identityOf(const run::Check& check) {
+    const auto& [ns, name] = check.meta.key;
+    std::string& nameless = namelessIdentities_[{check.kind, ns}];
+    if (nameless.empty()) {
+      nameless = serializeLabels(
+                     {{{"check", checkLabel({.meta = {.key = {.ns = ns}}, .kind = check.kind})}, {"namespace", ns}}})
+                     .front();
+    }
+    const std::size_t end = nameless.find("\",");
+    std::string identity;
+    identity.reserve(nameless.size() + name.size());
+    identity.append(nameless, 0, end).append(name).append(nameless, end);
+    return identity;
+  }
+
   Page& page_;
   const config::MetricsSettings& settings_;
   std::vector<const CheckStatus*> rows_;
+  std::map<std::pair<run::Kind, std::string_view>, std::string> namelessIdentities_;
   std::vector<std::string> identities_;
   /// It ends with the last row that has any.
   std::vector<std::string> exported_;

@@ -4,6 +4,7 @@
 #include <prometheus/text_serializer.h>
 
 #include <algorithm>
+#include <iterator>
 #include <limits>
 #include <ranges>
 #include <utility>
@@ -55,7 +56,8 @@ void Page::add(const std::string& name, std::string help, Series series) {
 void Page::add(const std::string& name, std::string help, const std::vector<double>& values,
                const std::function<void(std::size_t, LazyText&)>& appendLabels) {
   if (values.empty()) return;
-  std::vector<double> distinct = values;
+  std::vector<double> distinct;
+  std::ranges::unique_copy(values, std::back_inserter(distinct));
   std::ranges::sort(distinct);
   distinct.erase(std::ranges::unique(distinct).begin(), distinct.end());
   Series series;

@@ -22,8 +22,8 @@ prometheus::ClientMetric sample(Number number, Labels labels = {}) {
 /// Each set as it stands between a series' braces.
 std::vector<std::string> serializeLabels(std::vector<Labels> sets);
 
-/// Prometheus's text format. prometheus-cpp writes every heading, label and number. It is slow at labels, and a check
-/// has the same on eight series, so a large family is joined from pieces that it has written once.
+/// Prometheus's text format. prometheus-cpp writes the headings, labels and numbers. It is slow at labels, and a check
+/// has the same on nine series, so a large family is joined from pieces that it has written once.
 class Page {
  public:
   explicit Page(std::size_t bulk) : text_(bulk) {}

@@ -7,6 +7,16 @@ namespace {
 
 // Another replica, whose clock is behind ours, would still take a report for this long.
 constexpr Duration kClockMargin = 2s;
+constexpr std::size_t kPrefetchedTogether = 16;
+
+/// Between two scrapes the objects leave the processor's cache, and fetching them field by field would be half the
+/// work.
+template <typename T>
+void prefetch(const T* object) {
+  constexpr std::size_t kCacheLine = 64;
+  for (std::size_t offset = 0; object != nullptr && offset < sizeof(T); offset += kCacheLine)
+    __builtin_prefetch(reinterpret_cast<const char*>(object) + offset);
+}
 
 std::vector<std::shared_ptr<const run::Pod>> newestFirst(const run::Pods& pods, const kube::Key& check) {
   std::vector<std::shared_ptr<const run::Pod>> shares;
@@ -50,25 +60,30 @@ SnapshotBuilder::SnapshotBuilder(Snapshot blank, const std::vector<run::KindCach
 std::optional<Snapshot> SnapshotBuilder::advance(std::size_t checks) {
   while (checks > 0 && nextKind_ < kinds_.size()) {
     const run::KindCaches& caches = kinds_[nextKind_];
-    auto next = caches.source.nextAfter(last_, checks);
+    const std::size_t wanted = std::min(checks, kPrefetchedTogether);
+    auto next = caches.source.nextAfter(last_, wanted);
     checks -= next.size();
-    last_ = checks > 0 ? kube::Key() : next.back()->meta.key;
-    if (checks > 0) ++nextKind_;
-    for (auto& check : next) add(caches, std::move(check));
+    last_ = next.size() < wanted ? kube::Key() : next.back()->meta.key;
+    if (next.size() < wanted) ++nextKind_;
+    for (const auto& check : next) prefetch(check.get());
+    std::vector<std::shared_ptr<const run::State>> states;
+    states.reserve(next.size());
+    for (const auto& check : next) prefetch(states.emplace_back(caches.store.lastKnown(check->meta.key)).get());
+    for (std::size_t index = 0; index < next.size(); ++index) add(caches, std::move(next[index]), states[index]);
   }
   if (nextKind_ < kinds_.size()) return std::nullopt;
   snapshot_.standstillSince = standstill_.since();
   return std::move(snapshot_);
 }
 
-void SnapshotBuilder::add(const run::KindCaches& caches, std::shared_ptr<const run::Check> check) {
+void SnapshotBuilder::add(const run::KindCaches& caches, std::shared_ptr<const run::Check> check,
+                          const std::shared_ptr<const run::State>& stored) {
   if (check->annotations.draft) return;
   const kube::Key& key = check->meta.key;
   const bool wanted = (filter_.namespaces.empty() || std::ranges::binary_search(filter_.namespaces, key.ns)) &&
                       (filter_.name.empty() || filter_.name == key.name) &&
                       filter_.kind.value_or(check->kind) == check->kind;
   if (!wanted && standstill_.isRuledOut()) return;
-  const auto stored = caches.store.lastKnown(key);
   const auto refusal = refusals_ != nullptr ? std::optional(refusals_->reasonFor(*check, stored.get())) : std::nullopt;
   if (!standstill_.isRuledOut()) standstill_.consider(*check, stored.get(), caches.pods, !refusal.value_or("").empty());
   if (!wanted) return;

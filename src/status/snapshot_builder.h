@@ -18,7 +18,8 @@ class SnapshotBuilder {
   std::optional<Snapshot> advance(std::size_t checks = SIZE_MAX);
 
  private:
-  void add(const run::KindCaches& caches, std::shared_ptr<const run::Check> check);
+  void add(const run::KindCaches& caches, std::shared_ptr<const run::Check> check,
+           const std::shared_ptr<const run::State>& stored);
 
   const std::vector<run::KindCaches>& kinds_;
   const config::Settings& settings_;
