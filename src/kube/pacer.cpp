@@ -11,8 +11,8 @@ constexpr double kBurstPace = 160;
 constexpr Duration kPromptAnswer = 50ms;
 // A server that is slow from its load answers no faster for more requests, and each costs us a connection. So a burst
 // has at most so many in flight, and only the few if the server has just shown that it can be prompt.
-constexpr std::size_t kMostInBurst = 40;
-constexpr std::size_t kMostInBurstIfPrompt = 8;
+constexpr int kMostInBurst = 40;
+constexpr int kMostInBurstIfPrompt = 8;
 constexpr Duration kRememberPromptness = 10s;
 // Past those, the pace is what the work needs: a little over 1,000 runs a minute, or more than was needed lately.
 constexpr double kLeastPace = 80;
@@ -36,21 +36,33 @@ void Pacer::FadingCount::add(MonoTime now, Duration memory) {
   *this = {.count = at(now, memory) + 1, .countedAt = now};
 }
 
-Pacer::Pacer(const Loop& loop) : loop_(loop), usualTimes_(loop, kTimeAveraged), answers_{.countedAt = loop.mono()} {}
+void Pacer::Load::add(const Load& other, int times) {
+  pace += times * other.pace;
+  requests += times * other.requests;
+  promptOnes += times * other.promptOnes;
+}
+
+Pacer::Pacer(const Loop& loop)
+    : loop_(loop),
+      usualTimes_(loop, kTimeAveraged),
+      answers_{.countedAt = loop.mono()},
+      promptNamespaces_(loop, kRememberPromptness) {}
 
 Handle Pacer::noteSent(const Flow& flow) {
   const UsualTime* const seen = usualTimes_.find(flow);
   const bool known = seen != nullptr && seen->answers.count >= kFewestAveraged;
   const Duration usual = known ? std::max(seen->mean, kPromptAnswer) : kPromptAnswer;
   const Duration lateAfter = known ? std::min(kLateFactor * usual, kLongestExpected) : usual;
-  const auto place = expected_.emplace(loop_.mono() + lateAfter, 1 / inSeconds(usual));
+  const Load load{
+      .pace = 1 / inSeconds(usual), .requests = 1, .promptOnes = promptNamespaces_.contains(flow.ns) ? 1 : 0};
+  const auto place = expected_.emplace(loop_.mono() + lateAfter, std::pair(flow.ns, load));
   return Handle([this, place] { expected_.erase(place); });
 }
 
 void Pacer::noteAnswer(const Flow& flow, Duration took) {
   const MonoTime now = loop_.mono();
   answers_.add(now, kLately);
-  if (took < kPromptAnswer) promptUntil_ = now + kRememberPromptness;
+  if (took < kPromptAnswer) promptNamespaces_.add(flow.ns);
   const UsualTime* const seen = usualTimes_.find(flow);
   UsualTime usual = seen != nullptr ? *seen : UsualTime{.answers = {.countedAt = now}};
   usual.answers.add(now, kTimeAveraged);
@@ -58,15 +70,39 @@ void Pacer::noteAnswer(const Flow& flow, Duration took) {
   usualTimes_.add(flow, usual);
 }
 
-std::optional<MonoTime> Pacer::fullUntil() const {
-  const auto first = expected_.upper_bound(loop_.mono());
-  std::size_t count = 0;
-  double pace = 0;
-  for (auto each = first; each != expected_.end(); ++each, ++count) pace += each->second;
-  const bool mayBurst = count < (loop_.mono() < promptUntil_ ? kMostInBurstIfPrompt : kMostInBurst);
+bool Pacer::isFull(const Load& load) const {
+  const bool mayBurst = load.requests < kMostInBurst && load.promptOnes < kMostInBurstIfPrompt;
   const double lately = answers_.at(loop_.mono(), kLately) / inSeconds(kLately);
-  const double needed = std::max(mayBurst ? kBurstPace : kLeastPace, kHeadroom * lately);
-  return pace >= needed ? std::optional(first->first) : std::nullopt;
+  return load.pace >= std::max(mayBurst ? kBurstPace : kLeastPace, kHeadroom * lately);
+}
+
+std::optional<Pacer::Wait> Pacer::wait() const {
+  const auto first = expected_.upper_bound(loop_.mono());
+  std::map<std::string_view, Load> loads;
+  for (auto each = first; each != expected_.end(); ++each) loads[each->second.first].add(each->second.second);
+  Load all;
+  std::pair<std::string_view, Load> busiest;
+  Load second;
+  for (const auto& [ns, load] : loads) {
+    all.add(load);
+    if (load.pace > busiest.second.pace) {
+      second = std::exchange(busiest, {ns, load}).second;
+    } else if (load.pace > second.pace) {
+      second = load;
+    }
+  }
+  const auto isFullWithout = [&](const Load& leftOut) {
+    Load rest = all;
+    rest.add(leftOut, -1);
+    return isFull(rest);
+  };
+  const bool forBusiest = isFullWithout(second);
+  const bool forOthers = isFullWithout(busiest.second);
+  if (!forBusiest && !forOthers) return std::nullopt;
+  return Wait{.until = first->first,
+              .busiestNamespace = std::string(busiest.first),
+              .forBusiest = forBusiest,
+              .forOthers = forOthers};
 }
 
 }  // namespace kh::kube

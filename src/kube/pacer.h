@@ -19,16 +19,27 @@ struct Flow {
 };
 
 /// Makes the number of requests in flight follow the server's speed. By Little's law, each stands for one answer in
-/// its flow's usual time, and more are sent only while those add up to less than the pace that we need.
+/// its flow's usual time, and more are sent only while those add up to less than the pace that we need. For each
+/// namespace, the busiest of the others is left out of that sum, so that no one namespace can take another's pace.
 class Pacer : public Immovable {
  public:
+  struct Wait {
+    /// When to ask again, if no request ends before.
+    MonoTime until;
+    std::string busiestNamespace;
+    bool forBusiest = false;
+    bool forOthers = false;
+
+    [[nodiscard]] bool holdsUp(const std::string& ns) const { return ns == busiestNamespace ? forBusiest : forOthers; }
+  };
+
   explicit Pacer(const Loop& loop);
 
   /// Keep the handle while the request is in flight.
   Handle noteSent(const Flow& flow);
   void noteAnswer(const Flow& flow, Duration took);
-  /// Nothing if another may be sent now. Otherwise, when to ask again if no request ends before.
-  [[nodiscard]] std::optional<MonoTime> fullUntil() const;
+  /// Nothing if any namespace may send another now.
+  [[nodiscard]] std::optional<Wait> wait() const;
 
  private:
   /// Of events, each of which counts less as it ages.
@@ -43,13 +54,25 @@ class Pacer : public Immovable {
     Duration mean{};
     FadingCount answers;
   };
+  /// Of requests in flight.
+  struct Load {
+    /// The answers a second that they stand for.
+    double pace = 0;
+    int requests = 0;
+    /// Those of namespaces that have just had a prompt answer.
+    int promptOnes = 0;
+
+    void add(const Load& other, int times = 1);
+  };
+
+  [[nodiscard]] bool isFull(const Load& load) const;
 
   const Loop& loop_;
-  /// The answers a second that each request in flight stands for, by when it will be late.
-  std::multimap<MonoTime, double> expected_;
+  /// Each request in flight, with its namespace, by when it will be late.
+  std::multimap<MonoTime, std::pair<std::string, Load>> expected_;
   ExpiringMap<Flow, UsualTime> usualTimes_;
   FadingCount answers_;
-  MonoTime promptUntil_ = MonoTime::min();
+  ExpiringMap<std::string> promptNamespaces_;
 };
 
 }  // namespace kh::kube

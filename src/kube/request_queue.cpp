@@ -91,13 +91,14 @@ void RequestQueue::noteThrottled(const Request& request) {
   }
 }
 
-bool RequestQueue::hasRoom(const Flows::value_type& flow, bool events, std::size_t free, MonoTime& retryAt) const {
+bool RequestQueue::hasRoom(const Flows::value_type& flow, const Room& room, MonoTime& retryAt) const {
   const FlowQueue& queue = flow.second;
-  if (queue.waiting.empty() || (queue.waiting.begin()->first == Priority::Event) != events) return false;
+  if (queue.waiting.empty() || (queue.waiting.begin()->first == Priority::Event) != room.forEvents) return false;
+  if (room.wait && room.wait->holdsUp(flow.first.ns)) return false;
 
   // No flow takes more than it leaves, so one whose requests hang cannot fill the window.
-  if (queue.inFlight >= free) return false;
-  if (events && (queue.inFlight >= kMostEventsOfNamespace || inFlight_.size() >= free)) return false;
+  if (queue.inFlight >= room.free) return false;
+  if (room.forEvents && (queue.inFlight >= kMostEventsOfNamespace || inFlight_.size() >= room.free)) return false;
   const Penalty* penalty = penalties_.find(flow.first);
   if (penalty == nullptr) return true;
   if (penalty->pausedUntil <= loop_.mono()) return queue.inFlight < static_cast<std::size_t>(penalty->window.size);
@@ -105,13 +106,13 @@ bool RequestQueue::hasRoom(const Flows::value_type& flow, bool events, std::size
   return false;
 }
 
-std::optional<RequestQueue::Id> RequestQueue::choose(bool events, std::size_t free, MonoTime& retryAt) const {
+std::optional<RequestQueue::Id> RequestQueue::choose(const Room& room, MonoTime& retryAt) const {
   const Flows::value_type* best = nullptr;
   auto next = flows_.lower_bound({.ns = turn_ + '\0'});
   for (std::size_t seen = 0; seen < flows_.size(); ++seen, ++next) {
     if (next == flows_.end()) next = flows_.begin();
     if (best != nullptr && best->first.ns != next->first.ns) break;
-    if (!hasRoom(*next, events, free, retryAt)) continue;
+    if (!hasRoom(*next, room, retryAt)) continue;
     if (best == nullptr || *next->second.waiting.begin() < *best->second.waiting.begin()) best = &*next;
   }
   return best != nullptr ? std::optional(best->second.waiting.begin()->second) : std::nullopt;
@@ -135,16 +136,15 @@ void RequestQueue::dispatch() {
   if (lastThrottledAt_ < now - kRememberTrouble) window_ = {};
   MonoTime retryAt = MonoTime::max();
   while (inFlight_.size() < requests_.size()) {
-    if (const std::optional<MonoTime> until = pacer_.fullUntil()) {
-      retryAt = *until;
-      break;
-    }
+    const std::optional<Pacer::Wait> wait = pacer_.wait();
+    if (wait) retryAt = std::min(retryAt, wait->until);
+    if (wait && wait->forBusiest && wait->forOthers) break;
     const auto active =
         static_cast<std::size_t>(std::distance(inFlight_.lower_bound({now - kHung + 1ns, 0}), inFlight_.end()));
     const std::size_t free =
         std::min(inFlightLimit() - std::min(active, inFlightLimit()), kMostInFlight - inFlight_.size());
-    std::optional<Id> next = choose(false, free, retryAt);
-    if (!next) next = choose(true, free, retryAt);
+    std::optional<Id> next = choose({.free = free, .wait = wait}, retryAt);
+    if (!next && !wait) next = choose({.free = free, .forEvents = true}, retryAt);
     if (!next) {
       if (active > 0) retryAt = std::min(retryAt, now + kHung);
       break;

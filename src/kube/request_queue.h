@@ -77,10 +77,16 @@ class RequestQueue : public Immovable {
     std::optional<MonoTime> sentAt;
     Handle paced;
   };
+  /// What may be sent.
+  struct Room {
+    std::size_t free = 0;
+    bool forEvents = false;
+    std::optional<Pacer::Wait> wait;
+  };
 
   /// Lowers `retryAt` to the end of any pause that it meets.
-  std::optional<Id> choose(bool events, std::size_t free, MonoTime& retryAt) const;
-  bool hasRoom(const Flows::value_type& flow, bool events, std::size_t free, MonoTime& retryAt) const;
+  std::optional<Id> choose(const Room& room, MonoTime& retryAt) const;
+  bool hasRoom(const Flows::value_type& flow, const Room& room, MonoTime& retryAt) const;
 
   void send(Id id);
   void noteThrottled(const Request& request);

@@ -25,8 +25,8 @@ struct Paced {
 
   void dispatch() {
     for (; backlog > 0; --backlog) {
-      if (const auto until = pacer.fullUntil()) {
-        timer = loop.after(*until - loop.mono(), [this] { dispatch(); });
+      if (const auto wait = pacer.wait()) {
+        timer = loop.after(wait->until - loop.mono(), [this] { dispatch(); });
         return;
       }
       send({.ns = std::to_string(sent++ % namespaces)}, latency());
@@ -76,7 +76,7 @@ TEST_CASE_METHOD(Paced, "the pace grows to what more checks need") {
   CHECK(backlog == 0);
 }
 
-TEST_CASE_METHOD(Paced, "a server that is slow from its load gets few at first, and never more than forty") {
+TEST_CASE_METHOD(Paced, "a burst at a server that is slow from its load has few in flight, and then forty") {
   MonoTime busyUntil = loop.mono();
   latency = [&] {
     busyUntil = std::max(busyUntil, loop.mono()) + 10ms;

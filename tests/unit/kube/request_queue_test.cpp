@@ -40,9 +40,9 @@ struct Requests {
 
 TEST_CASE_METHOD(Requests, "a slow server has more in flight, up to the ceiling, and the election never waits") {
   for (int team = 0; team < 500; ++team) push(std::to_string(team));
-  CHECK(sent.size() == 8);
+  CHECK(sent.size() == 9);
   loop.advance(250ms);
-  CHECK(sent.size() == 48);
+  CHECK(sent.size() == 54);
   loop.advance(10s);
   CHECK(sent.size() == RequestQueue::kMostInFlight);
   CHECK(wasSent(push("kuberhealthy", 1, Priority::Election)));
@@ -128,4 +128,44 @@ TEST_CASE_METHOD(Requests, "a slow flow that begins to hang holds up another nam
   const auto other = push("team");
   loop.advance(1s);
   CHECK(wasSent(other));
+}
+
+TEST_CASE("a flood in one namespace takes none of the pace that the others need") {
+  const auto [checks, teams, takes] =
+      GENERATE(std::tuple{1000, 1, 250ms}, std::tuple{1000, 3, 250ms}, std::tuple{1000, 40, 250ms},
+               std::tuple{2000, 1, 60ms}, std::tuple{1000, 1, 500ms});
+  const Duration floodTakes = GENERATE(Duration(5ms), Duration(250ms), Duration(900ms));
+  CAPTURE(checks, teams, takes.count(), inSeconds(floodTakes));
+  VirtualLoop loop;
+  std::map<RequestQueue::Id, std::pair<Flow, MonoTime>> asked;
+  std::map<RequestQueue::Id, Handle> answers;
+  Duration longestWait{};
+  RequestQueue queue(loop, [&, teamTakes = Duration(takes)](RequestQueue::Id id) {
+    const auto& [flow, at] = asked.at(id);
+    if (flow.ns != "flood") longestWait = std::max(longestWait, loop.mono() - at);
+    const Duration writeTakes = flow.ns == "flood" ? floodTakes : teamTakes;
+    answers[id] = loop.after(flow.method == "GET" ? 1ms : writeTakes, [&queue, id] {
+      queue.learn(id, {});
+      queue.erase(id);
+      queue.dispatch();
+    });
+  });
+  const auto ask = [&](const std::string& ns, const std::string& method, int count) {
+    for (; count > 0; --count) {
+      const RequestQueue::Id id = asked.size();
+      asked[id] = {{.ns = ns, .resource = "pods", .method = method}, loop.mono()};
+      queue.push(id, asked[id].first, Priority::Run);
+    }
+    queue.dispatch();
+  };
+
+  ask("flood", "POST", 8000);
+  for (int check = 0; check < checks; ++check) {
+    for (const char* method : {"PATCH", "POST", "PATCH", "DELETE"}) ask(std::to_string(check % teams), method, 1);
+    if (check % 50 == 0) ask("flood", "GET", 1);
+    loop.advance(Duration(1min) / checks);
+  }
+  loop.advance(2s);
+  CHECK(inSeconds(longestWait) < 2);
+  CHECK(std::ranges::all_of(queue.loads(), [](const auto& load) { return load.first == "flood"; }));
 }
