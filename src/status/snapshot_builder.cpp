@@ -60,12 +60,15 @@ SnapshotBuilder::SnapshotBuilder(Snapshot blank, const std::vector<run::KindCach
 std::optional<Snapshot> SnapshotBuilder::advance(std::size_t checks) {
   while (checks > 0 && nextKind_ < kinds_.size()) {
     const run::KindCaches& caches = kinds_[nextKind_];
-    const std::size_t wanted = std::min(checks, kPrefetchedTogether);
-    auto next = caches.source.nextAfter(last_, wanted);
+    const std::size_t most = std::min(checks, kPrefetchedTogether);
+    auto next = caches.source.nextAfter(last_, most);
     checks -= next.size();
-    last_ = next.size() < wanted ? kube::Key() : next.back()->meta.key;
-    if (next.size() < wanted) ++nextKind_;
+    last_ = next.size() < most ? kube::Key() : next.back()->meta.key;
+    if (next.size() < most) ++nextKind_;
     for (const auto& check : next) prefetch(check.get());
+    std::erase_if(next, [this](const auto& check) {
+      return check->annotations.draft || (standstill_.isRuledOut() && !isWanted(*check));
+    });
     std::vector<std::shared_ptr<const run::State>> states;
     states.reserve(next.size());
     for (const auto& check : next) prefetch(states.emplace_back(caches.store.lastKnown(check->meta.key)).get());
@@ -76,21 +79,21 @@ std::optional<Snapshot> SnapshotBuilder::advance(std::size_t checks) {
   return std::move(snapshot_);
 }
 
+bool SnapshotBuilder::isWanted(const run::Check& check) const {
+  const kube::Key& key = check.meta.key;
+  return (filter_.namespaces.empty() || std::ranges::binary_search(filter_.namespaces, key.ns)) &&
+         (filter_.name.empty() || filter_.name == key.name) && filter_.kind.value_or(check.kind) == check.kind;
+}
+
 void SnapshotBuilder::add(const run::KindCaches& caches, std::shared_ptr<const run::Check> check,
                           const std::shared_ptr<const run::State>& stored) {
-  if (check->annotations.draft) return;
-  const kube::Key& key = check->meta.key;
-  const bool wanted = (filter_.namespaces.empty() || std::ranges::binary_search(filter_.namespaces, key.ns)) &&
-                      (filter_.name.empty() || filter_.name == key.name) &&
-                      filter_.kind.value_or(check->kind) == check->kind;
-  if (!wanted && standstill_.isRuledOut()) return;
   const auto refusal = refusals_ != nullptr ? std::optional(refusals_->reasonFor(*check, stored.get())) : std::nullopt;
   if (!standstill_.isRuledOut()) standstill_.consider(*check, stored.get(), caches.pods, !refusal.value_or("").empty());
-  if (!wanted) return;
+  if (!isWanted(*check)) return;
   CheckStatus& row = snapshot_.rows.emplace_back(computeCheckStatus(
       std::move(check), stored, {caches.pods, settings_.staleAfterIntervals, snapshot_.time, refusal, &kinds_}));
   if (filter_.withUuids) row.uuid = harmlessUuid(*row.stored, caches.pods, snapshot_.time);
-  if (filter_.withPods) row.pods = newestFirst(caches.pods, key);
+  if (filter_.withPods) row.pods = newestFirst(caches.pods, row.check->meta.key);
 }
 
 }  // namespace kh::status

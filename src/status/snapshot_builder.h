@@ -18,6 +18,7 @@ class SnapshotBuilder {
   std::optional<Snapshot> advance(std::size_t checks = SIZE_MAX);
 
  private:
+  [[nodiscard]] bool isWanted(const run::Check& check) const;
   void add(const run::KindCaches& caches, std::shared_ptr<const run::Check> check,
            const std::shared_ptr<const run::State>& stored);
 
