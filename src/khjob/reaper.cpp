@@ -16,8 +16,11 @@ void Reaper::sweep(const config::ReaperSettings& settings, WallTime now) {
   std::deque<WorkQueue::Item> items;
   for (const run::Check& job : jobs_.cache().all()) {
     if (job.meta.deleting || !hasExpired(job, settings, now)) continue;
-    items.push_back(kube::reap(jobs_.cache(), job.meta, "completed " + job.label(), {},
-                               JsonObject().text("propagationPolicy", "Orphan")));
+    const auto begin = [this, expired = job.meta, what = "completed " + job.label()](std::function<void()> done) {
+      return kube::reap(jobs_.cache(), expired, what, std::move(done), {},
+                        JsonObject().text("propagationPolicy", "Orphan"));
+    };
+    items.push_back({.ns = job.meta.key.ns, .id = job.meta.uid, .begin = begin});
   }
   queue_.assign(std::move(items));
 }

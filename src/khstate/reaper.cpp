@@ -29,7 +29,7 @@ void Reaper::sweep() {
 
 void Reaper::confirm(const kube::Meta& state, std::size_t index, Handle& step, const std::function<void()>& done) {
   if (index == owners_.size()) {
-    step = kube::reap(states_.cache(), state, "khstate " + state.key.str() + ", which has no check or job").begin(done);
+    step = kube::reap(states_.cache(), state, "khstate " + state.key.str() + ", which has no check or job", done);
     return;
   }
   step = owners_[index]->cache().reread(state.key, kube::Priority::Background,

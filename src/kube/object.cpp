@@ -3,23 +3,38 @@
 #include <algorithm>
 
 namespace kh::kube {
+namespace {
 
-JsonDocument parseObject(std::string_view text) {
-  // This cannot match inside a string, where its quotes would be escaped.
-  constexpr std::string_view kField = R"("managedFields":[)";
-  const std::size_t field = text.find(kField);
-  if (field == std::string_view::npos) return JsonDocument(text);
-  const std::size_t first = field + kField.size();
+/// The bracket that closes the list whose items begin there, or the end of the text.
+std::size_t endOfList(std::string_view text, std::size_t place) {
   bool inString = false;
-  std::size_t end = first;
-  for (int depth = 1; end < text.size(); ++end) {
-    const char character = text[end];
-    if (character == '\\') ++end;
+  for (int depth = 1; place < text.size(); ++place) {
+    const char character = text[place];
+    if (character == '\\') ++place;
     if (character == '"') inString = !inString;
     if (!inString && character == '[') ++depth;
-    if (!inString && character == ']' && --depth == 0) break;
+    if (!inString && character == ']' && --depth == 0) return place;
   }
-  return JsonDocument(std::string(text.substr(0, first)).append(text.substr(std::min(end, text.size()))));
+  return text.size();
+}
+
+}  // namespace
+
+JsonDocument parseObject(std::string_view text, std::span<const std::string_view> unreadLists) {
+  std::string kept;
+  for (std::size_t open = text.find('['); open != std::string_view::npos; open = text.find('[', open + 1)) {
+    const std::string_view before = text.substr(0, open);
+    // This cannot match inside a string, where its quotes would be escaped.
+    if (!before.ends_with(R"(":)")) continue;
+    const std::size_t first = before.rfind('"', open - 3) + 1;
+    const std::string_view name = before.substr(first, open - 2 - first);
+    if (name != "managedFields" && std::ranges::count(unreadLists, name) == 0) continue;
+    kept.reserve(text.size());
+    kept += text.substr(0, open + 1);
+    text.remove_prefix(endOfList(text, open + 1));
+    open = 0;
+  }
+  return kept.empty() ? JsonDocument(text) : JsonDocument(kept.append(text));
 }
 
 Version readVersion(JsonView object) {

@@ -2,6 +2,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <span>
 #include <string>
 
 #include "base/format/json.h"
@@ -28,8 +29,9 @@ struct Meta {
   bool deleting = false;
 };
 
-/// Parses an object, or an event that holds one. It leaves out managedFields, which are half the work and of no use.
-JsonDocument parseObject(std::string_view text);
+/// Parses an object, or an event that holds one. Lists with those names read as empty, at any depth. So does
+/// managedFields, which is half the work and of no use.
+JsonDocument parseObject(std::string_view text, std::span<const std::string_view> unreadLists = {});
 
 Version readVersion(JsonView object);
 Key readKey(JsonView object);
@@ -60,6 +62,8 @@ struct Selection {
   std::string ns;
   std::string labelSelector;
   std::string fieldSelector;
+  /// For parseObject().
+  std::span<const std::string_view> unreadLists;
 
   /// The collection's path with the selectors, followed by `parameters`.
   [[nodiscard]] std::string target(const std::string& parameters) const;

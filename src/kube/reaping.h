@@ -2,7 +2,6 @@
 
 #include <string>
 
-#include "base/async/work_queue.h"
 #include "base/log.h"
 #include "kube/cache/cache.h"
 
@@ -10,21 +9,17 @@ namespace kh::kube {
 
 /// Deletes this very object for a reaper, and logs that. `deleted` is called if it was ours that did it.
 template <typename T>
-WorkQueue::Item reap(Cache<T>& cache, const Meta& object, std::string what, std::function<void()> deleted = {},
-                     JsonObject options = {}) {
-  const auto begin = [&cache, object, what = std::move(what), deleted = std::move(deleted),
-                      options = std::move(options)](std::function<void()> done) {
-    const auto tell = [what, deleted, done = std::move(done)](const Reply& reply) {
-      if (reply.ok() && !reply.absent) {
-        log::info("deleted " + what);
-        if (deleted) deleted();
-      }
-      if (reply.refused()) log::error("cannot delete " + what + ": " + reply.message);
-      done();
-    };
-    return cache.destroy(object, Priority::Background, tell, options);
+Handle reap(Cache<T>& cache, const Meta& object, std::string what, std::function<void()> done,
+            std::function<void()> deleted = {}, JsonObject options = {}) {
+  const auto tell = [what = std::move(what), deleted = std::move(deleted), done = std::move(done)](const Reply& reply) {
+    if (reply.ok() && !reply.absent) {
+      log::info("deleted " + what);
+      if (deleted) deleted();
+    }
+    if (reply.refused()) log::error("cannot delete " + what + ": " + reply.message);
+    done();
   };
-  return {.ns = object.key.ns, .id = object.uid, .begin = begin};
+  return cache.destroy(object, Priority::Background, tell, std::move(options));
 }
 
 }  // namespace kh::kube

@@ -1,11 +1,12 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <memory>
 #include <optional>
 #include <ranges>
+#include <set>
 
+#include "base/ordered_by.h"
 #include "kube/cache/reflector.h"
 
 namespace kh::kube {
@@ -27,24 +28,25 @@ class Cache final : public Reflector {
 
   [[nodiscard]] const T* find(const Key& key) const {
     const auto found = entries_.find(key);
-    return found == entries_.end() ? nullptr : found->second.object.get();
+    return found == entries_.end() ? nullptr : found->object.get();
   }
   /// An object is never changed, only replaced, so a share may be read later and on any thread.
   [[nodiscard]] std::shared_ptr<const T> share(const Key& key) const {
     const auto found = entries_.find(key);
-    return found == entries_.end() ? nullptr : found->second.object;
+    return found == entries_.end() ? nullptr : found->object;
   }
   /// Shares of those with a greater key, in order.
   [[nodiscard]] auto sharesAfter(const Key& key) const {
     return std::ranges::subrange(entries_.upper_bound(key), entries_.end()) |
-           std::views::transform([](const auto& entry) -> const auto& { return entry.second.object; });
+           std::views::transform([](const auto& entry) -> const auto& { return entry.object; });
   }
   /// By namespace, then name.
   [[nodiscard]] auto all() const {
-    return entries_ | std::views::transform([](const auto& entry) -> const T& { return *entry.second.object; });
+    return entries_ | std::views::transform([](const auto& entry) -> const T& { return *entry.object; });
   }
+  [[nodiscard]] std::size_t size() const { return entries_.size(); }
   [[nodiscard]] std::vector<Key> keys() const {
-    const auto view = std::views::keys(entries_);
+    const auto view = entries_ | std::views::transform(keyOf);
     return {view.begin(), view.end()};
   }
   /// Objects that have been replaced or removed, and that a share still keeps in memory.
@@ -105,7 +107,7 @@ class Cache final : public Reflector {
                         const bool gone = reply.notFound() || reply.conflict();
                         if (const T* held = find(key); held != nullptr && held->meta.uid == uid) {
                           if (gone) erase(key);
-                          if (reply.ok()) markDeleting(entries_.at(key));
+                          if (reply.ok()) markDeleting(*entries_.find(key));
                         }
                         tell(gone ? Reply{.status = 200, .absent = true} : reply);
                       });
@@ -113,10 +115,13 @@ class Cache final : public Reflector {
 
  private:
   struct Entry {
-    std::shared_ptr<const T> object;
+    /// It is replaced only by one with the same key.
+    mutable std::shared_ptr<const T> object;
     /// The list during or after which the server last showed us this object.
-    std::uint64_t round = 0;
+    mutable std::uint64_t round = 0;
   };
+
+  static const Key& keyOf(const Entry& entry) { return entry.object->meta.key; }
 
   [[nodiscard]] Version versionOf(const Key& key) const {
     const T* held = find(key);
@@ -135,10 +140,10 @@ class Cache final : public Reflector {
   void put(JsonView object, bool listed) override {
     const Key key = readKey(object);
     const auto found = entries_.find(key);
-    const T* held = found == entries_.end() ? nullptr : found->second.object.get();
+    const T* held = found == entries_.end() ? nullptr : found->object.get();
     if (held != nullptr) {
       // A list overrules what we learnt before it began, even if that has a greater version.
-      const bool overrules = std::exchange(found->second.round, round_) != round_ && listed;
+      const bool overrules = std::exchange(found->round, round_) != round_ && listed;
       const Version version = readVersion(object);
       const bool same = version == held->meta.version && object["metadata"]["uid"].text() == held->meta.uid;
       if (same || (version <= held->meta.version && !overrules)) return;
@@ -153,7 +158,7 @@ class Cache final : public Reflector {
   void endList() override {
     for (auto next = entries_.begin(); next != entries_.end();) {
       const auto entry = next++;
-      if (entry->second.round != round_) erase(entry->first);
+      if (entry->round != round_) erase(keyOf(*entry));
     }
   }
 
@@ -165,25 +170,23 @@ class Cache final : public Reflector {
   void store(T object) {
     const T* held = find(object.meta.key);
     if (held != nullptr && held->meta.uid != object.meta.uid) erase(object.meta.key);
-    Entry& entry = entries_[object.meta.key];
-    entry.round = round_;
-    replace(entry, std::move(object));
+    auto stored = std::make_shared<const T>(std::move(object));
+    const auto [entry, isNew] = entries_.insert({.object = stored});
+    entry->round = round_;
+    const T* now = stored.get();
+    announce(isNew ? nullptr : std::exchange(entry->object, std::move(stored)), now);
   }
 
   /// The server has not shown it to us by that, so a list that is under way still overrules it.
-  void markDeleting(Entry& entry) {
-    T marked = *entry.object;
-    marked.meta.deleting = true;
-    replace(entry, std::move(marked));
-  }
-
-  void replace(Entry& entry, T object) {
-    const auto before = std::exchange(entry.object, std::make_shared<const T>(std::move(object)));
-    announce(before, entry.object.get());
+  void markDeleting(const Entry& entry) {
+    const auto marked = std::make_shared<T>(*entry.object);
+    marked->meta.deleting = true;
+    announce(std::exchange(entry.object, marked), marked.get());
   }
 
   void erase(const Key& key) {
-    if (const auto node = entries_.extract(key)) announce(node.mapped().object, nullptr);
+    if (const auto found = entries_.find(key); found != entries_.end())
+      announce(entries_.extract(found).value().object, nullptr);
   }
 
   void announce(const std::shared_ptr<const T>& before, const T* now) {
@@ -195,7 +198,7 @@ class Cache final : public Reflector {
   }
 
   Parse parse_;
-  std::map<Key, Entry> entries_;
+  std::set<Entry, OrderedBy<Entry, keyOf>> entries_;
   std::vector<std::weak_ptr<const T>> outlived_;
   std::uint64_t round_ = 0;
   Changed changed_;

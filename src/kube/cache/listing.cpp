@@ -59,7 +59,7 @@ struct Listing {
     const bool fits = splitter.feed(data, [this](std::string_view item) {
       repeatable = false;
       pageBegun = true;
-      const JsonDocument object = parseObject(item);
+      const JsonDocument object = parseObject(item, selection.unreadLists);
       if (object.root().isObject()) onItem(object.root());
     });
     if (!fits) finish({.message = "the list holds an object that is too large"});

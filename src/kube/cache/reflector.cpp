@@ -40,14 +40,14 @@ std::string_view storedObject(std::string_view line) {
 }
 
 /// Of a deleted object only the metadata is used, and that comes before the spec.
-JsonDocument parseEvent(std::string_view line) {
+JsonDocument parseEvent(std::string_view line, const Selection& selection) {
   const std::size_t spec =
       line.starts_with(R"({"type":"DELETED")") ? line.find(R"(},"spec":)") : std::string_view::npos;
   if (spec != std::string_view::npos) {
     JsonDocument head = parseObject(std::string(line.substr(0, spec)) + "}}}");
     if (readVersion(head.root()["object"]) != 0) return head;
   }
-  return parseObject(line);
+  return parseObject(line, selection.unreadLists);
 }
 
 }  // namespace
@@ -171,7 +171,7 @@ void Reflector::applyEvent(std::string_view line) {
     position_ = known;
     return;
   }
-  const JsonDocument event = parseEvent(line);
+  const JsonDocument event = parseEvent(line, selection_);
   const std::string& type = event.root()["type"].text();
   const JsonView object = event.root()["object"];
   if (type == "ERROR") {
@@ -198,7 +198,7 @@ bool Reflector::offer(JsonView object) {
 
 void Reflector::takeAnswer(std::string_view text) {
   if (seen_.recognise(text) != 0) return;
-  const JsonDocument object = parseObject(text);
+  const JsonDocument object = parseObject(text, selection_.unreadLists);
   if (offer(object.root())) seen_.note(text, readVersion(object.root()));
 }
 

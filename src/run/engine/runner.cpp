@@ -50,8 +50,9 @@ void Runner::countBackingOff(std::map<std::string, std::size_t>& counts) const {
 
 void Runner::wake(const kube::Key& key) {
   if (!parts_.settings.only.empty() && parts_.settings.only != key.str()) return;
-  if (!entries_.contains(key) && parts_.source.find(key) == nullptr) return;
-  const auto place = entries_.try_emplace(key).first;
+  auto place = entries_.find(key);
+  if (place == entries_.end() && parts_.source.find(key) == nullptr) return;
+  place = entries_.try_emplace(place, key);
   if (!place->second.request)
     wakeAfter(place->first, place->second, std::max<Duration>(place->second.notBefore - loop_.mono(), 0s));
 }

@@ -19,6 +19,7 @@ class CheckSource : public Immovable {
   /// The same, to be kept.
   [[nodiscard]] virtual std::shared_ptr<const Check> share(const kube::Key& key) const = 0;
   [[nodiscard]] virtual std::vector<kube::Key> keys() const = 0;
+  [[nodiscard]] virtual std::size_t size() const = 0;
   /// Of those that find() knows, the first few with a greater key. Each stays as it is for as long as it is kept.
   [[nodiscard]] virtual std::vector<std::shared_ptr<const Check>> nextAfter(const kube::Key& key,
                                                                             std::size_t most) const = 0;
@@ -43,12 +44,14 @@ class CachedSourceOf : public CheckSource {
 
   [[nodiscard]] bool ready() const override { return cache_.hasSynced(); }
   [[nodiscard]] const Check* find(const kube::Key& key) const override {
-    return isShadowed(key) ? nullptr : cache_.find(key);
+    const Check* check = cache_.find(key);
+    return check != nullptr && isShadowed(key) ? nullptr : check;
   }
   [[nodiscard]] std::shared_ptr<const Check> share(const kube::Key& key) const override {
     return isShadowed(key) ? nullptr : cache_.share(key);
   }
   [[nodiscard]] std::vector<kube::Key> keys() const override { return cache_.keys(); }
+  [[nodiscard]] std::size_t size() const override { return cache_.size(); }
   [[nodiscard]] std::vector<std::shared_ptr<const Check>> nextAfter(const kube::Key& key,
                                                                     std::size_t most) const override {
     std::vector<std::shared_ptr<const Check>> next;

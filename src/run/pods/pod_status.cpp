@@ -55,6 +55,8 @@ void noteExit(JsonView container, Termination& termination) {
   termination.succeeded = !failed;
   termination.summary = "container " + container["name"].text() + " ended with exit code " +
                         std::to_string(exit["exitCode"].integer()) + (reason.empty() ? "" : " (" + reason + ")");
+  // It is kept for as long as the pod.
+  termination.summary.shrink_to_fit();
   termination.message = trim(exit["message"].text());
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 
 #include "run/model/pod.h"
@@ -31,6 +32,9 @@ std::string stopPatch(const kube::Meta& pod);
 
 /// The latest of a list of Warning Events, each as its reason and message, but for those that the pod's status tells.
 std::vector<std::string> readWarnings(JsonView events, const std::string& obstacle);
+
+/// A third of a pod's JSON, which readPod() has no use for.
+inline constexpr std::array<std::string_view, 3> kUnreadPodLists{"volumes", "volumeMounts", "tolerations"};
 
 /// Nothing for a pod that lacks those labels.
 std::optional<Pod> readPod(JsonView object, const Pod* held, WallTime now, const PodLabels& podLabels = kV2PodLabels);

@@ -1,6 +1,6 @@
 #include "run/pods/pods.h"
 
-#include <set>
+#include <algorithm>
 
 #include "kube/cache/listing.h"
 
@@ -16,14 +16,12 @@ std::vector<std::string> indexedAddresses(const Pod& pod) {
   return pod.addresses.empty() ? std::vector<std::string>{""} : pod.addresses;
 }
 
-template <typename Key>
-void unlink(std::multimap<Key, const Pod*>& index, const Key& key, const Pod* pod) {
-  for (auto [each, end] = index.equal_range(key); each != end; ++each) {
-    if (each->second == pod) {
-      index.erase(each);
-      return;
-    }
-  }
+/// Either may be null. A changed pod mostly belongs where it was, which saves a search.
+template <typename Index>
+void relink(Index& index, const Pod* before, const Pod* now) {
+  auto place = index.end();
+  if (before != nullptr) place = index.erase(std::find(index.lower_bound(before), index.end(), before));
+  if (now != nullptr) index.insert(place, now);
 }
 
 }  // namespace
@@ -31,7 +29,10 @@ void unlink(std::multimap<Key, const Pod*>& index, const Key& key, const Pod* po
 Pods::Pods(kube::Api& api, const std::string& ns, const PodLabels& podLabels, kube::Need need)
     : api_(api),
       podLabels_(podLabels),
-      selection_{.resource = kube::kPods, .ns = ns, .labelSelector = std::string(podLabels.selector)},
+      selection_{.resource = kube::kPods,
+                 .ns = ns,
+                 .labelSelector = std::string(podLabels.selector),
+                 .unreadLists = kUnreadPodLists},
       cache_(
           api, selection_,
           [this](JsonView object, const Pod* held) { return readPod(object, held, api_.loop().wall(), podLabels_); },
@@ -53,25 +54,32 @@ const Pod* Pods::ofOpenRun(const State* state) const {
   return open ? ofRun(state->meta.key, state->uuid) : nullptr;
 }
 
+std::vector<const Pod*> Pods::at(const std::string& address) const {
+  std::vector<const Pod*> pods;
+  for (auto [each, end] = byAddress_.equal_range(address); each != end; ++each) pods.push_back(each->second);
+  return pods;
+}
+
 void Pods::forEachCheck(const std::function<void(std::vector<const Pod*>)>& visit) const {
-  for (auto each = byCheck_.begin(); each != byCheck_.end(); each = byCheck_.upper_bound(each->first)) {
-    visit(of(each->first));
+  for (auto each = byCheck_.begin(); each != byCheck_.end(); each = byCheck_.upper_bound(*each)) {
+    visit(lookUp(byCheck_, checkOf(*each)));
   }
 }
 
 void Pods::reindex(const Pod* before, const Pod* now) {
+  relink(byCheck_, before, now);
+  relink(byUuid_, before, now);
   if (before != nullptr) {
-    unlink(byCheck_, before->checkKey(), before);
-    unlink(byUuid_, before->uuid, before);
-    for (const std::string& address : indexedAddresses(*before)) unlink(byAddress_, address, before);
-    if (now == nullptr) vanished_.add(before->uuid);
+    for (const std::string& address : indexedAddresses(*before)) {
+      const auto [first, end] = byAddress_.equal_range(address);
+      const auto found = std::find_if(first, end, [before](const auto& entry) { return entry.second == before; });
+      if (found != end) byAddress_.erase(found);
+    }
+    if (now == nullptr) vanished_.add(hashOf(before->uuid));
     if (!before->termination && (now == nullptr || now->meta.deleting)) interrupted_.add(before->uuid);
   }
-  if (now != nullptr) {
-    byCheck_.emplace(now->checkKey(), now);
-    byUuid_.emplace(now->uuid, now);
-    for (const std::string& address : indexedAddresses(*now)) byAddress_.emplace(address, now);
-  }
+  if (now == nullptr) return;
+  for (const std::string& address : indexedAddresses(*now)) byAddress_.emplace(address, now);
 }
 
 Handle Pods::rereadUnfinished(kube::OnReply done) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -21,19 +22,21 @@ class Pods : public Immovable {
   [[nodiscard]] const PodLabels& podLabels() const { return podLabels_; }
   kube::Cache<Pod>& cache() { return cache_; }
   [[nodiscard]] const kube::Cache<Pod>& cache() const { return cache_; }
-  [[nodiscard]] std::vector<const Pod*> of(const kube::Key& check) const { return lookUp(byCheck_, check); }
+  [[nodiscard]] std::vector<const Pod*> of(const kube::Key& check) const {
+    return lookUp(byCheck_, {check.ns, check.name});
+  }
   [[nodiscard]] const Pod* ofRun(const kube::Key& check, const std::string& uuid) const;
   /// That of the state's run, unless we have stored its result. `state` may be null.
   [[nodiscard]] const Pod* ofOpenRun(const State* state) const;
   [[nodiscard]] std::vector<const Pod*> withUuid(const std::string& uuid) const { return lookUp(byUuid_, uuid); }
   /// Those whose containers have not ended.
-  [[nodiscard]] std::vector<const Pod*> at(const std::string& address) const { return lookUp(byAddress_, address); }
+  [[nodiscard]] std::vector<const Pod*> at(const std::string& address) const;
   /// Calls `visit` with the pods of each check that has any.
   void forEachCheck(const std::function<void(std::vector<const Pod*>)>& visit) const;
   /// Whether some pod is on a node, and may be running, though its status shows no address yet.
   [[nodiscard]] bool anyAwaitsAddress() const { return byAddress_.contains(""); }
   /// Whether we saw this run's pod go, in the last few minutes.
-  [[nodiscard]] bool vanished(const std::string& uuid) const { return vanished_.contains(uuid); }
+  [[nodiscard]] bool vanished(const std::string& uuid) const { return vanished_.contains(hashOf(uuid)); }
   /// Whether we saw it deleted before its containers had ended.
   [[nodiscard]] bool interrupted(const std::string& uuid) const { return interrupted_.contains(uuid); }
 
@@ -41,14 +44,19 @@ class Pods : public Immovable {
   Handle rereadUnfinished(kube::OnReply done);
 
  private:
-  template <typename Key>
-  using Index = std::multimap<Key, const Pod*>;
+  template <auto keyOf>
+  using Index = std::multiset<const Pod*, OrderedBy<const Pod*, keyOf>>;
 
-  template <typename Key>
-  static std::vector<const Pod*> lookUp(const Index<Key>& index, const Key& key) {
-    std::vector<const Pod*> pods;
-    for (auto [each, end] = index.equal_range(key); each != end; ++each) pods.push_back(each->second);
-    return pods;
+  static std::pair<std::string_view, std::string_view> checkOf(const Pod* pod) {
+    return {pod->meta.key.ns, pod->checkName};
+  }
+  static std::string_view uuidOf(const Pod* pod) { return pod->uuid; }
+  static std::size_t hashOf(const std::string& uuid) { return std::hash<std::string>()(uuid); }
+
+  template <typename Set>
+  static std::vector<const Pod*> lookUp(const Set& index, const typename Set::key_compare::Key& key) {
+    const auto [first, end] = index.equal_range(key);
+    return {first, end};
   }
 
   void reindex(const Pod* before, const Pod* now);
@@ -58,10 +66,11 @@ class Pods : public Immovable {
   PodLabels podLabels_;
   kube::Selection selection_;
   kube::Cache<Pod> cache_;
-  Index<kube::Key> byCheck_;
-  Index<std::string> byUuid_;
-  Index<std::string> byAddress_;
-  ExpiringMap<std::string> vanished_;
+  Index<checkOf> byCheck_;
+  Index<uuidOf> byUuid_;
+  std::multimap<std::string, const Pod*> byAddress_;
+  /// By hash, as it has every run of those minutes.
+  ExpiringMap<std::size_t> vanished_;
   ExpiringMap<std::string> interrupted_;
   Handle changes_;
   /// Those who wait for the next list. One that is under way may be older than their question.

@@ -81,10 +81,13 @@ void PodReaper::sweep(const config::ReaperSettings& settings, WallTime now) {
     const State* state = store_.find(pods.front()->checkKey());
     for (const auto& [pod, reason] : choosePodsToReap(std::move(pods), settings, now, state)) {
       if (isNeeded_(*pod)) continue;
-      const auto index = static_cast<std::size_t>(reason);
-      items.push_back(kube::reap(pods_.cache(), pod->meta,
-                                 "pod " + pod->meta.key.str() + " (" + std::string(kReapReasons.at(index)) + ")",
-                                 [this, index] { ++counts_.at(index); }));
+      const auto begin = [this, chosen = pods_.cache().share(pod->meta.key),
+                          index = static_cast<std::size_t>(reason)](std::function<void()> done) {
+        return kube::reap(pods_.cache(), chosen->meta,
+                          "pod " + chosen->meta.key.str() + " (" + std::string(kReapReasons.at(index)) + ")",
+                          std::move(done), [this, index] { ++counts_.at(index); });
+      };
+      items.push_back({.ns = pod->meta.key.ns, .id = pod->meta.uid, .begin = begin});
     }
   });
   queue_.assign(std::move(items));
