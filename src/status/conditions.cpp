@@ -7,7 +7,8 @@ namespace kh::status {
 namespace {
 
 constexpr Duration kBetweenSweeps = 1s;
-constexpr std::size_t kChecksPerSweep = 512;
+constexpr std::size_t kFewestPerSweep = 64;
+constexpr std::size_t kSweepsToSeeAll = 16;
 constexpr std::size_t kMostAtOnceInNamespace = 4;
 constexpr Duration kRestAfterFailure = 15s;
 constexpr Duration kBetweenProbes = 5min;
@@ -88,8 +89,9 @@ void Conditions::noteChange(const kube::Key& key) {
   const run::Check* check = parts_.caches.source.find(key);
   if (check == nullptr || check->annotations.draft || loop_.mono() < nextProbe_) return;
   // At once, as the next claim may follow a result before we write.
-  if (check->generation > check->condition.observedGeneration && parts_.caches.store.ready() &&
-      hasRunAsItIs(*check, parts_.caches.store.find(key))) {
+  if (check->generation <= check->condition.observedGeneration) {
+    provenGenerations_.erase(check->meta.uid);
+  } else if (parts_.caches.store.ready() && hasRunAsItIs(*check, parts_.caches.store.find(key))) {
     provenGenerations_.add(check->meta.uid, check->generation);
   }
   namespaces_[key.ns].waiting.insert(key.name);
@@ -98,8 +100,9 @@ void Conditions::noteChange(const kube::Key& key) {
 
 void Conditions::sweep() {
   sweepTimer_ = loop_.after(std::max(kBetweenSweeps, nextProbe_ - loop_.mono()), [this] { sweep(); });
-  const auto checks = parts_.caches.source.nextAfter(swept_, kChecksPerSweep);
-  swept_ = checks.size() == kChecksPerSweep ? checks.back()->meta.key : kube::Key();
+  const std::size_t most = std::max(kFewestPerSweep, (parts_.caches.source.size() / kSweepsToSeeAll) + 1);
+  const auto checks = parts_.caches.source.nextAfter(swept_, most);
+  swept_ = checks.size() == most ? checks.back()->meta.key : kube::Key();
   for (const auto& check : checks) noteChange(check->meta.key);
 }
 

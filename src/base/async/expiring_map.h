@@ -23,6 +23,7 @@ class ExpiringMap {
     }
     members_.insert_or_assign(key, Member{now, std::move(value)});
   }
+  void erase(const Key& key) { members_.erase(key); }
   [[nodiscard]] const Value* find(const Key& key) const {
     const auto found = members_.find(key);
     return found == members_.end() || loop_.mono() - found->second.added > memory_ ? nullptr : &found->second.value;
