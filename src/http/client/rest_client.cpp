@@ -115,8 +115,10 @@ class Transfer : public Immovable, public std::enable_shared_from_this<Transfer>
     sizeWatch_ = {};
     PooledConnection& own = connection_.emplace(std::move(connection));
     own.socket->allow(headLimitBytes);
-    sizeWatch_ = loop_.onSteps([this, socket = own.socket] {
-      if (socket->hasExceeded()) failAsTooLarge();
+    // Asking costs two system calls, and with TLS a step reads only a quarter as much.
+    const unsigned noticesApart = pool_->url().tls ? 4 : 1;
+    sizeWatch_ = loop_.onSteps([this, socket = own.socket, noticesApart, notices = 0U]() mutable {
+      if (++notices % noticesApart == 0 && socket->hasExceeded()) failAsTooLarge();
     });
     own.client.request(message(), cancellation_.get_token())
         .then([self = shared_from_this()](const pplx::task<rest::http_response>& head) {
