@@ -12,8 +12,9 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
-# Code is resident memory, and most of the time goes to libraries and the kernel. src/ names the layers that need speed.
-set(CMAKE_CXX_FLAGS_RELEASE "-Os")
+# Code is resident memory. -O3 adds to it, and optimising at link time takes a quarter off.
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+option(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE "Optimise at link time" ON)
 
 option(KH_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 option(KH_BUILD_TESTS "Build the unit tests and the simulation" ON)

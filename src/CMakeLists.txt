@@ -23,11 +23,6 @@ kh_layer(checks ABOVE run USES OpenSSL::SSL PkgConfig::CARES PkgConfig::GLIB CUR
 kh_layer(operator ABOVE masterCalculation khjob khstate healthcheck influx webhook web)
 kh_layer(cli ABOVE operator checks USES CLI11::CLI11 PkgConfig::GLIB)
 
-# These read and write all the JSON, and do the work of a scrape.
-foreach(layer base khstate status metrics)
-  target_compile_options(kh_${layer} PRIVATE $<$<CONFIG:Release>:-O2>)
-endforeach()
-
 add_executable(kuberhealthy main.cpp)
 target_link_libraries(kuberhealthy PRIVATE kh_cli)
 target_compile_definitions(kuberhealthy PRIVATE KH_VERSION="${KH_VERSION}")

@@ -41,7 +41,8 @@ def main(words: list[str]) -> int:
     with tempfile.TemporaryDirectory() as folder:
         tree = Path(folder) / "tree"
         shutil.copytree(ROOT, tree, ignore=shutil.ignore_patterns("build", "build-*", "node_modules", ".git"))
-        subprocess.run(["cmake", "-B", "build", "-G", "Ninja", "--log-level=ERROR"], cwd=tree, check=True)
+        options = ["--log-level=ERROR", "-DCMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE=OFF"]
+        subprocess.run(["cmake", "-B", "build", "-G", "Ninja", *options], cwd=tree, check=True)
         for fault, safeguard, replacement in MUTATIONS:
             if words and not any(word in fault for word in words):
                 continue
