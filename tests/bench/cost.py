@@ -57,6 +57,7 @@ def measure_runs(lab: Lab, replica: Replica, checks: int, interval: int, rounds:
     yield "API requests a run", asked / done
     yield "CPU a run (ms)", 1000 * cpu / done
     yield "Peak memory, start-up included (MiB)", replica.kernel_status("VmHWM") / 1024
+    yield "Memory that no file backs (MiB)", replica.kernel_status("RssAnon") / 1024
 
 
 def measure_new_check(lab: Lab) -> Measurements:
