@@ -5,76 +5,106 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/format/json_nodes.h"
+
 namespace kh {
 namespace {
 
-// The API server's limit, and room for an event around the object. It bounds the recursion of dump().
-constexpr std::size_t kDeepest = 10010;
+template <typename T>
+const T* heldBy(const JsonNode* node) {
+  return node != nullptr ? std::get_if<T>(&node->value) : nullptr;
+}
 
-bool isTooDeep(const nlohmann::json& root) {
-  std::vector<std::pair<const nlohmann::json*, std::size_t>> unvisited{{&root, 1}};
-  while (!unvisited.empty() && unvisited.back().second <= kDeepest) {
-    const auto [value, depth] = unvisited.back();
-    unvisited.pop_back();
-    for (const nlohmann::json& child : *value) {
-      if (child.is_structured()) unvisited.emplace_back(&child, depth + 1);
-    }
-  }
-  return !unvisited.empty();
+void copyInto(nlohmann::json& tree, const JsonNode& node) {
+  std::visit(
+      [&tree]<typename T>(const T& value) {
+        if constexpr (std::is_same_v<T, JsonNode::Container>) {
+          tree = value.isObject ? nlohmann::json::object() : nlohmann::json::array();
+        } else if constexpr (std::is_pointer_v<T>) {
+          tree = *value;
+        } else {
+          tree = value;
+        }
+      },
+      node.value);
+  node.forEachChild(
+      [&tree](const JsonNode& child) { copyInto(tree.is_object() ? tree[child.key] : tree.emplace_back(), child); });
+}
+
+nlohmann::json treeOf(const JsonNode* node) {
+  nlohmann::json tree;
+  if (node != nullptr) copyInto(tree, *node);
+  return tree;
 }
 
 }  // namespace
 
 JsonView JsonView::operator[](std::string_view key) const {
-  if (!isObject()) return {};
-  const auto found = value_->find(key);
-  return found == value_->end() ? JsonView() : JsonView(*found);
+  JsonView found;
+  if (!isObject()) return found;
+  node_->forEachChild([&](const JsonNode& child) {
+    if (child.key == key) found = JsonView(child);
+  });
+  return found;
 }
 
 std::optional<JsonView> JsonView::at(const std::string& pointer) const try {
-  if (value_ == nullptr) return std::nullopt;
-  return JsonView(value_->at(nlohmann::json::json_pointer(pointer)));
+  std::vector<std::string> steps;
+  for (nlohmann::json::json_pointer rest(pointer); !rest.empty(); rest.pop_back()) steps.push_back(rest.back());
+  JsonView place = *this;
+  for (; !steps.empty(); steps.pop_back()) {
+    const std::vector<JsonView> list = place.items();
+    const auto index = static_cast<std::size_t>(parseInteger(steps.back()).value_or(-1));
+    place = index < list.size() && std::to_string(index) == steps.back() ? list[index] : place[steps.back()];
+  }
+  return place.node_ != nullptr ? std::optional(place) : std::nullopt;
 } catch (const nlohmann::json::exception&) {
   return std::nullopt;
 }
 
 bool JsonView::operator==(const JsonView& other) const {
-  return *this && other ? *value_ == *other.value_ : !*this && !other;
+  return treeOf(node_) == treeOf(other.node_);
 }
 
 JsonView::operator bool() const {
-  return value_ != nullptr && !value_->is_null();
+  return node_ != nullptr && heldBy<std::nullptr_t>(node_) == nullptr;
 }
 
 bool JsonView::isObject() const {
-  return *this && value_->is_object();
+  const auto* container = heldBy<JsonNode::Container>(node_);
+  return container != nullptr && container->isObject;
 }
 
 bool JsonView::isArray() const {
-  return *this && value_->is_array();
+  return heldBy<JsonNode::Container>(node_) != nullptr && !isObject();
 }
 
 bool JsonView::isText() const {
-  return *this && value_->is_string();
+  return heldBy<const std::string*>(node_) != nullptr;
 }
 
 bool JsonView::isTrue() const {
-  return *this && *value_ == true;
+  const auto* value = heldBy<bool>(node_);
+  return value != nullptr && *value;
 }
 
 const std::string& JsonView::text() const {
   static const std::string empty;
-  return isText() ? value_->get_ref<const std::string&>() : empty;
+  const auto* value = heldBy<const std::string*>(node_);
+  return value != nullptr ? **value : empty;
 }
 
 std::int64_t JsonView::integer() const {
-  const bool fits = *this && value_->is_number_integer() &&
-                    (!value_->is_number_unsigned() || value_->get<std::uint64_t>() <= INT64_MAX);
-  return fits ? value_->get<std::int64_t>() : 0;
+  if (const auto* negative = heldBy<std::int64_t>(node_)) return *negative;
+  const auto* value = heldBy<std::uint64_t>(node_);
+  return value != nullptr && *value <= INT64_MAX ? static_cast<std::int64_t>(*value) : 0;
 }
 
 std::optional<double> JsonView::number() const {
-  return *this && value_->is_number() ? std::optional(value_->get<double>()) : std::nullopt;
+  if (const auto* value = heldBy<std::int64_t>(node_)) return static_cast<double>(*value);
+  if (const auto* value = heldBy<std::uint64_t>(node_)) return static_cast<double>(*value);
+  const auto* value = heldBy<double>(node_);
+  return value != nullptr ? std::optional(*value) : std::nullopt;
 }
 
 std::optional<WallTime> JsonView::time() const {
@@ -82,14 +112,14 @@ std::optional<WallTime> JsonView::time() const {
 }
 
 std::vector<JsonView> JsonView::items() const {
-  return isArray() ? std::vector<JsonView>(value_->begin(), value_->end()) : std::vector<JsonView>();
+  std::vector<JsonView> views;
+  if (isArray()) node_->forEachChild([&](const JsonNode& child) { views.emplace_back(child); });
+  return views;
 }
 
 std::map<std::string_view, JsonView> JsonView::members() const {
   std::map<std::string_view, JsonView> views;
-  if (!isObject()) return views;
-  for (const auto& [key, value] : value_->get_ref<const nlohmann::json::object_t&>())
-    views.emplace(key, JsonView(value));
+  if (isObject()) node_->forEachChild([&](const JsonNode& child) { views[child.key] = JsonView(child); });
   return views;
 }
 
@@ -112,15 +142,15 @@ std::vector<std::string> JsonView::keys() const {
 }
 
 std::string JsonView::dump() const {
-  std::string text = *this ? value_->dump() : "null";
+  std::string text = treeOf(node_).dump();
   text.shrink_to_fit();
   return text;
 }
 
-JsonDocument::JsonDocument(std::string_view text) {
-  nlohmann::json root = nlohmann::json::parse(text, nullptr, false);
-  if (root.is_discarded() || (text.size() > 2 * kDeepest && isTooDeep(root))) root = nullptr;
-  root_ = std::make_shared<const nlohmann::json>(std::move(root));
+JsonDocument::JsonDocument(std::string_view text) : nodes_(std::make_shared<const JsonNodes>(text)) {}
+
+JsonView JsonDocument::root() const {
+  return JsonView(nodes_->root());
 }
 
 bool isJsonPointer(const std::string& text) try {

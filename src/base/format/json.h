@@ -1,7 +1,5 @@
 #pragma once
 
-#include <nlohmann/json_fwd.hpp>
-
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -15,13 +13,17 @@
 
 namespace kh {
 
+struct JsonNode;
+class JsonNodes;
+
 /// Reads JSON of unknown shape without throwing: whatever is missing or of another type reads as empty.
 /// It must not outlive its document. It also spares each file that reads JSON the cost of compiling nlohmann's header.
 class JsonView {
  public:
   JsonView() = default;
-  explicit JsonView(const nlohmann::json& value) : value_(&value) {}
+  explicit JsonView(const JsonNode& node) : node_(&node) {}
 
+  /// It looks at every member, so use members() to visit them all.
   JsonView operator[](std::string_view key) const;
   /// What an RFC 6901 pointer leads to, which may be null. Nothing if it leads nowhere.
   [[nodiscard]] std::optional<JsonView> at(const std::string& pointer) const;
@@ -50,17 +52,17 @@ class JsonView {
   [[nodiscard]] std::string dump() const;
 
  private:
-  const nlohmann::json* value_ = nullptr;
+  const JsonNode* node_ = nullptr;
 };
 
 class JsonDocument {
  public:
   /// Text that is not JSON gives an empty root.
   explicit JsonDocument(std::string_view text);
-  [[nodiscard]] JsonView root() const { return JsonView(*root_); }
+  [[nodiscard]] JsonView root() const;
 
  private:
-  std::shared_ptr<const nlohmann::json> root_;
+  std::shared_ptr<const JsonNodes> nodes_;
 };
 
 /// Writes one compact object, member by member.

@@ -34,6 +34,24 @@ TEST_CASE("any JSON reads and dumps as nlohmann's tree does") {
   }
 }
 
+TEST_CASE("a pointer leads where it does in nlohmann's tree, and values are equal where they are there") {
+  const std::string text = R"({"a":[1,{"":null,"b/c":[-2.0,-2]},"x"],"0":{"01":true},"m~n":1.0})";
+  const nlohmann::json tree = nlohmann::json::parse(text);
+  const JsonDocument document(text);
+  const std::vector<std::string> found{"",   "/a",    "/a/0",  "/a/1/",       "/a/2",
+                                       "/0", "/0/01", "/m~0n", "/a/1/b~1c/0", "/a/1/b~1c/1"};
+  for (const std::string& one : found) {
+    CAPTURE(one);
+    const nlohmann::json& expected = tree.at(nlohmann::json::json_pointer(one));
+    const JsonView view = document.root().at(one).value();
+    CHECK(view.dump() == expected.dump());
+    for (const std::string& other : found)
+      CHECK((view == document.root().at(other).value()) == (expected == tree.at(nlohmann::json::json_pointer(other))));
+  }
+  for (const char* nowhere : {"a", "/", "/a/3", "/a/01", "/a/+1", "/a/-", "/a/-1", "/a/", "/a/0/0", "/a/1//x", "/~2"})
+    CHECK_FALSE(document.root().at(nowhere).has_value());
+}
+
 TEST_CASE("a member is found only at its own level, and the last of its name counts") {
   const JsonDocument document(R"({"b":{"inner":1},"list":[{"inner":2},"x"],"a":1,"a":2})");
   const JsonView root = document.root();
