@@ -127,7 +127,6 @@ void RequestQueue::send(Id id) {
   request.sentAt = loop_.mono();
   inFlight_.emplace(*request.sentAt, id);
   request.paced = pacer_.noteSent(flow);
-  turn_ = flow.ns;
   send_(id);
 }
 
@@ -149,6 +148,8 @@ void RequestQueue::dispatch() {
       if (active > 0) retryAt = std::min(retryAt, now + kHung);
       break;
     }
+    // Those that the pacer held up keep their turn.
+    if (!wait || !wait->forOthers) turn_ = requests_.at(*next).flow->first.ns;
     send(*next);
   }
   timer_ = retryAt == MonoTime::max() ? Handle() : loop_.after(retryAt - now, [this] { dispatch(); });

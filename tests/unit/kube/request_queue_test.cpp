@@ -169,3 +169,31 @@ TEST_CASE("a flood in one namespace takes none of the pace that the others need"
   CHECK(inSeconds(longestWait) < 2);
   CHECK(std::ranges::all_of(queue.loads(), [](const auto& load) { return load.first == "flood"; }));
 }
+
+TEST_CASE("beside a flood and another namespace's burst, quiet namespaces keep their turns") {
+  VirtualLoop loop;
+  std::vector<std::string> namespaces;
+  std::map<RequestQueue::Id, Handle> answers;
+  RequestQueue queue(loop, [&](RequestQueue::Id id) {
+    const Duration takes = namespaces.at(id) == "a-flood" ? 30ms : 400ms;
+    answers[id] = loop.after(takes + (takes * static_cast<int>(loop.random() % 100) / 200), [&queue, id] {
+      queue.learn(id, {});
+      queue.erase(id);
+      queue.dispatch();
+    });
+  });
+  const auto ask = [&](const std::string& ns, int count) {
+    for (; count > 0; --count) {
+      namespaces.push_back(ns);
+      queue.push(namespaces.size() - 1, {.ns = ns, .resource = "pods", .method = "POST"}, Priority::Run);
+    }
+    queue.dispatch();
+  };
+
+  ask("a-flood", 8000);
+  ask("b-burst", 3000);
+  loop.advance(2s);
+  for (int team = 0; team < 30; ++team) ask("c-" + std::to_string(team), 1);
+  loop.advance(2s);
+  CHECK(queue.loads().size() == 2);
+}
