@@ -81,11 +81,11 @@ void PodReaper::sweep(const config::ReaperSettings& settings, WallTime now) {
     const State* state = store_.find(pods.front()->checkKey());
     for (const auto& [pod, reason] : choosePodsToReap(std::move(pods), settings, now, state)) {
       if (isNeeded_(*pod)) continue;
-      const auto begin = [this, chosen = pods_.cache().share(pod->meta.key),
+      const auto begin = [this, chosen = pod->meta,
                           index = static_cast<std::size_t>(reason)](std::function<void()> done) {
-        return kube::reap(pods_.cache(), chosen->meta,
-                          "pod " + chosen->meta.key.str() + " (" + std::string(kReapReasons.at(index)) + ")",
-                          std::move(done), [this, index] { ++counts_.at(index); });
+        return kube::reap(pods_.cache(), chosen,
+                          "pod " + chosen.key.str() + " (" + std::string(kReapReasons.at(index)) + ")", std::move(done),
+                          [this, index] { ++counts_.at(index); });
       };
       items.push_back({.ns = pod->meta.key.ns, .id = pod->meta.uid, .begin = begin});
     }
