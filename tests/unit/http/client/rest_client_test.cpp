@@ -294,6 +294,11 @@ TEST_CASE("a request may outlive its client, and its handle the loop") {
 // qemu-user answers TCP_INFO with only its first four bytes.
 TEST_CASE("a response that never ends is cut off", "[not-under-qemu]") {
   Wire wire;
+  if (GENERATE(false, true)) {
+    const Identity server("IP:127.0.0.1");
+    wire.serveTls(server);
+    wire.use({.url = "https://127.0.0.1:" + wire.port, .caPem = server.certificatePem});
+  }
   SECTION("one chunk that never ends") {
     if (GENERATE(false, true)) {
       wire.stream();
@@ -305,7 +310,7 @@ TEST_CASE("a response that never ends is cut off", "[not-under-qemu]") {
   }
   SECTION("a head that never ends") {
     wire.send({.target = "/", .timeout = 1h});
-    wire.answer("HTTP/1.1 200 OK\r\nx: " + std::string(2U << 20U, 'x'));
+    wire.answer("HTTP/1.1 200 OK\r\nx: " + std::string((wire.tls ? 16U : 2U) << 20U, 'x'));
     CHECK_THAT(wire.result().failure, mentions("limit of 1 MiB"));
   }
 }
