@@ -1,11 +1,9 @@
-add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers
-                    -fstack-protector-strong -ffunction-sections -fdata-sections)
+set(warnings -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers)
 # GCC 12 warns falsely about std::string concatenation (its bug 105651).
-add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
-add_link_options(-Wl,--gc-sections -Wl,--as-needed -Wl,-z,relro)
-if(KH_WARNINGS_AS_ERRORS)
-  add_compile_options(-Werror)
-endif()
+list(APPEND warnings $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict> $<$<BOOL:${KH_WARNINGS_AS_ERRORS}>:-Werror>)
+add_compile_options(${warnings} -fstack-protector-strong -ffunction-sections -fdata-sections)
+# The optimiser has warnings of its own, and runs at link time.
+add_link_options(${warnings} -Wl,--gc-sections -Wl,--as-needed -Wl,-z,relro)
 
 # With CMAKE_UNITY_BUILD, as the sanitizers and the linter have it, a layer is one file. Most of their time would
 # otherwise go to reading the same headers again.
