@@ -175,7 +175,7 @@ TEST_CASE("beside a flood and another namespace's burst, quiet namespaces keep t
   std::vector<std::string> namespaces;
   std::map<RequestQueue::Id, Handle> answers;
   RequestQueue queue(loop, [&](RequestQueue::Id id) {
-    const Duration takes = namespaces.at(id) == "a-flood" ? 30ms : 400ms;
+    const Duration takes = namespaces.at(id) == "a-flood" ? 5ms : 350ms;
     answers[id] = loop.after(takes + (takes * static_cast<int>(loop.random() % 100) / 200), [&queue, id] {
       queue.learn(id, {});
       queue.erase(id);
@@ -193,7 +193,7 @@ TEST_CASE("beside a flood and another namespace's burst, quiet namespaces keep t
   ask("a-flood", 8000);
   ask("b-burst", 3000);
   loop.advance(2s);
-  for (int team = 0; team < 30; ++team) ask("c-" + std::to_string(team), 1);
-  loop.advance(2s);
+  for (int team = 0; team < 60; ++team) ask("c-" + std::to_string(team), 1);
+  loop.advance(1500ms);
   CHECK(queue.loads().size() == 2);
 }
