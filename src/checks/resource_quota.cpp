@@ -47,12 +47,13 @@ void checkResourceQuota(Context& context) {
     if (std::ranges::count(leftOut, key.ns) > 0) return;
     run::Readings::Numbers shares;
     bool ok = true;
+    StringMap usage = quota["status"]["used"].textMap();
     for (const auto& [resource, hard] : quota["status"]["hard"].textMap()) {
       const bool watched =
           resources.empty() ? isWatchedByDefault(resource) : std::ranges::count(resources, resource) > 0;
       // A quota of 0 forbids, and is not used up.
       if (!watched || readQuantity(hard) <= 0) continue;
-      const std::string& used = quota["status"]["used"][resource].text();
+      const std::string& used = usage[resource];
       // Rounded, so that 900m of 1 is exactly 0.9.
       const double share = shares[resource] = std::round(readQuantity(used) / readQuantity(hard) * 1e9) / 1e9;
       if (share < threshold) continue;

@@ -37,6 +37,17 @@ nlohmann::json treeOf(const JsonNode* node) {
   return tree;
 }
 
+/// The index is written as in a pointer: with no sign, and no leading zero.
+JsonView itemAt(const JsonNode& list, const std::string& index) {
+  JsonView found;
+  std::int64_t toSkip = parseInteger(index).value_or(-1);
+  if (toSkip < 0 || std::to_string(toSkip) != index) return found;
+  list.forEachChild([&](const JsonNode& item) {
+    if (toSkip-- == 0) found = JsonView(item);
+  });
+  return found;
+}
+
 }  // namespace
 
 JsonView JsonView::operator[](std::string_view key) const {
@@ -52,11 +63,8 @@ std::optional<JsonView> JsonView::at(const std::string& pointer) const try {
   std::vector<std::string> steps;
   for (nlohmann::json::json_pointer rest(pointer); !rest.empty(); rest.pop_back()) steps.push_back(rest.back());
   JsonView place = *this;
-  for (; !steps.empty(); steps.pop_back()) {
-    const std::vector<JsonView> list = place.items();
-    const auto index = static_cast<std::size_t>(parseInteger(steps.back()).value_or(-1));
-    place = index < list.size() && std::to_string(index) == steps.back() ? list[index] : place[steps.back()];
-  }
+  for (; !steps.empty(); steps.pop_back())
+    place = place.isArray() ? itemAt(*place.node_, steps.back()) : place[steps.back()];
   return place.node_ != nullptr ? std::optional(place) : std::nullopt;
 } catch (const nlohmann::json::exception&) {
   return std::nullopt;
