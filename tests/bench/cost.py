@@ -2,10 +2,12 @@
 
 import argparse
 import contextlib
+import itertools
 import re
 import statistics
 import subprocess
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -20,6 +22,7 @@ from harness.waiting import until
 from bench import scratch_plane
 
 SETTINGS = {"logLevel": "error", "maxCompletedPodCount": 1, "maxCheckPodAge": "72h"}
+PAGES = ("/", "/json", "/ui/checks", "/metrics")
 # The operator keeps a page that it has drawn for half a second.
 PAGE_KEPT_SECONDS = 0.6
 
@@ -35,14 +38,10 @@ def count_requests(lab: Lab) -> int:
     return len(lab.plane.requests_of(lab.identity.user))
 
 
-def page_milliseconds(replica: Replica, path: str, pause: float) -> float:
-    times = []
-    for _ in range(9):
-        time.sleep(pause)
-        began = time.monotonic()
-        assert replica.get(path).status == 200
-        times.append(time.monotonic() - began)
-    return statistics.median(times) * 1000
+def page_milliseconds(replica: Replica, path: str) -> float:
+    began = time.monotonic()
+    assert replica.get(path).status == 200
+    return (time.monotonic() - began) * 1000
 
 
 def measure_runs(lab: Lab, replica: Replica, checks: int, interval: int, rounds: int) -> Measurements:
@@ -67,11 +66,18 @@ def measure_new_check(lab: Lab) -> Measurements:
     yield "New check to result (s)", until("its report", lambda: pod.accepted_at, 60) - began
 
 
-def measure_pages(replica: Replica) -> Measurements:
-    for path in ("/", "/json", "/ui/checks", "/metrics"):
-        yield f"{path}, drawn afresh (ms)", page_milliseconds(replica, path, PAGE_KEPT_SECONDS)
-        yield f"{path}, asked for again (ms)", page_milliseconds(replica, path, 0)
-    yield "Peak memory, with those pages (MiB)", replica.kernel_status("VmHWM") / 1024
+def measure_pages(replicas: list[Replica]) -> list[dict[str, float]]:
+    """The replicas take turns, so that a round of runs weighs on each alike."""
+    times: list[defaultdict[str, list[float]]] = [defaultdict(list) for _ in replicas]
+    for _, path, (replica, own) in itertools.product(range(9), PAGES, zip(replicas, times, strict=True)):
+        time.sleep(PAGE_KEPT_SECONDS / len(replicas))
+        own[f"{path}, drawn afresh (ms)"].append(page_milliseconds(replica, path))
+        own[f"{path}, asked for again (ms)"].append(page_milliseconds(replica, path))
+    return [
+        {name: statistics.median(values) for name, values in own.items()}
+        | {"Peak memory, with those pages (MiB)": replica.kernel_status("VmHWM") / 1024}
+        for replica, own in zip(replicas, times, strict=True)
+    ]
 
 
 def measure_flood(lab: Lab, replica: Replica, seconds: int = 15) -> Measurements:
@@ -145,7 +151,7 @@ def main() -> None:
             labs[1].binary = str(options.baseline.resolve())
         replicas = list(pool.map(lambda lab: start(lab, options, stack), labs))
         show(list(pool.map(lambda lab, replica: dict(measure_background(lab, replica, options)), labs, replicas)))
-        show([dict(measure_pages(replica)) for replica in replicas])
+        show(measure_pages(replicas))
         pairs = zip(labs, replicas, strict=True)
         show([dict(measure_flood(lab, replica) if options.idle else measure_new_check(lab)) for lab, replica in pairs])
 
