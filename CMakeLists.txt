@@ -12,7 +12,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
-# Code is resident memory. -O3 adds to it, and optimising at link time takes a quarter off.
+# Code is resident memory. -O3 adds to it, and optimising at link time takes some off.
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 option(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE "Optimise at link time" ON)
 
