@@ -86,6 +86,9 @@ void Nodes::forEach(const std::function<void(JsonView)>& visit) {
   std::vector<std::string> terms;
   for (const auto& [key, value] : selector_) terms.push_back(join({key, value}, "="));
   context_.cluster().forEach({.resource = kNodes, .labelSelector = join(terms, ",")}, [&](JsonView node) {
+    for (const auto& [key, value] : kVirtualLabels) {
+      if (node["metadata"]["labels"][key].text() == value) virtualLabels_.emplace(key, value);
+    }
     if (isVirtual(node)) return;
     if (!isInTransit(node, context_.steps.loop().wall())) {
       visit(node);
@@ -136,10 +139,11 @@ const std::set<std::string>& Nodes::expected() {
 
 void Nodes::place(JsonObject& podSpec) const {
   std::vector<JsonObject> notVirtual;
-  notVirtual.reserve(kVirtualLabels.size());
-  for (const auto& [key, value] : kVirtualLabels) notVirtual.push_back(requirement(key, "NotIn", value));
-  podSpec.object("affinity", requireNode(exclusions_, notVirtual))
-      .objects("tolerations", renderTolerations({tolerations_.begin(), tolerations_.end()}))
+  notVirtual.reserve(virtualLabels_.size());
+  for (const auto& [key, value] : virtualLabels_) notVirtual.push_back(requirement(key, "NotIn", value));
+  // An empty term would match no node.
+  if (!exclusions_.empty() || !notVirtual.empty()) podSpec.object("affinity", requireNode(exclusions_, notVirtual));
+  podSpec.objects("tolerations", renderTolerations({tolerations_.begin(), tolerations_.end()}))
       .textMap("nodeSelector", selector_);
 }
 

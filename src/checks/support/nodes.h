@@ -30,6 +30,8 @@ class Nodes {
   std::set<Toleration> tolerations_;
   /// Nodes that are left out by a taint that a DaemonSet tolerates unasked, as a cordon's.
   std::vector<JsonObject> exclusions_;
+  /// Those that some virtual node has. GKE Autopilot, which has no such nodes, refuses affinity on their keys.
+  StringMap virtualLabels_;
   std::set<std::string> expected_;
   MonoTime nextList_;
 };
