@@ -1,17 +1,28 @@
 #include <algorithm>
 
-#include "base/format/cron.h"
 #include "checks/catalog.h"
+#include "checks/support/controller_zone.h"
 #include "http/client/blocking.h"
 
 namespace kh::checks {
 namespace {
 
 constexpr kube::Resource kCronJobs{.root = "/apis/batch/v1", .plural = "cronjobs"};
+constexpr kube::Resource kStartedJobs{.root = "/apis/batch/v1", .plural = "jobs"};
 
-using NextTime = std::function<WallTime(WallTime)>;
+struct CronSchedule {
+  std::string text;
+  /// Of `@every`, which no zone affects.
+  std::optional<Duration> period;
+  /// None where it is left to the controller.
+  std::optional<TimeZone> zone;
 
-Expected<NextTime> readSchedule(JsonView spec, const std::string& usualZone) {
+  [[nodiscard]] WallTime next(WallTime time, const TimeZone& in) const {
+    return period ? after(time, *period) : Cron::parse(text, in)->next(time);
+  }
+};
+
+Expected<CronSchedule> readSchedule(JsonView spec, const std::string& usualZone) {
   std::string text(trim(spec["schedule"].text()));
   std::string zoneName = spec["timeZone"] ? spec["timeZone"].text() : usualZone;
   // Kubernetes no longer takes these in a new CronJob, and still obeys them in an old one.
@@ -20,33 +31,82 @@ Expected<NextTime> readSchedule(JsonView spec, const std::string& usualZone) {
     zoneName = text.substr(text.find('=') + 1, space - text.find('=') - 1);
     text = trim(text.substr(space));
   }
-  if (constexpr std::string_view kEvery = "@every "; text.starts_with(kEvery)) {
-    const Duration period = parseDuration(trim(text.substr(kEvery.size()))).value_or(0s);
-    return NextTime([period](WallTime time) { return after(time, period); });
-  }
-  const Expected<TimeZone> zone = zoneName.empty() ? TimeZone() : TimeZone::find(zoneName);
+  if (constexpr std::string_view kEvery = "@every "; text.starts_with(kEvery))
+    return CronSchedule{.period = parseDuration(trim(text.substr(kEvery.size()))).value_or(0s), .zone = TimeZone()};
+  if (const Expected<Cron> cron = Cron::parse(text); !cron) return Error{cron.error()};
+  if (zoneName.empty()) return CronSchedule{.text = text};
+  const Expected<TimeZone> zone = TimeZone::find(zoneName);
   if (!zone) throw Failure(zone.error());
-  const Expected<Cron> cron = Cron::parse(text, *zone);
-  if (!cron) return Error{cron.error()};
-  return NextTime([schedule = *cron](WallTime time) { return schedule.next(time); });
+  return CronSchedule{.text = text, .zone = *zone};
 }
 
-struct Overdue {
-  kube::Key key;
-  NextTime next;
-  WallTime since;
-  std::string why;
-  /// With a starting deadline, a time that passed while it was suspended or on another schedule is not made up for.
-  bool mayHaveBeenEdited = false;
+struct CronJob {
+  kube::Meta meta;
+  CronSchedule schedule;
+  std::optional<WallTime> lastStart;
+  std::optional<WallTime> lastSuccess;
+  bool edited = false;
+  bool forbids = false;
+  bool running = false;
+  /// With one, a time that was let pass is not made up for.
+  std::optional<Duration> startingDeadline;
+  std::optional<Duration> jobDeadline;
+
+  [[nodiscard]] std::optional<ControllerZone::Start> startInControllerZone() const {
+    if (schedule.zone || !lastStart) return std::nullopt;
+    return ControllerZone::Start{.schedule = *Cron::parse(schedule.text), .time = *lastStart};
+  }
 };
 
+std::optional<Duration> readDeadline(JsonView seconds) {
+  if (!seconds) return std::nullopt;
+  return std::chrono::seconds(std::clamp<std::int64_t>(seconds.integer(), 0, INT32_MAX));
+}
+
+/// Those that should be starting jobs.
+std::vector<CronJob> listCronJobs(Context& context) {
+  std::vector<CronJob> cronJobs;
+  const auto read = [&](JsonView cronJob) {
+    const kube::Meta meta = kube::readMeta(cronJob);
+    const JsonView spec = cronJob["spec"];
+    const JsonView status = cronJob["status"];
+    if (spec["suspend"].isTrue() || meta.deleting) return;
+    const Expected<CronSchedule> schedule = readSchedule(spec, context.variables.text("CONTROLLER_TIME_ZONE", ""));
+    if (!schedule) {
+      // The API server has read it, so this is one such as the 31st of February.
+      Context::say("passing over cronjob " + meta.key.str() + ": " + schedule.error());
+      return;
+    }
+    cronJobs.push_back({.meta = meta,
+                        .schedule = *schedule,
+                        .lastStart = status["lastScheduleTime"].time(),
+                        .lastSuccess = status["lastSuccessfulTime"].time(),
+                        .edited = cronJob["metadata"]["generation"].integer() > 1,
+                        .forbids = spec["concurrencyPolicy"].text() == "Forbid",
+                        .running = !status["active"].items().empty(),
+                        .startingDeadline = readDeadline(spec["startingDeadlineSeconds"]),
+                        .jobDeadline = readDeadline(spec["jobTemplate"]["spec"]["activeDeadlineSeconds"])});
+  };
+  context.cluster().forEach(
+      {.resource = kCronJobs, .ns = context.variables.text("NAMESPACE", "")}, [&](JsonView cronJob) {
+        try {
+          read(cronJob);
+        } catch (const Failure& failure) {
+          context.fail("cannot judge cronjob " + kube::readKey(cronJob).str() + ": " + failure.what());
+        }
+      });
+  return cronJobs;
+}
+
 /// Read apart, as our client leaves out managedFields, which alone say when that was.
-WallTime lastEditOf(Context& context, const kube::Key& key) {
-  const JsonDocument cronJob(awaitResponse(context.steps, "reading cronjob " + key.str(), context.cluster().http(),
-                                           {.target = kCronJobs.path(key)})
-                                 .body);
+WallTime lastEditOf(Context& context, const CronJob& cronJob) {
+  if (!cronJob.edited) return {};
+  const kube::Key& key = cronJob.meta.key;
+  const JsonDocument whole(awaitResponse(context.steps, "reading cronjob " + key.str(), context.cluster().http(),
+                                         {.target = kCronJobs.path(key)})
+                               .body);
   WallTime last;
-  for (const JsonView entry : cronJob.root()["metadata"]["managedFields"].items()) {
+  for (const JsonView entry : whole.root()["metadata"]["managedFields"].items()) {
     const JsonView spec = entry["fieldsV1"]["f:spec"];
     if (spec["f:suspend"] || spec["f:schedule"] || spec["f:timeZone"])
       last = std::max(last, entry["time"].time().value_or(last));
@@ -54,55 +114,86 @@ WallTime lastEditOf(Context& context, const kube::Key& key) {
   return last;
 }
 
+ControllerZone inferControllerZone(Context& context, const std::vector<CronJob>& cronJobs) {
+  std::vector<ControllerZone::Start> evidence;
+  for (const CronJob& cronJob : cronJobs) {
+    const std::optional<ControllerZone::Start> start = cronJob.startInControllerZone();
+    // A start under an earlier schedule says nothing of the zone.
+    if (start && (start->fits(0s) || lastEditOf(context, cronJob) <= start->time)) evidence.push_back(*start);
+  }
+  return ControllerZone(std::move(evidence));
+}
+
+/// A CronJob's status says when a job succeeded, and only the Job says when it failed. Where that is gone or may not be
+/// listed, this is the latest that it can have ended.
+WallTime endOfLastJob(Context& context, const CronJob& cronJob, WallTime start, Duration longestRun) {
+  WallTime end;
+  const auto read = [&](JsonView job) {
+    const JsonView metadata = job["metadata"];
+    // Forbid does not wait for one that was started by hand.
+    if (!kube::findBy(metadata["ownerReferences"], "uid", cronJob.meta.uid) ||
+        metadata["annotations"]["cronjob.kubernetes.io/instantiate"])
+      return;
+    for (const char* type : {"Complete", "Failed"})
+      end = std::max(
+          end, kube::findBy(job["status"]["conditions"], "type", type)["lastTransitionTime"].time().value_or(end));
+  };
+  context.cluster().forEach({.resource = kStartedJobs, .ns = cronJob.meta.key.ns}, read, true);
+  if (end >= start) return end;
+  // With no starting deadline, a time that was put off would have been made up for as the job ended.
+  if (!cronJob.startingDeadline || cronJob.lastSuccess >= start) return start;
+  return after(start, std::min(longestRun, cronJob.jobDeadline.value_or(longestRun) + *cronJob.startingDeadline));
+}
+
+/// The time at which it should have been started, if that is before `latest` in each of the zones.
+std::optional<WallTime> findMissedTime(Context& context, const CronJob& cronJob, const std::vector<TimeZone>& zones,
+                                       WallTime latest, Duration longestRun) {
+  WallTime since = cronJob.lastStart.value_or(cronJob.meta.created);
+  WallTime due;
+  const auto isExcusedUntil = [&](WallTime time) {
+    since = std::max(since, time);
+    return std::ranges::any_of(zones, [&](const TimeZone& zone) {
+      due = std::max(due, cronJob.schedule.next(since, zone));
+      return due > latest;
+    });
+  };
+  if (isExcusedUntil(since)) return std::nullopt;
+  // Under Forbid, a time that comes while a job runs is put off or skipped by design.
+  if (cronJob.forbids) {
+    if (isExcusedUntil(cronJob.lastSuccess.value_or(since))) return std::nullopt;
+    if (cronJob.running && since > after(context.steps.loop().wall(), -longestRun)) return std::nullopt;
+    if (!cronJob.running && cronJob.lastStart &&
+        isExcusedUntil(endOfLastJob(context, cronJob, *cronJob.lastStart, longestRun)))
+      return std::nullopt;
+  }
+  // The time may have passed while it was suspended or on another schedule.
+  if (cronJob.startingDeadline && isExcusedUntil(lastEditOf(context, cronJob))) return std::nullopt;
+  return due;
+}
+
 }  // namespace
 
 void checkCronJob(Context& context) {
   const WallTime now = context.steps.loop().wall();
   const WallTime latest = after(now, -context.variables.duration("GRACE_DURATION", 5min));
-  const WallTime longestRunning = after(now, -context.variables.duration("MAX_RUN_DURATION", 24h));
-  std::vector<Overdue> overdue;
-  const auto judge = [&](JsonView cronJob) {
-    const kube::Meta meta = kube::readMeta(cronJob);
-    const JsonView spec = cronJob["spec"];
-    const JsonView status = cronJob["status"];
-    if (spec["suspend"].isTrue() || meta.deleting) return;
-    const Expected<NextTime> next = readSchedule(spec, context.variables.text("CONTROLLER_TIME_ZONE", ""));
-    if (!next) {
-      // The API server has read it, so this is one such as the 31st of February.
-      Context::say("passing over cronjob " + meta.key.str() + ": " + next.error());
-      return;
+  const Duration longestRun = context.variables.duration("MAX_RUN_DURATION", 24h);
+  const std::vector<CronJob> cronJobs = listCronJobs(context);
+  ControllerZone controllerZone = inferControllerZone(context, cronJobs);
+  for (const CronJob& cronJob : cronJobs) {
+    const std::string name = cronJob.meta.key.str();
+    const std::vector<TimeZone> zones = cronJob.schedule.zone
+                                            ? std::vector{*cronJob.schedule.zone}
+                                            : controllerZone.candidates(cronJob.startInControllerZone());
+    const std::optional<WallTime> due = findMissedTime(context, cronJob, zones, latest, longestRun);
+    if (!due) {
+      context.addTarget(name, true);
+      continue;
     }
-    const std::optional<WallTime> last = status["lastScheduleTime"].time();
-    WallTime since = last.value_or(meta.created);
-    // Under Forbid, a time that comes while a job runs is put off by design.
-    const bool forbids = spec["concurrencyPolicy"].text() == "Forbid";
-    const bool heldUp = forbids && !status["active"].items().empty();
-    if (forbids) since = std::max(since, status["lastSuccessfulTime"].time().value_or(since));
-    context.addTarget(meta.key.str(), true);
-    if ((*next)(since) > latest || (heldUp && since > longestRunning)) return;
-    overdue.push_back(
-        {.key = meta.key,
-         .next = *next,
-         .since = since,
-         .why = (last ? "it was last started at " + formatTime(*last) : "it has never been started") +
-                (heldUp ? ", and that job still runs" : ""),
-         .mayHaveBeenEdited = spec["startingDeadlineSeconds"] && cronJob["metadata"]["generation"].integer() > 1});
-  };
-  context.cluster().forEach(
-      {.resource = kCronJobs, .ns = context.variables.text("NAMESPACE", "")}, [&](JsonView cronJob) {
-        try {
-          judge(cronJob);
-        } catch (const Failure& failure) {
-          context.fail("cannot judge cronjob " + kube::readKey(cronJob).str() + ": " + failure.what());
-        }
-      });
-  for (const Overdue& each : overdue) {
-    const WallTime due =
-        each.next(each.mayHaveBeenEdited ? std::max(each.since, lastEditOf(context, each.key)) : each.since);
-    if (due > latest) continue;
-    context.addTarget(each.key.str(), false,
-                      {{"overdue_seconds", static_cast<double>(unixSeconds(now) - unixSeconds(due))}});
-    context.fail("cronjob " + each.key.str() + " was due at " + formatTime(due) + ", but " + each.why);
+    context.addTarget(name, false, {{"overdue_seconds", static_cast<double>(unixSeconds(now) - unixSeconds(*due))}});
+    context.fail(
+        "cronjob " + name + " was due at " + formatTime(*due) + ", but " +
+        (cronJob.lastStart ? "it was last started at " + formatTime(*cronJob.lastStart) : "it has never been started") +
+        (cronJob.forbids && cronJob.running ? ", and that job still runs" : ""));
   }
 }
 
