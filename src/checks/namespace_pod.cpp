@@ -1,3 +1,7 @@
+#include <fnmatch.h>
+
+#include <algorithm>
+
 #include "checks/catalog.h"
 #include "checks/support/test_objects.h"
 
@@ -6,6 +10,8 @@ namespace {
 
 constexpr kube::Resource kNamespaces{.root = "/api/v1", .plural = "namespaces"};
 constexpr Duration kTimeToGetAccount = 1min;
+constexpr int kMostConflicts = 5;
+constexpr Duration kAfterConflict = 500ms;
 
 /// The same name in each run, so that one that was left by a kill is found with no right to list pods.
 class TrialPod {
@@ -16,10 +22,22 @@ class TrialPod {
   /// Why it cannot be made, or empty.
   std::string create(const std::string& ns) {
     touched_ = ns;
-    auto answer = post(ns, false);
-    // A quota may insist on resources, where a LimitRange may refuse ours.
-    if (messageOf(answer).find("must specify") != std::string::npos) answer = post(ns, true);
-    return answer.status < 400 || answer.status == 409 ? "" : messageOf(answer);
+    bool withResources = false;
+    for (int conflicts = 0;;) {
+      const auto answer = post(ns, withResources);
+      // The server looks for the name last, so a pod that exists already was admitted again.
+      if (answer.status < 400 || alreadyExists(answer, kube::kPods, name())) return {};
+      std::string refusal = describeRefusal(answer);
+      if (!withResources && refusal.find("must specify") != std::string::npos) {
+        // A quota may insist on resources, where a LimitRange may refuse ours.
+        withResources = true;
+      } else if (answer.status == 409 && ++conflicts < kMostConflicts) {
+        // Pods that are made at the same moment race to update a quota's count.
+        context_.steps.sleep(join({"trying to create a pod in ", ns, ": ", refusal}, ""), kAfterConflict);
+      } else {
+        return refusal;
+      }
+    }
   }
 
   /// False if there was none.
@@ -33,10 +51,6 @@ class TrialPod {
   }
 
  private:
-  static const std::string& messageOf(const kube::BlockingClient::Answer& answer) {
-    return answer.body.root()["message"].text();
-  }
-
   [[nodiscard]] std::string name() const { return "kuberhealthy-namespace-pod-" + mark_; }
 
   kube::BlockingClient::Answer post(const std::string& ns, bool withResources) {
@@ -75,15 +89,29 @@ bool isChurn(const std::string& refusal, const kube::Meta& ns, WallTime now) {
          (says("error looking up service account") && now - ns.created < kTimeToGetAccount);
 }
 
+std::vector<kube::Meta> chooseNamespaces(Context& context) {
+  std::string list = context.variables.text("SKIP_NAMESPACES", "");
+  std::ranges::replace_if(list, [](char each) { return each == ' ' || each == '\n'; }, ',');
+  const std::vector<std::string> patterns = splitList(list);
+  std::vector<kube::Meta> namespaces;
+  context.cluster().forEach({.resource = kNamespaces}, [&](JsonView ns) {
+    const kube::Meta meta = kube::readMeta(ns);
+    const auto matches = [&](const std::string& pattern) {
+      return fnmatch(pattern.c_str(), meta.key.name.c_str(), 0) == 0;
+    };
+    if (!meta.deleting && std::ranges::none_of(patterns, matches)) namespaces.push_back(meta);
+  });
+  if (namespaces.empty()) throw Failure("SKIP_NAMESPACES leaves no namespace to check");
+  return namespaces;
+}
+
 }  // namespace
 
 void checkNamespacePod(Context& context) {
-  std::vector<kube::Meta> namespaces;
-  context.cluster().forEach({.resource = kNamespaces}, [&](JsonView ns) { namespaces.push_back(kube::readMeta(ns)); });
+  const std::vector<kube::Meta> namespaces = chooseNamespaces(context);
   const auto pod = std::make_shared<TrialPod>(context);
   context.cleanUpWith([pod] { pod->remove(); });
   for (const kube::Meta& ns : namespaces) {
-    if (ns.deleting) continue;
     const std::string& name = ns.key.name;
     std::string error;
     try {

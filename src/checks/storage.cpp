@@ -3,6 +3,7 @@
 #include "checks/catalog.h"
 #include "checks/support/nodes.h"
 #include "checks/support/pod_trouble.h"
+#include "checks/support/storage_classes.h"
 #include "checks/support/test_objects.h"
 
 namespace kh::checks {
@@ -11,8 +12,9 @@ namespace {
 constexpr kube::Resource kJobs{.root = "/apis/batch/v1", .plural = "jobs"};
 constexpr kube::Resource kClaims{.root = "/api/v1", .plural = "persistentvolumeclaims"};
 constexpr kube::Resource kVolumes{.root = "/api/v1", .plural = "persistentvolumes"};
-constexpr kube::Resource kClasses{.root = "/apis/storage.k8s.io/v1", .plural = "storageclasses"};
 constexpr std::size_t kLongestOutput = 300;
+// Kubernetes binds a claim to a volume that exists at once or, failing that, in its next round, 15 s later.
+constexpr Duration kTimeToBind = 20s;
 constexpr std::string_view kReplaceEvictedPods =
     R"({"rules":[{"action":"Ignore","onPodConditions":[{"type":"DisruptionTarget","status":"True"}]}]})";
 
@@ -31,27 +33,28 @@ std::vector<std::string> readNodes(const Variables& variables, const std::string
   return splitList(text);
 }
 
-/// Where it may not read classes, it goes on.
-void refuseClassThatRetains(Context& context, const std::string& wanted) {
-  const auto judge = [&wanted](JsonView each) {
-    const std::string name = kube::readKey(each).name;
-    const bool isDefault =
-        each["metadata"]["annotations"]["storageclass.kubernetes.io/is-default-class"].text() == "true";
-    return (wanted.empty() ? isDefault : name == wanted) && each["reclaimPolicy"].text() == "Retain" ? name : "";
-  };
-  std::string retaining;
-  context.cluster().forEach({.resource = kClasses}, [&](JsonView each) { retaining += judge(each); }, true);
-  if (retaining.empty()) return;
-  throw Failure(
-      "the storage class " + retaining +
-      " has the reclaim policy Retain, so each run would leave a volume behind: check a copy that has Delete");
+/// The pod's phase says too little, as an injected sidecar keeps it Running.
+JsonView endOf(JsonView pod, const Role& role) {
+  return kube::findBy(pod["status"]["containerStatuses"], "name", role.verb)["state"]["terminated"];
+}
+
+std::string describePod(JsonView pod, const Role& role) {
+  const JsonView end = endOf(pod, role);
+  const std::string& node = pod["spec"]["nodeName"].text();
+  const std::string_view output = trim(end["message"].text());
+  std::string text = node.empty() ? "" : "on node " + node + ", ";
+  text += end && !pod["status"]["reason"]
+              ? "container " + role.verb + " ended with exit code " + std::to_string(end["exitCode"].integer())
+              : describeTrouble(pod);
+  return output.empty() ? text : text.append(": ").append(cutUtf8(output, kLongestOutput));
 }
 
 class StorageCheck {
  public:
-  explicit StorageCheck(Context& context)
+  StorageCheck(Context& context, const StorageClasses& classes)
       : context_(context),
         variables_(context.variables),
+        classes_(classes),
         claim_{.ns = variables_.text("CHECK_NAMESPACE", context.cluster().defaultNamespace()),
                .name = variables_.text("CHECK_STORAGE_NAME", "storage-check-pvc")},
         objects_(context, claim_.ns, "storage " + claim_.name, {kJobs, kClaims}),
@@ -78,13 +81,14 @@ class StorageCheck {
         .object("resources",
                 JsonObject().textMap("requests", {{"storage", variables_.text("CHECK_STORAGE_PVC_SIZE", "1G")}}));
     if (!storageClass.empty()) spec.text("storageClassName", storageClass);
-    // The Job comes first and owns the claim. It expires by itself, so the volume goes even if we are killed.
-    const JsonDocument job = createJob(writer, nodes.front(), "");
-    objects_.create(kClaims, claim_.name, spec, job.root());
-    await(writer, job.root());
+    // The claim's owner is a Job that starts no pod. It expires by itself, so the volume goes even if we are killed.
+    const JsonDocument owner =
+        objects_.create(kJobs, claim_.name + "-owner", renderJob(writer, "").integer("parallelism", 0));
+    objects_.create(kClaims, claim_.name, spec, owner.root());
+    runJob(writer, nodes.front(), "");
     const std::string volume = readClaim().root()["spec"]["volumeName"].text();
     for (std::size_t index = 0; index < nodes.size(); ++index)
-      await(reader, createJob(reader, nodes[index], index == 0 ? "" : "-" + std::to_string(index)).root());
+      runJob(reader, nodes[index], index == 0 ? "" : "-" + std::to_string(index));
     objects_.removeNow();
     awaitRemoval(volume);
   }
@@ -95,10 +99,12 @@ class StorageCheck {
     JsonObject container;
     container.text("name", role.verb)
         .text("imagePullPolicy", "IfNotPresent")
-        .text("terminationMessagePolicy", "FallbackToLogsOnError")
         .objects("env", renderVariables(variables_.pairs("ADDITIONAL_ENV_VARS")))
         .object("resources", readResources(variables_))
         .objects("volumeMounts", {JsonObject().text("name", "data").text("mountPath", "/data")});
+    // The error is open to all, and a user's own script may print anything.
+    if (!variables_.has(role.prefix + "COMMAND") && !variables_.has(role.prefix + "COMMAND_ARGS"))
+      container.text("terminationMessagePolicy", "FallbackToLogsOnError");
     if (usesShell()) {
       return container.text("image", variables_.text(role.prefix + "IMAGE", "alpine:3.11"))
           .texts("command", {variables_.text(role.prefix + "COMMAND", "/bin/sh")})
@@ -116,7 +122,7 @@ class StorageCheck {
         kNames, [this](const char* name) { return variables_.has(std::string("CHECK_STORAGE_") + name); });
   }
 
-  JsonDocument createJob(const Role& role, const std::string& node, const std::string& suffix) {
+  [[nodiscard]] JsonObject renderJob(const Role& role, const std::string& node) const {
     std::vector<JsonObject> fields;
     fields.reserve(ignored_.size() + 1);
     for (const std::string& each : ignored_) fields.push_back(requirement("metadata.name", "NotIn", each));
@@ -141,45 +147,54 @@ class StorageCheck {
       pod.object("securityContext", JsonObject().integer("fsGroup", own.volumeGroup));
     const std::int64_t seconds =
         std::max<std::int64_t>(std::chrono::ceil<std::chrono::seconds>(context_.timeLeft()).count(), 1);
-    return objects_.create(kJobs, claim_.name + "-" + role.verb + suffix,
-                           JsonObject()
-                               .integer("backoffLimit", 0)
-                               .raw("podFailurePolicy", kReplaceEvictedPods)
-                               .integer("activeDeadlineSeconds", seconds)
-                               .integer("ttlSecondsAfterFinished", seconds)
-                               .object("template", objects_.podTemplate(pod)));
+    return JsonObject()
+        .integer("backoffLimit", 0)
+        .raw("podFailurePolicy", kReplaceEvictedPods)
+        .integer("activeDeadlineSeconds", seconds)
+        .integer("ttlSecondsAfterFinished", seconds)
+        .object("template", objects_.podTemplate(pod));
   }
 
   JsonDocument readClaim() {
     return context_.cluster().call("read the claim " + claim_.str(), {.path = kClaims.path(claim_)}).body;
   }
 
-  void await(const Role& role, JsonView job) {
+  void runJob(const Role& role, const std::string& node, const std::string& suffix) {
+    const kube::Meta job =
+        kube::readMeta(objects_.create(kJobs, claim_.name + "-" + role.verb + suffix, renderJob(role, node)).root());
     const MonoTime start = context_.steps.loop().mono();
-    const std::string uid = kube::readMeta(job).uid;
+    const std::string task = role.verb + " the volume of " + claim_.str();
     context_.steps.poll(TestObjects::kPollPeriod, [&]() -> std::string {
-      std::string trouble = "job " + kube::readKey(job).str() + " has no pod: see its events";
-      std::string phase;
+      std::string trouble = "job " + job.key.str() + " has no pod: see its events";
+      bool ended = false;
+      bool succeeded = false;
       objects_.forEachPod([&](JsonView pod) {
-        if (!kube::findBy(pod["metadata"]["ownerReferences"], "uid", uid) ||
+        if (!kube::findBy(pod["metadata"]["ownerReferences"], "uid", job.uid) ||
             kube::findBy(pod["status"]["conditions"], "type", "DisruptionTarget"))
           return;
-        phase = pod["status"]["phase"].text();
-        const std::string& node = pod["spec"]["nodeName"].text();
-        trouble = (node.empty() ? "" : "on node " + node + ", ") + describeTrouble(pod);
-        for (const JsonView container : containerStatuses(pod)) {
-          const std::string_view output = trim(container["state"]["terminated"]["message"].text());
-          if (!output.empty()) trouble.append(": ").append(cutUtf8(output, kLongestOutput));
-        }
+        const JsonView end = endOf(pod, role);
+        const std::string& phase = pod["status"]["phase"].text();
+        ended = end || phase == "Failed";
+        succeeded = end ? end["exitCode"].integer() == 0 : phase == "Succeeded";
+        trouble = describePod(pod, role);
       });
-      const std::string task = role.verb + " the volume of " + claim_.str();
-      if (phase == "Failed") throw Failure("cannot " + task + ": " + trouble);
-      if (phase == "Succeeded") return {};
-      const bool bound = readClaim().root()["status"]["phase"].text() == "Bound";
-      return (bound ? "waiting for a pod to " + task : "waiting for the claim " + claim_.str() + " to get a volume") +
-             ": " + trouble;
+      if (succeeded) return {};
+      if (ended) throw Failure("cannot " + task + ": " + trouble);
+      return describeWait(task, trouble, context_.steps.loop().mono() - start);
     });
     context_.measure(role.verb + "_seconds", roundedSeconds(context_.steps.loop().mono() - start));
+    // A pod that a sidecar keeps running would hold the volume on its node.
+    objects_.discard(kJobs, job);
+  }
+
+  /// It throws once no volume can be expected.
+  std::string describeWait(const std::string& task, const std::string& podTrouble, Duration waited) {
+    const JsonDocument claim = readClaim();
+    if (claim.root()["status"]["phase"].text() == "Bound") return "waiting for a pod to " + task + ": " + podTrouble;
+    const std::string absence = classes_.describeAbsence(claim.root()["spec"]["storageClassName"].text());
+    if (!absence.empty() && waited >= kTimeToBind)
+      throw Failure("the claim " + claim_.str() + " gets no volume: " + absence);
+    return "waiting for the claim " + claim_.str() + " to get a volume: " + (absence.empty() ? podTrouble : absence);
   }
 
   /// Where it may not read volumes, the claim's end must do.
@@ -198,6 +213,7 @@ class StorageCheck {
 
   Context& context_;
   const Variables& variables_;
+  const StorageClasses& classes_;
   std::vector<std::string> ignored_ = readNodes(variables_, "CHECK_STORAGE_IGNORED_CHECK_NODES");
   kube::Key claim_;
   TestObjects objects_;
@@ -208,8 +224,9 @@ class StorageCheck {
 
 void checkStorage(Context& context) {
   const std::string storageClass = context.variables.text("CHECK_STORAGE_PVC_STORAGE_CLASS_NAME", "");
-  refuseClassThatRetains(context, storageClass);
-  StorageCheck(context).perform(storageClass);
+  const StorageClasses classes(context);
+  classes.refuseIfRetaining(storageClass);
+  StorageCheck(context, classes).perform(storageClass);
 }
 
 }  // namespace kh::checks

@@ -14,6 +14,7 @@ import pytest
 from harness.commands import begin, errors_of, finish, report_of
 from harness.servers import serving
 from harness.waiting import stretched, timestamp, until
+from harness.webhook import admission
 
 
 def add(lab, plural, name, namespace="", **fields):
@@ -63,7 +64,7 @@ def test_cronjob_counts_suspension_zones_and_jobs_that_still_run(lab):
     cronjob("resumed", "* * * * *", hour, suspend=True, startingDeadlineSeconds=30)
     lab.api.patch("cronjobs", lab.namespace, "resumed", {"spec": {"suspend": False}})
     cronjob("still-runs", "* * * * *", hour, running, concurrencyPolicy="Forbid")
-    cronjob("in-utc", daily, 2 * hour)
+    cronjob("in-utc", daily, 2 * hour, timeZone="UTC")
     cronjob("late-in-tokyo", daily, 2 * hour, timeZone="Asia/Tokyo")
     cronjob("late", "@every 10m", hour)
     cronjob("late-stuck", "* * * * *", 30 * hour, running, concurrencyPolicy="Forbid")
@@ -97,6 +98,39 @@ def test_namespace_pod_names_the_namespace_that_refuses_and_leaves_nothing(lab):
 
     assert error.startswith(f"cannot create a pod in {full}: ") and "exceeded quota" in error
     assert [lab.names("pods", each) for each in (lab.namespace, strict, full)] == [set()] * 3
+
+
+@pytest.mark.parametrize("reason", ["Conflict", "AlreadyExists"])
+def test_namespace_pod_fails_on_anothers_409_unless_the_namespace_is_left_out(lab, reason):
+    def report(skip=""):
+        return report_of("namespace-pod", KUBECONFIG=lab.admin_kubeconfig(), SKIP_NAMESPACES=skip)
+
+    with admission(lab, {"allowed": False, "status": {"code": 409, "reason": reason, "message": "it clashes"}}):
+        [error] = [each for each in report()["Errors"] if lab.namespace in each]
+        targets = report(f"default,\nkube-* {lab.namespace}")["Targets"]
+
+    assert error.startswith(f"cannot create a pod in {lab.namespace}: ") and error.endswith("it clashes")
+    assert lab.home in targets and not {"default", "kube-system", lab.namespace} & targets.keys()
+    assert report("*")["Errors"] == ["SKIP_NAMESPACES leaves no namespace to check"]
+
+
+@pytest.mark.parametrize("check", ["daemonset", "node-network"])
+@pytest.mark.parametrize("virtual", [{}, {"type": "virtual-kubelet"}, {"eks.amazonaws.com/compute-type": "fargate"}])
+def test_node_affinity_names_only_the_virtual_nodes_that_exist(lab, check, virtual):
+    for name, labels in {"real": {}, "other": virtual}.items():
+        labels = labels | {"lab": lab.namespace, "kubernetes.io/os": "linux"}
+        lab.api.create("nodes", {"metadata": {"name": f"{lab.namespace}-{name}", "labels": labels}})
+    variables = {"KUBECONFIG": lab.admin_kubeconfig(), "POD_NAMESPACE": lab.namespace, "KH_IMAGE": "ours"}
+    variables |= {"NODE_SELECTOR": f"lab={lab.namespace}", "CHECK_SERVICE_URL": "http://127.0.0.1"}
+
+    running = begin("check", check, env=variables)
+    [made] = until("it has begun", lambda: lab.api.items("daemonsets", lab.namespace))
+    running.terminate()
+    finish(running)
+
+    terms = [{"matchExpressions": [{"key": key, "operator": "NotIn", "values": [virtual[key]]}]} for key in virtual]
+    affinity = {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": terms}}}
+    assert made["spec"]["template"]["spec"].get("affinity") == (affinity if virtual else None)
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])

@@ -72,11 +72,13 @@ JsonDocument TestObjects::create(const kube::Resource& resource, const std::stri
       if (kube::readKey(object).name == name) ours.emplace(object.dump());
     });
     if (ours) return *ours;
-    if (context_.steps.loop().mono() >= giveUp) {
-      throw Failure("cannot create " + what +
-                    ": one exists that this check did not make; delete it, or give the check another name for it");
-    }
-    context_.steps.sleep("waiting for " + what + ", which this check did not make, to go away", kPollPeriod);
+    // Any other conflict, as over a quota's count, tends to pass.
+    const std::string obstacle =
+        alreadyExists(answer, resource, name)
+            ? "one exists that this check did not make; delete it, or give the check another name for it"
+            : describeRefusal(answer);
+    if (context_.steps.loop().mono() >= giveUp) throw Failure(join({"cannot create ", what, ": ", obstacle}, ""));
+    context_.steps.sleep(join({"trying to create ", what, ": ", obstacle}, ""), kPollPeriod);
   }
 }
 
@@ -125,12 +127,26 @@ void TestObjects::deleteEach(const kube::Resource& resource, Scope scope) const 
   std::vector<kube::Meta> objects;
   context_.cluster().forEach(select(resource, scope),
                              [&](JsonView object) { objects.push_back(kube::readMeta(object)); });
-  for (const kube::Meta& object : objects) {
-    Context::say("deleting " + describe(resource, object.key));
-    const JsonObject options = JsonObject().text("propagationPolicy", "Background");
-    context_.cluster().call("delete " + describe(resource, object.key),
-                            kube::deletion(resource, object, kube::Priority::Run, options), {404, 409});
-  }
+  for (const kube::Meta& object : objects) discard(resource, object);
+}
+
+void TestObjects::discard(const kube::Resource& resource, const kube::Meta& object) const {
+  Context::say("deleting " + describe(resource, object.key));
+  const JsonObject options = JsonObject().text("propagationPolicy", "Background");
+  context_.cluster().call("delete " + describe(resource, object.key),
+                          kube::deletion(resource, object, kube::Priority::Run, options), {404, 409});
+}
+
+bool alreadyExists(const kube::BlockingClient::Answer& answer, const kube::Resource& resource,
+                   const std::string& name) {
+  const JsonView status = answer.body.root();
+  return status["reason"].text() == "AlreadyExists" && status["details"]["kind"].text() == resource.plural &&
+         status["details"]["name"].text() == name;
+}
+
+std::string describeRefusal(const kube::BlockingClient::Answer& answer) {
+  const std::string& message = answer.body.root()["message"].text();
+  return message.empty() ? "the status is " + std::to_string(answer.status) : message;
 }
 
 std::vector<JsonObject> renderVariables(const StringMap& variables) {

@@ -32,6 +32,8 @@ class TestObjects {
   /// A pod template with our labels.
   [[nodiscard]] JsonObject podTemplate(const JsonObject& podSpec) const;
   void forEachPod(const std::function<void(JsonView)>& visit) const;
+  /// Does not wait for it to go.
+  void discard(const kube::Resource& resource, const kube::Meta& object) const;
   /// Returns once they are gone.
   void removeNow() const { remove(Scope::ThisRun); }
 
@@ -56,6 +58,10 @@ class TestObjects {
 
 inline constexpr const char* kCheckLabel = "kuberhealthy.io/made-by-check";
 
+/// Whether a creation was refused because that very object exists. A quota or a webhook may also answer 409.
+bool alreadyExists(const kube::BlockingClient::Answer& answer, const kube::Resource& resource, const std::string& name);
+/// Never empty, though a proxy's answer has no message.
+std::string describeRefusal(const kube::BlockingClient::Answer& answer);
 /// A container's `env`.
 std::vector<JsonObject> renderVariables(const StringMap& variables);
 /// A container's `resources`, from v2's variables.
