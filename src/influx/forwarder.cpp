@@ -4,6 +4,7 @@
 
 #include "base/format/json.h"
 #include "base/log.h"
+#include "http/client/proxy.h"
 #include "http/client/retry_after.h"
 
 namespace kh::influx {
@@ -12,6 +13,13 @@ namespace {
 constexpr Duration kBatchDelay = 500ms;
 constexpr Duration kLongestRetryWait = 10s;
 constexpr Duration kFlushTime = 5s;
+
+Endpoint endpointAt(const std::string& url) {
+  const Expected<Url> server = parseUrl(url);
+  const Expected<std::string> proxy = server ? chooseProxy(*server, "", processEnvironment()) : std::string();
+  if (!proxy) log::error("points are sent to InfluxDB with no proxy: " + proxy.error());
+  return {.url = url, .proxyUrl = proxy ? *proxy : ""};
+}
 
 HttpRequest writeRequest(const config::InfluxSettings& settings) {
   HttpRequest request{.method = "POST", .headers = {{"content-type", "text/plain; charset=utf-8"}}};
@@ -36,9 +44,31 @@ std::string messageOf(const HttpResponse& response) {
   return message.empty() ? std::string(trim(response.body)) : message;
 }
 
-std::string adviceFor(int status) {
-  if (status == 401 || status == 403) return "; check influxUsername and influxPassword, or influxToken";
-  return status == 404 ? "; check influxURL, and influxDB or influxOrg and influxBucket" : "";
+/// What a login page, or InfluxDB 2's own interface at a wrong path, answers to any request.
+bool isWebPage(const HttpResponse& response) {
+  return response.status == 200 && lowerCase(valueAt(response.headers, "content-type")).starts_with("text/html");
+}
+
+bool wasTaken(const HttpResponse& response) {
+  return response.ok() && !isWebPage(response);
+}
+
+/// Only these answers say that the same points can never be written. After any other, a new token, a new database or
+/// a mended route may still deliver them. A 400 that is not in JSON is not InfluxDB's verdict on the points: it comes
+/// from a proxy, or from a port that expects TLS.
+bool blamesPoints(const HttpResponse& response) {
+  if (response.status == 400) return JsonDocument(response.body).root().isObject();
+  return response.status == 413 || response.status == 422;
+}
+
+std::string describeFailure(const HttpResponse& response) {
+  const int status = response.status;
+  if (status == 0) return response.failure;
+  if (isWebPage(response)) return "the answer is a web page; check influxURL";
+  const std::string answer = "HTTP " + std::to_string(status) + " " + quote(messageOf(response));
+  if (status == 401 || status == 403) return answer + "; check influxUsername and influxPassword, or influxToken";
+  if (status == 404) return answer + "; check influxURL, and influxDB or influxOrg and influxBucket";
+  return answer;
 }
 
 /// InfluxDB stores the rest of a batch of which it refuses some, as when they are past its retention. It does not count
@@ -62,7 +92,7 @@ void Forwarder::configure(const config::InfluxSettings& settings) {
   notBefore_ = {};
   complaint_.reset();
   backoff_.reset();
-  client_ = settings_.enabled ? makeClient_({.url = settings_.url}) : nullptr;
+  client_ = settings_.enabled ? makeClient_(endpointAt(settings_.url)) : nullptr;
   if (!client_) dropAll("InfluxDB was turned off");
   sendAfter(0s);
 }
@@ -110,9 +140,9 @@ void Forwarder::send() {
 
 void Forwarder::finishWrite(PointQueue& queue, const HttpResponse& response) {
   sending_ = false;
-  const int status = response.status;
-  if (!response.ok()) ++counts_.failedWrites;
-  if (status == 0 || status == 408 || status == 429 || status >= 500) {
+  const bool taken = wasTaken(response);
+  if (!taken) ++counts_.failedWrites;
+  if (!taken && !blamesPoints(response)) {
     complain(response, true);
     if (response.timedOut) client_->dropIdleConnections();
     notBefore_ = loop_.mono() + readRetryAfter(response, loop_.wall());
@@ -120,13 +150,13 @@ void Forwarder::finishWrite(PointQueue& queue, const HttpResponse& response) {
     return;
   }
   const std::size_t sent = queue.batchSize();
-  const std::optional<std::size_t> counted = response.ok() ? 0 : countRefused(response);
-  if (!counted && sent > 1 && (status == 400 || status == 413 || status == 422)) {
+  const std::optional<std::size_t> counted = taken ? 0 : countRefused(response);
+  if (!counted && sent > 1) {
     queue.narrow();
     sendAfter(0s);
     return;
   }
-  if (!response.ok()) {
+  if (!taken) {
     complain(response, false);
   } else if (!queue.isNarrowed() && std::exchange(complaint_, std::nullopt)) {
     log::always(log::Level::Info, "InfluxDB takes points again");
@@ -134,8 +164,8 @@ void Forwarder::finishWrite(PointQueue& queue, const HttpResponse& response) {
   const std::size_t refused = std::min(counted.value_or(sent), sent);
   counts_.dropped += refused;
   counts_.written += sent - refused;
-  queue.removeBatch(response.ok());
-  overflowing_ = false;
+  queue.removeBatch(taken);
+  if (hasRoom()) overflowing_ = false;
   backoff_.reset();
   room_.emit();
   const bool atLeisure = hasRoom() && !flushDeadline_ && !queue.isNarrowed() && queued() == queue.size();
@@ -144,11 +174,9 @@ void Forwarder::finishWrite(PointQueue& queue, const HttpResponse& response) {
 
 void Forwarder::complain(const HttpResponse& response, bool retried) {
   if (std::exchange(complaint_, response.status) == response.status) return;
-  const std::string cause = response.status == 0
-                                ? response.failure
-                                : "HTTP " + std::to_string(response.status) + " " + quote(messageOf(response));
-  log::error(retried ? "cannot write to InfluxDB, and will keep trying: " + cause
-                     : "InfluxDB refuses points, so they are dropped: " + cause + adviceFor(response.status));
+  log::error((retried ? "cannot write to InfluxDB, and will keep trying: "
+                      : "InfluxDB refuses points, so they are dropped: ") +
+             describeFailure(response));
 }
 
 void Forwarder::dropAll(const std::string& why) {

@@ -57,6 +57,7 @@ class Forwarder : public Immovable {
   status::DeliveryCounts counts_;
   /// The status of the failure that was last logged, until a write succeeds.
   std::optional<int> complaint_;
+  /// A full queue has been logged, and the backlog has not cleared since.
   bool overflowing_ = false;
   Backoff backoff_;
   Signal<> room_;

@@ -2,13 +2,15 @@
 
 import re
 import signal
+import socket
 
 import pytest
 from harness import scripts
 from harness.certificates import Authority
 from harness.influx import PASSWORD, Influxd, WriteApiV2
 from harness.relay import Relay
-from harness.waiting import throughout, unix_seconds, until
+from harness.servers import serving
+from harness.waiting import stretched, unix_seconds, until
 
 
 @pytest.fixture(autouse=True)
@@ -77,18 +79,61 @@ def test_https_needs_a_trusted_certificate(lab, tmp_path):
 
 
 @pytest.mark.parametrize(("key", "code"), [("influxPassword", "401"), ("influxDB", "404")])
-def test_a_wrong_setting_is_one_log_line_and_a_metric(lab, influxd, key, code):
+def test_a_wrong_setting_is_one_log_line_and_its_points_arrive_once_it_is_mended(lab, influxd, key, code):
     lab.secrets.append("not-the-password")
     wrong = {"influxPassword": "not-the-password", "influxDB": "absent"}[key]
-    replica = lab.start(settings=influxd.add_database() | {key: wrong, "logLevel": "error"})
-    lab.add_check("dns")
-    replica.await_metric("influx_points_dropped_total", 2)
-    assert lab.run_again("dns")["OK"]
-    replica.await_metric("influx_points_dropped_total", 4)
-
-    assert [replica.metric(f"influx_{name}") for name in ("write_errors_total", "points_written_total")] == [2, 0]
+    database = influxd.add_database()
+    replica = lab.start(settings=database | {key: wrong, "logLevel": "error"})
+    lab.add_check("dns", scripts.reports("first"))
+    lab.await_result("dns")
+    lab.run_again("dns", scripts.reports("second"))
+    replica.await_metric("influx_points_queued", 4)
+    until("it has tried twice", lambda: replica.metric("influx_write_errors_total") >= 2)
     [complaint] = replica.complaints("InfluxDB")
     assert code in complaint and key in complaint
+
+    lab.reconfigure(replica, database)
+
+    assert [each["Errors"] for each in influxd.await_points(database, f"dns.{lab.namespace}", 2)] == ["first", "second"]
+    assert replica.metric("influx_points_dropped_total") == 0
+
+
+def test_points_wait_for_a_database_that_is_created_later(lab, influxd):
+    database = influxd.add_database() | {"influxDB": lab.namespace}
+    replica = lab.start(settings=database)
+    lab.add_check("dns")
+    until("it is refused", lambda: replica.complaints("InfluxDB", "404"))
+
+    influxd.query(f'CREATE DATABASE "{lab.namespace}"')
+
+    assert influxd.await_points(database, f"dns.{lab.namespace}")[0]["value"] == 1
+
+
+def test_points_go_through_the_proxy(lab):
+    def proxy(exchange):
+        asked.append((exchange.path, exchange.body))
+        exchange.answer(204)
+
+    asked = []
+    settings = {"enableInflux": True, "influxURL": "http://influx.test:8086/prefix", "influxDB": "results"}
+    with serving(proxy) as port:
+        replica = lab.start(settings=settings, env={"HTTP_PROXY": f"127.0.0.1:{port}", "NO_PROXY": "other.test"})
+        lab.add_check("dns")
+        replica.await_metric("influx_points_written_total", 2)
+
+    [(url, body)] = asked
+    assert url == "http://influx.test:8086/prefix/write?db=results" and body.startswith(b"dns.")
+
+
+def test_an_https_server_is_reached_by_a_tunnel_through_https_proxy(lab):
+    settings = {"enableInflux": True, "influxURL": "https://influx.test:8086", "influxDB": "results"}
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        proxy.settimeout(stretched(20))
+        replica = lab.start(settings=settings, env={"HTTPS_PROXY": f"127.0.0.1:{proxy.getsockname()[1]}"})
+        lab.add_check("dns")
+        with proxy.accept()[0] as connection, connection.makefile("rb") as request:
+            assert request.readline() == b"CONNECT influx.test:8086 HTTP/1.1\r\n"
+    replica.kill()
 
 
 def test_an_empty_url_is_named_and_checks_still_run(lab):
@@ -159,7 +204,7 @@ def test_a_hung_server_holds_up_neither_checks_nor_shutdown(lab, api_v2):
     assert replica.complaints("dropped 8 points")
 
 
-def test_the_version_2_api_is_retried_only_while_it_is_busy(lab, api_v2):
+def test_the_version_2_api_is_retried_while_it_is_busy_and_through_a_rotation_of_its_token(lab, api_v2):
     api_v2.refusals += [503, 429]
     replica = lab.start(settings=api_v2.settings)
     lab.add_check("dns", scripts.reports("no such host"))
@@ -171,7 +216,10 @@ def test_the_version_2_api_is_retried_only_while_it_is_busy(lab, api_v2):
     assert api_v2.requests == 3
 
     api_v2.settings["influxToken"] = "rotated"
-    lab.run_again("dns")
-    replica.await_metric("influx_points_dropped_total", 2)
-    throughout("a refusal is final", lambda: api_v2.requests == 4, 1)
+    lab.run_again("dns", scripts.reports("meanwhile"))
+    lab.run_again("dns", scripts.reports("latest"))
+    until("it is refused twice", lambda: api_v2.requests >= 5)
+    lab.reconfigure(replica, {"influxToken": "rotated"})
+    until("what waited arrives", lambda: any("Errors=meanwhile" in line for line in api_v2.lines))
+    assert replica.metric("influx_points_dropped_total") == 0
     assert len(replica.complaints("401", "influxToken")) == 1

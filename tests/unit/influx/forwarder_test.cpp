@@ -105,10 +105,25 @@ TEST_CASE_METHOD(Forwarding, "beyond 10,000 points the oldest are dropped") {
   CHECK(std::ranges::count_if(log.lines, [](const std::string& line) { return line.starts_with("too many"); }) == 1);
 }
 
-TEST_CASE_METHOD(Forwarding, "no answer, 429 and 5xx are retried, and logged once") {
-  const int status = GENERATE(0, 429, 500, 503);
+TEST_CASE_METHOD(Forwarding, "a queue that stays full is logged once, and again only after it has cleared") {
+  const auto complaints = [this] {
+    return std::ranges::count_if(log.lines, [](const std::string& line) { return line.starts_with("too many"); });
+  };
+  add(10'000);
+  for (int batch = 0; batch < 5; ++batch) {
+    add(1500);
+    answer();
+  }
+  CHECK(complaints() == 1);
+  drain();
+  add(10'001);
+  CHECK(complaints() == 2);
+}
+
+TEST_CASE_METHOD(Forwarding, "a failure that does not blame the points is retried, and logged once") {
+  const int status = GENERATE(0, 301, 308, 401, 402, 403, 404, 405, 407, 408, 429, 500, 503);
   add(2);
-  for (int attempt = 0; attempt < 12; ++attempt) CHECK(answer(status) == Texts{"p0", "p1"});
+  for (int attempt = 0; attempt < 12; ++attempt) CHECK(answer(status, R"({"error":"no way"})") == Texts{"p0", "p1"});
   CHECK(forwarder.counts().failedWrites == 12);
   CHECK(log.lines.size() == 1);
   answer();
@@ -116,21 +131,26 @@ TEST_CASE_METHOD(Forwarding, "no answer, 429 and 5xx are retried, and logged onc
   CHECK_THAT(log.lines.back(), mentions("takes points again"));
 }
 
-TEST_CASE_METHOD(Forwarding, "other refusals drop the batch, and say why") {
+TEST_CASE_METHOD(Forwarding, "an answer that is not InfluxDB's loses no point") {
+  add(2);
+  awaitWrite();
+  SECTION("a port that expects TLS") {
+    answer(400, "Client sent an HTTP request to an HTTPS server.\n");
+    CHECK_THAT(log.lines.at(0), mentions("HTTPS server"));
+  }
+  SECTION("a login page") {
+    http->last().end({.status = 200, .headers = {{"content-type", "text/html; charset=utf-8"}}, .body = "<html>"});
+    CHECK_THAT(log.lines.at(0), mentions("influxURL"));
+  }
+  CHECK(counts() == "0 written, 2 queued, 0 dropped");
+  CHECK(answer() == Texts{"p0", "p1"});
+}
+
+TEST_CASE_METHOD(Forwarding, "a partial write drops only the points that InfluxDB counts") {
   add(5);
-  SECTION("all of it") {
-    const int status = GENERATE(401, 403, 404);
-    answer(status, R"({"error":"no way"})");
-    add(1);
-    answer(status, R"({"error":"no way"})");
-    CHECK(counts() == "0 written, 0 queued, 6 dropped");
-    REQUIRE(log.lines.size() == 1);
-    CHECK_THAT(log.lines[0], mentions(std::to_string(status)) && mentions("no way"));
-  }
-  SECTION("part of it") {
-    answer(400, R"({"error":"partial write: points beyond retention policy dropped=2"})");
-    CHECK(counts() == "3 written, 0 queued, 2 dropped");
-  }
+  answer(GENERATE(400, 422), R"({"error":"partial write: points beyond retention policy dropped=2"})");
+  CHECK(counts() == "3 written, 0 queued, 2 dropped");
+  CHECK_THAT(log.lines.at(0), mentions("beyond retention"));
 }
 
 TEST_CASE_METHOD(Forwarding, "a point that spoils its batch is found, and alone is dropped") {
