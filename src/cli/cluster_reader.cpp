@@ -8,6 +8,15 @@ namespace {
 constexpr Duration kLongestReading = 2min;
 constexpr Duration kLongestOutage = 3s;
 
+bool isForbidden(const kube::Reflector& reading) {
+  return reading.access() == kube::Reflector::Access::Forbidden;
+}
+
+[[noreturn]] void failToRead(const kube::Reflector& reading) {
+  if (isForbidden(reading)) throw ReadingForbidden(reading.problem());
+  throw Failure(reading.problem());
+}
+
 }  // namespace
 
 ClusterReader::ClusterReader(BlockingSteps& steps, kube::BlockingClient& client, const std::string& ns)
@@ -19,20 +28,20 @@ ClusterReader::ClusterReader(BlockingSteps& steps, kube::BlockingClient& client,
       throw Failure("cannot use the API server: " + outage);
     return caches.syncedOrUnavailable() ? "" : "reading the cluster";
   });
-  if (caches.checks.ready() && !caches.states.ready()) throw Failure(caches.states.cache().problem());
-  if (!caches.checks.ready() && !caches.healthChecks.ready()) {
-    const bool absent = caches.checks.cache().access() == kube::Reflector::Access::NoSuchResource;
-    throw Failure(absent ? "this cluster has no khchecks: is Kuberhealthy installed?"
-                         : caches.checks.cache().problem());
-  }
+  if (caches.checks.ready() && !caches.states.ready()) failToRead(caches.states.cache());
+  if (caches.checks.ready() || caches.healthChecks.ready()) return;
+  if (caches.checks.cache().access() != kube::Reflector::Access::NoSuchResource) failToRead(caches.checks.cache());
+  // A cluster that came from v3 has only HealthChecks.
+  if (isForbidden(caches.healthChecks.cache()))
+    throw ReadingForbidden("this cluster has no khchecks, and you " + caches.healthChecks.cache().problem());
+  throw Failure("this cluster has no khchecks: is Kuberhealthy installed?");
 }
 
 std::vector<std::string> ClusterReader::blindSpots() const {
   std::vector<std::string> problems;
   for (const run::KindCaches& kind : caches.kinds()) {
     const kube::Reflector& reading = kind.source.reflector();
-    if (!reading.hasSynced() && reading.access() == kube::Reflector::Access::Forbidden)
-      problems.push_back(reading.problem());
+    if (!reading.hasSynced() && isForbidden(reading)) problems.push_back(reading.problem());
   }
   return problems;
 }

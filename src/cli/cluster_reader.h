@@ -9,6 +9,11 @@
 
 namespace kh::cli {
 
+/// The user may not read checks, or their results, in the namespaces that were asked for.
+struct ReadingForbidden : Failure {
+  using Failure::Failure;
+};
+
 /// Reads the cluster as a replica does, but with the user's credentials, and goes on following it during any wait.
 class ClusterReader : public Immovable {
  public:

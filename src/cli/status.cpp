@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <iterator>
 #include <set>
 
 #include "cli/cluster_reader.h"
@@ -24,6 +25,8 @@ struct Reading {
   /// By the kind's column and the key on that page.
   std::map<std::pair<std::string, std::string>, std::string> states;
   std::multimap<std::string, run::SharedMeasurements> measurements;
+  /// The namespace that was read in place of the whole cluster, if one was.
+  std::string onlyNamespace;
 
   void note(run::Kind kind, const std::string& key, std::string_view state) {
     const char* column = kind == run::Kind::KhJob ? "job" : "check";
@@ -31,22 +34,38 @@ struct Reading {
   }
 };
 
-Reading readCluster(BlockingSteps& steps, const StatusOptions& options) {
-  kube::BlockingClient client(steps, options.kubeconfig);
-  const ClusterReader reader(steps, client, options.namespaces.size() == 1 ? options.namespaces.front() : "");
-  if (reader.caches.checks.cache().access() == kube::Reflector::Access::Forbidden)
-    throw Failure(reader.caches.checks.cache().problem());
+/// Lists in the namespace `scope`, or in all if that is empty, and keeps the checks of `namespaces`.
+status::Snapshot takeSnapshot(kube::BlockingClient& client, const std::string& scope,
+                              const std::vector<std::string>& namespaces) {
+  const ClusterReader reader(client.steps(), client, scope);
+  const Caches& caches = reader.caches;
+  if (caches.checks.cache().access() == kube::Reflector::Access::Forbidden)
+    throw ReadingForbidden(caches.checks.cache().problem());
   for (const std::string& problem : reader.blindSpots())
     printLine(stderr, "kuberhealthy: not shown: " + printable(problem));
-  const Caches& caches = reader.caches;
   status::Snapshot snapshot =
-      status::SnapshotBuilder({.time = steps.loop().wall(), .ready = caches.syncedOrUnavailable()}, caches.kinds(),
-                              reader.settings, nullptr, {.namespaces = options.namespaces})
+      status::SnapshotBuilder({.time = client.steps().loop().wall(), .ready = caches.syncedOrUnavailable()},
+                              caches.kinds(), reader.settings, nullptr, {.namespaces = namespaces})
           .advance()
           .value();
   // With a pod under way, the operator may be holding runs back by a limit that we do not know.
   if (snapshot.standstillSince && !caches.hasPodUnderWay())
     snapshot.problems.push_back(status::describeStandstill(*snapshot.standstillSince));
+  return snapshot;
+}
+
+/// Lists in each namespace apart, and so needs no rights beyond them.
+status::Snapshot joinSnapshots(kube::BlockingClient& client, const std::vector<std::string>& namespaces) {
+  status::Snapshot whole{.time = client.steps().loop().wall(), .ready = true};
+  for (const std::string& ns : std::set(namespaces.begin(), namespaces.end())) {
+    status::Snapshot part = takeSnapshot(client, ns, {ns});
+    std::ranges::move(part.problems, std::back_inserter(whole.problems));
+    std::ranges::move(part.rows, std::back_inserter(whole.rows));
+  }
+  return whole;
+}
+
+Reading readingOf(const status::Snapshot& snapshot) {
   LazyText::Position start;
   Reading reading{.page = web::drawStatusPage(snapshot).read(start, SIZE_MAX / 2)};
   for (const status::CheckStatus& row : snapshot.rows) {
@@ -54,6 +73,22 @@ Reading readCluster(BlockingSteps& steps, const StatusOptions& options) {
     if (row.measurements != nullptr)
       reading.measurements.emplace(row.check->meta.key.str(), row.stored->result.measurements);
   }
+  return reading;
+}
+
+Reading readCluster(BlockingSteps& steps, const StatusOptions& options) {
+  kube::BlockingClient client(steps, options.kubeconfig);
+  if (options.namespaces.size() == 1) return readingOf(joinSnapshots(client, options.namespaces));
+  try {
+    return readingOf(takeSnapshot(client, "", options.namespaces));
+  } catch (const ReadingForbidden&) {
+    if (!options.namespaces.empty()) return readingOf(joinSnapshots(client, options.namespaces));
+  }
+  const std::string ns = client.defaultNamespace();
+  printLine(stderr, "kuberhealthy: you may not list the checks of all namespaces, so this reads only " + printable(ns) +
+                        "; -n names others");
+  Reading reading = readingOf(joinSnapshots(client, {ns}));
+  reading.onlyNamespace = ns;
   return reading;
 }
 
@@ -153,7 +188,8 @@ void printTables(JsonView page, Reading& reading, bool allTargets, WallTime now)
   for (const JsonView error : page["Errors"].items()) {
     if (!explained.contains(error.text())) printLine(stdout, printable(error.text()));
   }
-  printLine(stdout, (page["OK"].isTrue() ? "Healthy: " : "Unhealthy: ") + count);
+  const std::string scope = reading.onlyNamespace.empty() ? "" : " in " + printable(reading.onlyNamespace);
+  printLine(stdout, (page["OK"].isTrue() ? "Healthy: " : "Unhealthy: ") + count + scope);
 }
 
 }  // namespace
@@ -164,8 +200,8 @@ int showStatus(const StatusOptions& options) {
   const JsonDocument page(reading.page);
   // A mistyped namespace must not pass a gate.
   const bool empty = page.root()["CheckDetails"].members().empty() && page.root()["JobDetails"].members().empty();
-  if (empty && page.root()["OK"].isTrue() && !options.namespaces.empty())
-    throw Failure("no check has a result in " + join(options.namespaces, ", "));
+  const std::string scope = options.namespaces.empty() ? reading.onlyNamespace : join(options.namespaces, ", ");
+  if (empty && page.root()["OK"].isTrue() && !scope.empty()) throw Failure("no check has a result in " + scope);
   if (options.output == "json") {
     printLine(stdout, trim(reading.page));
   } else {

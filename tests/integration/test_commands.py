@@ -5,6 +5,7 @@ import json
 import pytest
 from harness import v2
 from harness.commands import begin, finish, kuberhealthy
+from harness.identity import Identity
 from harness.lab import annotated
 from harness.processes import reserve_port
 from harness.scripts import reports, silent
@@ -96,3 +97,41 @@ def test_run_takes_a_healthcheck_and_names_what_it_cannot_run(lab):
     outcome = kuberhealthy("run", f"{lab.namespace}/web", "--wait", env={"KUBECONFIG": lab.admin_kubeconfig()})
 
     assert (outcome.code, lab.status_of("web")["successCount"]) == (0, 2)
+
+
+def reader_of(lab, namespaces, usual):
+    """The kubeconfig of a user who may read checks in those namespaces alone."""
+    rule = {"apiGroups": ["comcast.github.io"], "resources": ["khchecks", "khjobs", "khstates"]}
+    listing = {"apiGroups": [""], "resources": ["configmaps"], "verbs": ["list"]}
+    user = Identity(
+        lab.api, lab.home, [rule | {"verbs": ["list", "watch"]}, listing], f"reader-{lab.namespace}-{usual}"
+    )
+    for namespace in namespaces:
+        user.grant(namespace, "configmaps")
+    config = lab.plane.kubeconfig({"token": user.token})
+    config["contexts"][0]["context"]["namespace"] = usual
+    file = lab.folder / f"reader-{usual}.json"
+    file.write_text(json.dumps(config))
+    return file
+
+
+def test_commands_need_no_rights_beyond_the_users_namespaces(lab):
+    other = lab.add_namespace("other")
+    lab.start()
+    lab.add_check("dns", reports("no such host"))
+    lab.await_result("dns")
+    both = [lab.namespace, other]
+    at_home, elsewhere = reader_of(lab, both, lab.namespace), reader_of(lab, both, other)
+
+    own = kuberhealthy("status", "--kubeconfig", at_home)
+    assert (own.code, own.out.splitlines()[-1]) == (1, f"Unhealthy: 1 of 1 failing in {lab.namespace}")
+    assert f"reads only {lab.namespace}" in own.err
+    assert json.loads(kuberhealthy("status", "--kubeconfig", at_home, "-o", "json").out)["Errors"] == ["no such host"]
+    assert "no such host" in kuberhealthy("history", "dns", "--kubeconfig", at_home).out
+
+    empty = kuberhealthy("status", "--kubeconfig", elsewhere)
+    assert (empty.code, f"no check has a result in {other}" in empty.err) == (2, True)
+    named = kuberhealthy("status", "--kubeconfig", elsewhere, "-n", f"{other},{lab.namespace},{lab.namespace}")
+    assert (named.code, named.out.splitlines()[-1]) == (1, "Unhealthy: 1 of 1 failing")
+    denied = kuberhealthy("status", "--kubeconfig", at_home, "-n", f"{lab.namespace},kube-system")
+    assert (denied.code, "forbidden" in denied.err) == (2, True)
