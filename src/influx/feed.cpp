@@ -4,10 +4,11 @@
 
 namespace kh::influx {
 
-Feed::Feed(Forwarder& forwarder, run::StateStore& store, FindCheck findCheck)
+Feed::Feed(Forwarder& forwarder, run::StateStore& store, FindCheck findCheck, std::string only)
     : forwarder_(forwarder),
       store_(store),
       findCheck_(std::move(findCheck)),
+      only_(std::move(only)),
       changes_(store.onChange([this](const run::State* before, const run::State* now) { noteChange(before, now); })),
       room_(forwarder.onRoom([this] { catchUp(); })) {
   store_.forEach([this](const run::State& state) { backlog_.insert(state.meta.key); });
@@ -26,6 +27,7 @@ void Feed::catchUp() {
 
 void Feed::forward(const run::State* state) {
   if (state == nullptr || !state->result.exists() || !state->result.at) return;
+  if (!only_.empty() && only_ != state->meta.key.str()) return;
   const run::Check* check = findCheck_(*state);
   if (check != nullptr && check->annotations.draft) return;
   const kube::Key& key = state->meta.key;

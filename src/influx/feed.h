@@ -1,6 +1,7 @@
 #pragma once
 
 #include <set>
+#include <string>
 
 #include "influx/forwarder.h"
 #include "run/model/check.h"
@@ -15,8 +16,8 @@ class Feed : public Immovable {
   /// Null for a state whose check has gone.
   using FindCheck = std::function<const run::Check*(const run::State&)>;
 
-  /// The store must be ready.
-  Feed(Forwarder& forwarder, run::StateStore& store, FindCheck findCheck);
+  /// The store must be ready. `only` is the `<namespace>/<name>` of the one check to forward, or empty for all.
+  Feed(Forwarder& forwarder, run::StateStore& store, FindCheck findCheck, std::string only = {});
 
  private:
   void noteChange(const run::State* before, const run::State* now);
@@ -26,6 +27,7 @@ class Feed : public Immovable {
   Forwarder& forwarder_;
   run::StateStore& store_;
   FindCheck findCheck_;
+  std::string only_;
   /// Given out only as there is room: all at once, they could overflow the queue.
   std::set<kube::Key> backlog_;
   Handle changes_;

@@ -18,8 +18,10 @@ Forced::Forced(const Loop& loop, Replicas& replicas, const config::Settings& set
       replicas_(replicas),
       changes_(replicas.onChange([this] { lookForOtherMaster(); })) {
   if (!seesEveryMaster(settings) && settings.only.empty()) {
-    log::always(log::Level::Warning, "this process runs no reaper, as there may be a master outside namespace " +
-                                         settings.targetNamespace + "; set POD_NAMESPACE to where one would be");
+    log::always(
+        log::Level::Warning,
+        "this process runs no reaper and tells webhooks of no check, as there may be a master outside namespace " +
+            settings.targetNamespace + "; set POD_NAMESPACE to where one would be");
   }
   channels.becameMaster.send("it is forced to be");
 }
@@ -35,8 +37,9 @@ void Forced::lookForOtherMaster() {
   std::string other = sortRunningPods(replicas_.all()).first();
   if (sameName(other, settings_.podName)) other.clear();
   if (!other.empty() && other != otherMaster_) {
-    log::always(log::Level::Warning, "pod " + other + " is master of this cluster too. Each run still starts only " +
-                                         "once, by either of us; this process runs no reaper");
+    log::always(log::Level::Warning,
+                "pod " + other + " is master of this cluster too. Each run still starts only " +
+                    "once, by either of us; this process runs no reaper, and tells webhooks of no check");
   }
   otherMaster_ = std::move(other);
 }

@@ -18,9 +18,17 @@ std::unique_ptr<master::Election> makeElection(kube::Api& api, master::Replicas&
 
 ControlLoop::ControlLoop(Loop& loop, const MasterWork::Parts& parts, master::Replicas& replicas)
     : parts_(parts),
-      becameMaster_(loop, [this](const std::string& reason) { start(reason); }),
+      becameMaster_(loop, [this](const std::string& reason) { becomeMaster(reason); }),
       lostMaster_(loop, [this](const std::string& reason) { stop(reason); }),
       election_(makeElection(parts.caches.api, replicas, parts.settings, {becameMaster_, lostMaster_})) {}
+
+void ControlLoop::becomeMaster(const std::string& reason) {
+  if (parts_.settings.only.empty()) {
+    start(reason);
+  } else {
+    debugRun_.emplace(parts_.caches, parts_.settings.only, [this, reason] { start(reason); });
+  }
+}
 
 void ControlLoop::start(const std::string& reason) {
   if (withdrawn_) return;

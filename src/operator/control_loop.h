@@ -1,5 +1,8 @@
 #pragma once
 
+#include <optional>
+
+#include "operator/debug_run.h"
 #include "operator/master_work.h"
 
 namespace kh {
@@ -20,6 +23,7 @@ class ControlLoop : public Immovable {
   [[nodiscard]] bool withdrawn() const { return withdrawn_; }
 
  private:
+  void becomeMaster(const std::string& reason);
   void start(const std::string& reason);
   void stop(const std::string& reason);
 
@@ -27,6 +31,7 @@ class ControlLoop : public Immovable {
   Channel<std::string> becameMaster_;
   Channel<std::string> lostMaster_;
   std::unique_ptr<master::Election> election_;
+  std::optional<DebugRun> debugRun_;
   std::unique_ptr<MasterWork> masterWork_;
   std::uint64_t transitions_ = 0;
   bool withdrawn_ = false;

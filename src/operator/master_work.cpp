@@ -64,7 +64,7 @@ void MasterWork::reconsider() {
 
 void MasterWork::feedInflux() {
   if (std::exchange(fed_, parts_.settings.influx) != parts_.settings.influx) feeds_.clear();
-  if (!parts_.forwarder.enabled() || !parts_.settings.only.empty()) return;
+  if (!parts_.forwarder.enabled()) return;
   const auto& kinds = parts_.caches.kinds();
   for (const run::KindCaches& caches : kinds) {
     // Khchecks and khjobs share a store.
@@ -75,7 +75,8 @@ void MasterWork::feedInflux() {
       }
       return nullptr;
     };
-    if (caches.store.ready()) feeds_.try_emplace(&caches.store, parts_.forwarder, caches.store, findCheck);
+    if (caches.store.ready())
+      feeds_.try_emplace(&caches.store, parts_.forwarder, caches.store, findCheck, parts_.settings.only);
   }
 }
 

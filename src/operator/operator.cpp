@@ -34,14 +34,11 @@ Operator::Operator(Loop& loop, HttpClient& apiServer, std::unique_ptr<HttpClient
       events_(caches_.api, settings_.podName),
       forwarder_(loop, makeClient),
       makeClient_(makeClient),
-      transitions_(caches_, events_, [this] { return controlLoop_.masterWork() != nullptr; }),
+      transitions_(caches_, settings_, events_, [this] { return controlLoop_.masterWork() != nullptr; }),
       controlLoop_(loop, {caches_, settings_, writeRefusals_, events_, forwarder_, senders_, metrics_, reporting_},
                    replicas_),
       routes_(loop, settings_, *this, reportRoute_, apiRoutes_),
-      subscriptions_(caches_.onAccessChange([this] {
-        ++revision_;
-        if (!settings_.only.empty()) checkOnly();
-      })),
+      subscriptions_(caches_.onAccessChange([this] { ++revision_; })),
       lastTick_(loop.mono()) {
   const auto changed = [this](const auto&... /*what*/) { ++revision_; };
   for (const run::KindCaches& caches : caches_.kinds()) subscriptions_.push_back(caches.source.onChange(changed));
@@ -109,15 +106,6 @@ void Operator::withdraw(std::function<void()> done) {
   forwarder_.flush();
   ownAlarm_.reset();
   controlLoop_.withdraw(std::move(done));
-}
-
-void Operator::checkOnly() {
-  const auto isNamed = [this](const kube::Key& key) { return key.str() == settings_.only; };
-  const auto hasIt = [&](const run::KindCaches& caches) { return std::ranges::any_of(caches.source.keys(), isNamed); };
-  if (caches_.syncedOrUnavailable() && std::ranges::none_of(caches_.kinds(), hasIt) &&
-      !std::exchange(saidOnlyIsMissing_, true)) {
-    log::always(log::Level::Error, "--only: there is no khcheck or HealthCheck " + settings_.only + "; waiting for it");
-  }
 }
 
 void Operator::watchClocks() {

@@ -46,7 +46,6 @@ class Operator final : public web::Backend {
 
  private:
   void watchClocks();
-  void checkOnly();
   void openWebhooks();
 
   ClusterClock loop_;
@@ -70,7 +69,6 @@ class Operator final : public web::Backend {
   TransitionRecorder transitions_;
   ControlLoop controlLoop_;
   web::Routes routes_;
-  bool saidOnlyIsMissing_ = false;
   std::uint64_t revision_ = 0;
 
   std::vector<Handle> subscriptions_;

@@ -18,12 +18,14 @@ run::Event eventFor(const run::Check& check, const run::State* stored) {
 
 }  // namespace
 
-TransitionRecorder::TransitionRecorder(Caches& caches, run::Events& events, std::function<bool()> isMaster)
-    : events_(events), isMaster_(std::move(isMaster)) {
+TransitionRecorder::TransitionRecorder(Caches& caches, const config::Settings& settings, run::Events& events,
+                                       std::function<bool()> isMaster)
+    : settings_(settings), events_(events), isMaster_(std::move(isMaster)) {
   for (const run::KindCaches& kind : caches.kinds()) {
     subscriptions_.push_back(kind.store.onChange([this, kind](const run::State* before, const run::State* now) {
       // What the first list shows is no news.
       if (!kind.store.ready() || !run::hasNewResult(before, now)) return;
+      if (!settings_.only.empty() && settings_.only != now->meta.key.str()) return;
       const run::Check* check = kind.source.find(now->meta.key);
       if (check != nullptr && !check->annotations.draft) noteResult(*check, before, *now);
     }));
