@@ -25,5 +25,5 @@ spec:
           allowPrivilegeEscalation: false
           capabilities: {drop: [ALL]}
         command: [nslookup, -type=a, kubernetes.default.svc.cluster.local]
-        # The end of its output becomes the termination message.
+        # The end of its output, which holds no secret, becomes the termination message and so is on the status page.
         terminationMessagePolicy: FallbackToLogsOnError

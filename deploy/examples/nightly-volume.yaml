@@ -29,6 +29,7 @@ spec:
           allowPrivilegeEscalation: false
           capabilities: {drop: [ALL]}
         command: [dd, if=/dev/zero, of=/scratch/file, bs=1M, count=1, conv=fsync]
+        # The end of its output, which holds no secret, becomes the error on the status page.
         terminationMessagePolicy: FallbackToLogsOnError
         volumeMounts:
           - {name: scratch, mountPath: /scratch}

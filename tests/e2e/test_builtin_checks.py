@@ -13,7 +13,11 @@ VALUES = {
     # From a range that OpenShift gives a namespace.
     "securityContext": {"runAsUser": 1000680000, "fsGroup": 1000680000},
     "checks": {
-        "own-probes": {"probes": {"targets": [{"name": "api", "url": "tcp://kubernetes.default:443"}]}},
+        "own-probes": {"probes": {"targets": [{"name": "api", "url": "https://kubernetes.default.svc/readyz"}]}},
+        "own-certificate": {
+            "builtin": "ssl-expiry",
+            "env": {"DOMAIN_NAME": "kubernetes.default.svc", "PORT": 443, "DAYS": 1},
+        },
         "own-restarts": {"builtin": "pod-restarts"},
     },
     "check": {
@@ -42,7 +46,7 @@ def test_each_passes_on_a_healthy_cluster_and_leaves_nothing(cluster, operator):
     names = [each["metadata"]["name"] for each in cluster.get("khchecks")["items"]]
 
     assert {name: operator.result(name)["Errors"] for name in names} == dict.fromkeys(names, [])
-    assert len(names) == 13
+    assert len(names) == 14
     assert made(cluster) == []
     assert "rolling to" in cluster.kubectl("logs", "--selector=kuberhealthy-check-name=deployment", "--tail=-1")
 

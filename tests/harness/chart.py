@@ -56,11 +56,11 @@ def settings_of(objects: list[Json]) -> Json:
     return yaml.safe_load(of_kind(objects, "ConfigMap")["kuberhealthy"]["data"]["kuberhealthy.yaml"])
 
 
-def released_chart(folder: Path) -> Path:
+def released_chart(folder: Path, revision: str = RELEASED) -> Path:
     """Unpacks it from the repository's history."""
     path = CHART.relative_to(ROOT)
-    archive = subprocess.run(["git", "-C", ROOT, "archive", RELEASED, path], capture_output=True)
-    assert archive.returncode == 0, f"this needs a clone with {RELEASED} in its history: {archive.stderr.decode()}"
+    archive = subprocess.run(["git", "-C", ROOT, "archive", revision, path], capture_output=True)
+    assert archive.returncode == 0, f"this needs a clone with {revision} in its history: {archive.stderr.decode()}"
     subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
     return folder / path
 

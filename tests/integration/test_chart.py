@@ -43,7 +43,8 @@ def test_it_renders_v2s_objects_under_v2s_names():
     selector = {"app": "kuberhealthy"}
     assert of_kind(objects, "Deployment")["kuberhealthy"]["spec"]["selector"] == {"matchLabels": selector}
     assert of_kind(objects, "Service")["kuberhealthy"]["spec"]["selector"] == selector
-    assert all(pod["containers"][0]["image"].startswith("docker.io/") for pod in checker_pods(objects).values())
+    ours = {name for name, pod in checker_pods(objects).items() if pod["containers"][0]["image"] == IMAGE}
+    assert ours == {"network-connection-check", "storage-check-default"}
 
 
 def test_v2s_values_reach_the_objects():
@@ -89,7 +90,7 @@ def test_the_api_server_takes_every_object_and_every_pod_as_restricted(lab, buil
     done = subprocess.run([*command, "create", "--dry-run=server", "-f-"], input=text, capture_output=True, text=True)
 
     assert (done.returncode, done.stderr) == (0, "")
-    assert [pod["containers"][0]["image"] for pod in pods].count(IMAGE) == (14 if builtin else 2)
+    assert [pod["containers"][0]["image"] for pod in pods].count(IMAGE) == (14 if builtin else 7)
 
 
 def test_a_v2_replica_can_still_store_results_during_an_upgrade():

@@ -27,7 +27,14 @@ V2_VALUES = {
             "runInterval": "2m",
             "tolerations": None,
             "image": {"repository": "dns", "tag": "v1"},
-        }
+        },
+        "storage": {
+            "enabled": False,
+            "runInterval": "5m",
+            "storageClass": [""],
+            "image": {"registry": "docker.io", "repository": "chrishirsch/kuberhealthy-storage-check", "tag": "v0.0.1"},
+            "extraEnvs": {"CHECK_STORAGE_IMAGE": "bitnami/nginx:1.19"},
+        },
     },
 }
 
@@ -100,6 +107,13 @@ def test_the_documented_rendering_applies_the_first_time(terminal):
 
 
 @pytest.mark.parametrize("helm", ["helm"])
+def test_the_documented_flat_manifest_applies_the_first_time(terminal):
+    terminal.run(block("installing.md", "With kubectl or kustomize", "sh"))
+
+    assert (image(terminal), checks(terminal)) == ("registry.example.com/kuberhealthy:1", ["pod-starts"])
+
+
+@pytest.mark.parametrize("helm", ["helm"])
 @pytest.mark.parametrize("by_wave", [True, False], ids=["as Argo CD", "as Flux"])
 def test_it_installs_in_the_order_of_gitops_tools_and_then_shows_no_drift(terminal, by_wave):
     text = terminal.run(f"helm template {RELEASE} --include-crds --set imageURL={IMAGE},healthChecks.enabled=true")
@@ -146,6 +160,9 @@ def test_reusing_the_values_of_v2_asks_for_an_image_and_then_works(terminal, v2_
 
     assert (image(terminal), checks(terminal)) == ("registry.example.com/kh:1", ["dns-status-internal"])
     assert not has_state_column(terminal) and "helm show crds" in notes
+    terminal.run(f"{upgrade} --set check.storage.enabled=true")
+    storage = terminal.run("kubectl -n kuberhealthy get khchecks storage-check-default -o jsonpath={.spec}")
+    assert "registry.example.com/kh:1" in storage and "bitnami" not in storage
 
 
 def test_the_values_of_the_last_release_are_reused(terminal, tmp_path):

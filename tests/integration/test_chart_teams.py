@@ -40,7 +40,7 @@ def test_the_documented_checks_render_and_validate(tmp_path):
 
     assert done.returncode == 0, done.stdout + done.stderr
     pods = checker_pods(objects)
-    [volume] = pods["shop"]["volumes"]
+    volume = pods["shop"]["volumes"][0]
     stored = of_kind(objects, "ConfigMap")[volume["configMap"]["name"]]["data"]["probes.yaml"]
     assert yaml.safe_load(stored) == values["checks"]["shop"]["probes"]
     containers = {name: pods[name]["containers"][0] for name in values["checks"]}
@@ -82,9 +82,25 @@ def test_a_built_in_check_gets_its_permissions_in_its_own_namespace(lab):
 
     until("its role holds", lambda: may("pod-status", "list", "pods", lab.namespace))
     until("its cluster role holds", lambda: may("daemonset", "list", "nodes", ""))
+    until("cronjob may see when a job failed", lambda: may("cronjob", "list", "jobs", lab.namespace))
     assert not may("pod-status", "list", "pods", lab.home)
     assert env_of(pods["pod-status"])["TARGET_NAMESPACE"] == {"fieldRef": {"fieldPath": "metadata.namespace"}}
     assert pods["http"]["automountServiceAccountToken"] is False
+
+
+def test_a_check_that_trusts_the_cluster_gets_its_authority_and_no_token():
+    checks = {name: {"builtin": name} for name in ("ssl-expiry", "ssl-handshake")}
+    checks["probes"] = {"probes": {"targets": [{"name": "api", "url": "https://kubernetes.default.svc/readyz"}]}}
+    checks["by-variable"] = {"builtin": "probes", "env": {"PROBES": "targets: []"}}
+
+    pods = checker_pods(render(NO_STOCK_CHECKS | {"checks": checks}))
+
+    assert set(pods) == set(checks)
+    for pod in pods.values():
+        sources = {each["name"]: each["configMap"]["name"] for each in pod["volumes"]}
+        mounts = {each["mountPath"]: sources[each["name"]] for each in pod["containers"][0]["volumeMounts"]}
+        assert mounts["/var/run/secrets/kubernetes.io/serviceaccount"] == "kube-root-ca.crt"
+        assert pod["automountServiceAccountToken"] is False
 
 
 def test_a_stock_check_takes_a_threshold_and_a_severity(lab):
@@ -162,4 +178,21 @@ def test_the_network_policy_admits_reports_relays_and_scrapes_and_no_other_pod(l
     assert set().union(*map(selected, rule["from"])) == checkers | {"kh-a", "agent", scraper}
     served = of_kind(objects, "Deployment")["kuberhealthy"]["spec"]["template"]["spec"]["containers"][0]["ports"]
     assert [each["port"] for each in rule["ports"]] == [each["containerPort"] for each in served]
-    assert spec["egress"] == [{}]
+
+
+def test_the_network_policy_governs_egress_only_when_it_is_given_and_takes_more_ports(lab):
+    def stored(**values):
+        objects = render({"networkPolicy": {"enabled": True} | values}, lab.namespace)
+        terminal.apply([of_kind(objects, "NetworkPolicy")["kuberhealthy"]])
+        return json.loads(terminal.run(f"kubectl -n {lab.namespace} get networkpolicy kuberhealthy -o json"))["spec"]
+
+    terminal = Terminal(lab.folder, lab.admin_kubeconfig())
+    egress = [{"to": [{"namespaceSelector": {}}], "ports": [{"protocol": "UDP", "port": 53}]}, {}]
+
+    plain, given = stored(), stored(egress=egress, extraPorts=[15008, "15020"])
+
+    assert plain["policyTypes"] == ["Ingress"] and "egress" not in plain
+    assert (given["policyTypes"], given["egress"]) == (["Ingress", "Egress"], egress)
+    [rule] = given["ingress"]
+    assert [each["port"] for each in rule["ports"]] == [8080, 15008, 15020]
+    assert rule["from"] == plain["ingress"][0]["from"]

@@ -1,6 +1,7 @@
 """The chart's values as people really have them: misspelt, retired, unset, and under an umbrella."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -37,14 +38,11 @@ UNKNOWN = {
     "deploymnet": {"replicas": 3},
     "fullnameOverride": "kh",
     "checkReaper": {"enabled": True, "image": {"tag": "v2"}},
-    "settings": {"rootpage": "ui"},
     "image": {"pullPolicy": "Always"},
     "resources": {"cpu": 1},
     "securityContext": {"runAsGroup": 1},
     "check": {"daemonset": {"enable": False}, "deployment": {"allNamespaces": True}, "externalCheck": None},
-    "checks": {"api": {"intervall": "1m"}},
     "prometheus": {"serviceMonitor": {"endpoints": {"intervall": "1m"}}},
-    "webhooks": [{"secretName": "chat", "namespace": "a"}],
 }
 UNKNOWN_PATHS = [
     "check.daemonset.enable",
@@ -52,16 +50,21 @@ UNKNOWN_PATHS = [
     "check.externalCheck",
     "checkReaper.enabled",
     "checkReaper.image",
-    "checks.api.intervall",
     "deploymnet",
     "fullnameOverride",
     "image.pullPolicy",
     "prometheus.serviceMonitor.endpoints.intervall",
     "resources.cpu",
     "securityContext.runAsGroup",
-    "settings.rootpage",
-    "webhooks[0].namespace",
 ]
+# The maps in the values of v2's last chart. Every other map of ours is new.
+V2_SECTIONS = re.compile(
+    r"checkReaper|image|resources(\.\w+)?|deployment(\.\w+)?|pod(\.\w+)?|tolerations|podDisruptionBudget|stateMetadata"
+    r"|securityContext(\.seccompProfile)?|podSecurityPolicy|service(\.\w+)?|prometheus(?!.*extraAlerts)[.\w]*|check"
+    r"|check\.(daemonset|deployment|dns\w+|networkConnection|podRestarts|podStatus|storage)[.\w]*"
+)
+RETIRED = ("cronJob", "namespacePod", "networkConnection", "resourceQuota", "storage")
+LAST_WITH_RETIRED = "9139c6a"
 
 
 def merged(base, other):
@@ -95,6 +98,38 @@ def test_strict_values_refuses_each_unknown_key_and_no_known_one():
 
     assert done.returncode != 0 and ", ".join(UNKNOWN_PATHS) in done.stderr
     assert render(EVERYTHING | {"strictValues": True}) == render(EVERYTHING)
+
+
+def with_stray_keys(values, wanted, path=""):
+    """With the key `stray` in each wanted section, and the paths of those keys. Any key is right in a list of names."""
+    stray, paths = ({"stray": "1"}, [f"{path}.stray"]) if path and wanted(path) else ({}, [])
+    for key, value in values.items():
+        if isinstance(value, dict) and value and key not in ("checks", "requests", "limits", "env", "extraEnvs"):
+            stray[key], below = with_stray_keys(value, wanted, f"{path}.{key}".lstrip("."))
+            paths += below
+    return stray, paths
+
+
+@pytest.mark.parametrize("helm", HELMS)
+def test_an_unknown_key_is_an_error_in_each_section_that_v2s_chart_does_not_have(helm):
+    values, paths = with_stray_keys(DEFAULTS, lambda path: not V2_SECTIONS.fullmatch(path))
+    values["settings"] = {"rootpage": "ui", "promMetricsConfig": {"stray": 1}}
+    values["webhooks"] = [{"secretName": "a"}, {"secretName": "b", "namespace": "team-b"}]
+    values["checks"] = {"api": {"builtin": "http", "intervall": "1m", "resources": {"cpu": 1}}}
+    paths += ["settings.rootpage", "settings.promMetricsConfig.stray", "webhooks[1].namespace"]
+    paths += ["checks.api.intervall", "checks.api.resources.cpu"]
+
+    done = template(values | {"imageURL": IMAGE}, helm=helm)
+
+    assert done.returncode != 0 and f"remove them: {', '.join(sorted(paths))}\n" in done.stderr
+    assert {"networkPolicy.stray", "check.cronJob.resources.stray", "influx.stray"} < set(paths)
+
+
+def test_an_unknown_key_is_ignored_in_each_section_of_v2s_chart():
+    values, paths = with_stray_keys(DEFAULTS, V2_SECTIONS.fullmatch)
+
+    assert render(merged(EVERYTHING, values)) == render(EVERYTHING)
+    assert {"deployment.stray", "check.storage.stray", "prometheus.serviceMonitor.endpoints.stray"} < set(paths)
 
 
 def test_every_released_value_is_still_known(tmp_path):
@@ -167,14 +202,46 @@ def test_the_defaults_of_v2s_earlier_charts_are_taken(helm):
     assert render(old | {"deployment": {"priorityClassName": {}}}, helm=helm) == render({}, helm=helm)
 
 
-def test_only_upstreams_storage_check_gets_the_default_images():
-    def variables(builtin, **values):
-        objects = render({"builtinChecks": builtin, "check": {"storage": {"enabled": True} | values}})
-        return list(env_of(checker_pods(objects)["storage-check-default"]))
+@pytest.mark.parametrize("helm", HELMS)
+def test_a_check_whose_upstream_image_is_faulty_is_the_built_in_one_also_with_old_values(tmp_path, helm):
+    released = yaml.safe_load((released_chart(tmp_path, LAST_WITH_RETIRED) / "values.yaml").read_text())["check"]
+    enabled = dict.fromkeys(RETIRED, {"enabled": True})
+    old = merged({name: released[name] for name in RETIRED}, enabled)
+    # As v2.7's chart has it.
+    earlier = {"registry": "chrishirsch", "repository": "kuberhealthy-storage-check", "tag": "v0.0.1"}
+    others = {name: {"enabled": False} for name in ("daemonset", "deployment", "dnsInternal")}
 
-    assert variables(False) == ["CHECK_STORAGE_IMAGE", "CHECK_STORAGE_INIT_IMAGE"]
-    assert variables(False, extraEnvs=None) == variables(True) == []
-    assert variables(True, extraEnvs={"CHECK_STORAGE_IMAGE": "mine"}) == ["CHECK_STORAGE_IMAGE"]
+    builtin = render({"check": others | enabled, "builtinChecks": True}, helm=helm)
+
+    assert [pod["containers"][0]["image"] for pod in checker_pods(builtin).values()] == [IMAGE] * len(RETIRED)
+    for checks in (enabled, old, merged(old, {"storage": {"image": earlier}})):
+        assert render({"check": others | checks}, helm=helm) == builtin
+
+
+@pytest.mark.parametrize(
+    "image, reference",
+    [
+        ({"repository": "registry.example.com/storage", "tag": "1"}, "registry.example.com/storage:1"),
+        ({"tag": "v0.0.2"}, "docker.io/chrishirsch/kuberhealthy-storage-check:v0.0.2"),
+        ({"registry": "mirror"}, "mirror/chrishirsch/kuberhealthy-storage-check:v0.0.1"),
+        (
+            {"registry": "", "repository": "chrishirsch/kuberhealthy-storage-check", "tag": "v0.0.1"},
+            "docker.io/chrishirsch/kuberhealthy-storage-check:v0.0.1",
+        ),
+    ],
+)
+def test_an_image_that_the_user_names_is_run(image, reference):
+    pods = checker_pods(render({"check": {"storage": {"enabled": True, "image": image}}}))
+
+    [container] = pods["storage-check-default"]["containers"]
+    assert container["image"] == reference and "args" not in container
+
+
+def test_the_built_in_storage_check_keeps_an_image_of_the_users_for_its_jobs():
+    variables = {"CHECK_STORAGE_IMAGE": "mine", "CHECK_STORAGE_INIT_IMAGE": "bitnami/nginx:1.19"}
+    pods = checker_pods(render({"check": {"storage": {"enabled": True, "extraEnvs": variables}}}))
+
+    assert env_of(pods["storage-check-default"]) == {"CHECK_STORAGE_IMAGE": "mine"}
 
 
 def test_a_bare_off_which_yaml_reads_as_false_turns_the_api_off():
@@ -208,6 +275,15 @@ def test_zero_and_false_are_values():
         ({"prometheus": {"enabled": True, "serviceMonitor": True}}, "serviceMonitor.enabled"),
         ({"imageRegistry": {"host": "a"}}, "imageRegistry"),
         ({"checks": {"a": {"builtin": "probes"}}}, "checks.a has no targets"),
+        ({"webhooks": [{"secretName": "a", "namespaces": ["Team-A"]}]}, "namespaces"),
+        ({"webhooks": [{"secretName": "a", "namespaces": None}]}, "namespaces"),
+        ({"webhooks": [{"secretName": "a", "namespaces": []}]}, "namespaces"),
+        ({"webhooks": [{"secretName": "a", "labels": {}}]}, "labels"),
+        ({"webhooks": [{"secretName": "a", "labels": {"team": None}}]}, "team"),
+        ({"networkPolicy": {"extraPeers": [{"namespaceSelector": {}, "podSelecter": {}}]}}, "podSelecter"),
+        ({"networkPolicy": {"scrapers": [{"podSelector": {"app": "vmagent"}}]}}, "podSelector"),
+        ({"networkPolicy": {"egress": [{"port": [{"port": 443}]}]}}, "egress"),
+        ({"networkPolicy": {"extraPorts": [70000]}}, "extraPorts"),
         ({"checks": [{"name": "a"}]}, "checks"),
         ({"checks": {"My_Check": {"builtin": "http"}}}, "My_Check"),
         ({"checks": {"a": {}}}, "checks.a needs exactly one"),

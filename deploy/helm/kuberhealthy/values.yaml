@@ -1,7 +1,8 @@
 # Every value of Kuberhealthy v2's chart is taken. docs/installing.md describes those that are new.
 # A null or an empty string unsets a default.
 
-# Refuse unknown keys. Otherwise they are ignored, and named in the notes that Helm prints.
+# Refuse every unknown key. Otherwise one at the top, or in a section that v2's chart has, is ignored and named in the
+# notes that Helm prints.
 strictValues: false
 
 # No image is published: build and push one, then set image.repository and image.tag, or imageURL.
@@ -20,7 +21,7 @@ namespace: ""
 # Renames the objects and their `app` label. The master is then chosen by Lease.
 nameOverride: ""
 
-# Run the checks under `check` from the operator's own image, in place of upstream's images.
+# Run all the checks under `check` from the operator's own image, in place of upstream's images.
 builtinChecks: false
 # Work only in the namespace of the install, with Roles and no ClusterRole.
 singleNamespace: false
@@ -41,7 +42,9 @@ networkPolicy:
   scrapers: []
   # Such as an ingress controller, or the nodes' ipBlock for checks on the host's network.
   extraPeers: []
-  # The replicas' egress rules. By default they may reach anything.
+  # More TCP ports for the same peers, such as 15008 in Istio's ambient mode.
+  extraPorts: []
+  # The replicas' egress rules. With none, the policy leaves egress as the namespace has it.
   egress: []
 
 # Further keys of the settings file, such as maxConcurrentRuns or rootPage. See docs/settings.md.
@@ -199,7 +202,7 @@ prometheus:
 checks: {}
 
 # Each also takes labels and annotations; and for its pods extraEnvs, extraLabels, extraAnnotations, nodeSelector and
-# tolerations. One whose image is null runs the built-in check.
+# tolerations. One with no image runs the built-in check. An image is {registry, repository, tag}.
 check:
   daemonset:
     enabled: true
@@ -244,7 +247,6 @@ check:
     enabled: false
     runInterval: 30m
     timeout: 10m
-    image: {registry: docker.io, repository: kuberhealthy/network-connection-check, tag: v0.2.0}
     extraEnvs:
       CONNECTION_TARGET: tcp://github.com:443
     resources:
@@ -267,7 +269,6 @@ check:
     image: {registry: docker.io, repository: kuberhealthy/pod-status-check, tag: v1.3.0}
     resources:
       requests: {cpu: 10m, memory: 50Mi}
-  # It is always the built-in one.
   nodeNetwork:
     enabled: false
     runInterval: 15m
@@ -278,7 +279,6 @@ check:
     enabled: false
     runInterval: 1h
     timeout: 2m
-    image: {registry: docker.io, repository: kuberhealthy/resource-quota-check, tag: v1.3.1}
     resources:
       requests: {cpu: 15m, memory: 30Mi}
   cronJob:
@@ -286,14 +286,12 @@ check:
     runInterval: 5m
     timeout: 10m
     allNamespaces: false
-    image: {registry: docker.io, repository: kuberhealthy/cronjob-checker, tag: v2.1.1}
     resources:
       requests: {cpu: 15m, memory: 30Mi}
   namespacePod:
     enabled: false
     runInterval: 1h
     timeout: 10m
-    image: {registry: docker.io, repository: kuberhealthy/namespace-pod-check, tag: v1.1.1}
     resources:
       requests: {cpu: 15m, memory: 30Mi}
   sslHandshake:
@@ -313,9 +311,5 @@ check:
     timeout: 10m
     # One check for each. "" is the default storage class.
     storageClass: [""]
-    image: {registry: docker.io, repository: chrishirsch/kuberhealthy-storage-check, tag: v0.0.1}
-    extraEnvs:
-      CHECK_STORAGE_IMAGE: bitnami/nginx:1.19
-      CHECK_STORAGE_INIT_IMAGE: bitnami/nginx:1.19
     resources:
       requests: {cpu: 10m, memory: 50Mi}

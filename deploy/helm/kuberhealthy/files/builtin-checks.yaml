@@ -1,6 +1,6 @@
-# What each built-in check needs: rules in its namespace, and in the whole cluster, as "group resources verbs"; a token
-# with no rights, for the cluster's authority; and the variables that keep it to its namespace, or that it requires.
-cronjob: {rules: ["batch cronjobs get,list"], fields: {NAMESPACE: metadata.namespace}}
+# What each built-in check needs: rules in its namespace, and in the whole cluster, as "group resources verbs"; the
+# certificate of the cluster's authority; and the variables that keep it to its namespace, or that it requires.
+cronjob: {rules: ["batch cronjobs get,list", batch jobs list], fields: {NAMESPACE: metadata.namespace}}
 daemonset: &on-every-node
   rules: ["apps daemonsets create,delete,list", core pods list]
   clusterRules: [core nodes list]
@@ -13,10 +13,10 @@ network-connection: {}
 node-network: *on-every-node
 pod-restarts: {rules: ["core pods,events list"], fields: {POD_NAMESPACE: metadata.namespace}}
 pod-status: {rules: [core pods list], fields: {TARGET_NAMESPACE: metadata.namespace}, env: {SKIP_DURATION: 10m}}
-probes: {}
+probes: {authority: true}
 resource-quota: {clusterRules: [core resourcequotas list]}
-ssl-expiry: {token: true}
-ssl-handshake: {token: true}
+ssl-expiry: {authority: true}
+ssl-handshake: {authority: true}
 storage:
   rules: ["core persistentvolumeclaims create,delete,get,list", "batch jobs create,delete,list", core pods list]
   clusterRules: [storage.k8s.io storageclasses list, core persistentvolumes get]

@@ -1,7 +1,7 @@
 {{/*
 Every template begins with this. It replaces .Values by a copy in which each section is there, and from which unknown
 keys, nulls and empty strings are gone. So a key that was unset reads as one that --reuse-values never brought.
-The unknown keys are listed in .UnknownValues.
+An unknown key is an error in a strict section. The others are listed in .UnknownValues.
 */}}
 {{- define "kuberhealthy.readValues" }}
 {{- if not (hasKey . "UnknownValues") }}
@@ -10,13 +10,14 @@ The unknown keys are listed in .UnknownValues.
 {{- include "kuberhealthy.readRetiredMonitor" $values.prometheus }}
 {{- /* This chart's defaults have that key, so --reuse-values has put an older chart's in their place. */}}
 {{- $_ := set . "HasOldDefaults" (and .Release.IsUpgrade (not (hasKey $values "strictValues"))) }}
-{{- $walk := dict "definitions" $schema.definitions "unknown" list }}
-{{- include "kuberhealthy.tidy" (dict "walk" $walk "schema" $schema "value" $values "path" "") }}
-{{- if and $values.strictValues $walk.unknown }}
-{{- fail (printf "strictValues refuses these unknown keys: %s" (sortAlpha $walk.unknown | join ", ")) }}
+{{- $walk := dict "definitions" $schema.definitions "ignored" list "refused" list }}
+{{- include "kuberhealthy.tidy" (dict "walk" $walk "schema" $schema "value" $values "path" "" "strict" $values.strictValues) }}
+{{- with $walk.refused }}
+{{- fail (printf "these keys are unknown, so correct or remove them: %s" (sortAlpha . | join ", ")) }}
 {{- end }}
+{{- include "kuberhealthy.readRetiredImages" (dict "files" .Files "checks" $values.check) }}
 {{- $_ := set . "Values" $values }}
-{{- $_ := set . "UnknownValues" (sortAlpha $walk.unknown) }}
+{{- $_ := set . "UnknownValues" (sortAlpha $walk.ignored) }}
 {{- end }}
 {{- end }}
 
@@ -28,6 +29,25 @@ The unknown keys are listed in .UnknownValues.
 {{- end }}
 {{- end }}
 
+{{/*
+Takes files and checks. An image that is a former default in all three parts came with --reuse-values or with a copy of
+old values, so the user has not named it. An image that the user names in part gets its other parts from that default.
+*/}}
+{{- define "kuberhealthy.readRetiredImages" }}
+{{- range $name, $retired := .files.Get "files/retired-images.yaml" | fromYaml }}
+{{- $check := get $.checks $name | default dict }}
+{{- with $check.image }}
+{{- /* Earlier charts of v2 had the repository's owner as the registry. */}}
+{{- $given := printf "%v/%v:%v" .registry .repository .tag | trimPrefix "docker.io/" }}
+{{- if eq $given (printf "%s:%s" $retired.repository $retired.tag) }}
+{{- $_ := unset $check "image" }}
+{{- else }}
+{{- $_ := merge . $retired }}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- end }}
+
 {{/* Takes walk and schema. Merges that schema, and those that it refers to, into whole. */}}
 {{- define "kuberhealthy.resolve" }}
 {{- $_ := merge .whole (omit .schema "$ref" "allOf" | deepCopy) }}
@@ -36,32 +56,34 @@ The unknown keys are listed in .UnknownValues.
 {{- range $parts }}{{ include "kuberhealthy.resolve" (dict "walk" $.walk "schema" . "whole" $.whole) }}{{ end }}
 {{- end }}
 
-{{/* Takes walk, schema, path and value, which it changes in place. A map that the schema says nothing of stays whole. */}}
+{{/* Takes walk, schema, path, strict and value, which it changes in place. A map that the schema says nothing of stays whole. */}}
 {{- define "kuberhealthy.tidy" }}
 {{- $schema := dict }}
 {{- include "kuberhealthy.resolve" (dict "walk" .walk "schema" .schema "whole" $schema) }}
+{{- $strict := or .strict $schema.strict }}
 {{- if and (kindIs "slice" .value) $schema.items }}
   {{- range $index, $item := .value }}
-    {{- include "kuberhealthy.tidy" (dict "walk" $.walk "schema" $schema.items "value" $item "path" (printf "%s[%d]" $.path $index)) }}
+    {{- include "kuberhealthy.tidy" (dict "walk" $.walk "schema" $schema.items "value" $item "path" (printf "%s[%d]" $.path $index) "strict" $strict) }}
   {{- end }}
 {{- else if and (kindIs "map" .value) (or $schema.properties $schema.additionalProperties) }}
   {{- $known := $schema.properties | default dict }}
   {{- range $key, $value := .value }}
     {{- $path := printf "%s.%s" $.path $key | trimPrefix "." }}
     {{- if not (or (hasKey $known $key) $schema.additionalProperties) }}
-      {{- $_ := set $.walk "unknown" (append $.walk.unknown $path) }}
+      {{- $fate := ternary "ignored" "refused" (not $strict) }}
+      {{- $_ := set $.walk $fate (append (get $.walk $fate) $path) }}
       {{- $_ := unset $.value $key }}
     {{- else if or (kindIs "invalid" $value) (and (not $schema.additionalProperties) (has (toJson $value) (list "\"\"" "[]" "{}"))) }}
       {{- $_ := unset $.value $key }}
     {{- else if not (hasKey $known $key) }}
-      {{- include "kuberhealthy.tidy" (dict "walk" $.walk "schema" $schema.additionalProperties "value" $value "path" $path) }}
+      {{- include "kuberhealthy.tidy" (dict "walk" $.walk "schema" $schema.additionalProperties "value" $value "path" $path "strict" $strict) }}
     {{- end }}
   {{- end }}
   {{- range $key, $part := $known }}
     {{- if and $part.properties (not (hasKey $.value $key)) }}{{ $_ := set $.value $key dict }}{{ end }}
     {{- if kindIs "map" (get $.value $key) | or (kindIs "slice" (get $.value $key)) }}
       {{- $path := printf "%s.%s" $.path $key | trimPrefix "." }}
-      {{- include "kuberhealthy.tidy" (dict "walk" $.walk "schema" $part "value" (get $.value $key) "path" $path) }}
+      {{- include "kuberhealthy.tidy" (dict "walk" $.walk "schema" $part "value" (get $.value $key) "path" $path "strict" $strict) }}
     {{- end }}
   {{- end }}
 {{- end }}

@@ -10,14 +10,18 @@ metadata:
 spec:
   podSelector:
     matchLabels: {app: {{ $name }}}
-  # Egress is named so that the replicas also work in a namespace that denies it by default.
-  policyTypes: [Ingress, Egress]
-  egress: {{ .egress | default (list dict) | toJson }}
+  policyTypes: [Ingress{{ if .egress }}, Egress{{ end }}]
+  {{- with .egress }}
+  egress: {{ toJson . }}
+  {{- end }}
   ingress:
     - ports:
         - {protocol: TCP, port: 8080}
         {{- if $.Values.tls.secretName }}
         - {protocol: TCP, port: 8443}
+        {{- end }}
+        {{- range .extraPorts }}
+        - {protocol: TCP, port: {{ int . }}}
         {{- end }}
       from:
         # Replicas relay reports to each other.

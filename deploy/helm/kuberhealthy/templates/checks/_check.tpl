@@ -37,7 +37,8 @@ spec:
 
 {{/*
 A checker pod's spec. Takes root, check (its values), and builtin (its name for `kuberhealthy check`) or image.
-Optional: account, container, fields, env, gracePeriod, and configMap (to mount at /etc/check).
+Optional: account, container, fields, env, gracePeriod, configMap (to mount at /etc/check), and authority (to mount the
+cluster's ca.crt where a token would bring it).
 */}}
 {{- define "kuberhealthy.checkerPod" }}
 {{- $values := .root.Values }}
@@ -59,8 +60,16 @@ imagePullSecrets: {{ toJson . }}
 {{- range $field, $value := pick .check "nodeSelector" "tolerations" }}
 {{ $field }}: {{ toJson $value }}
 {{- end }}
-{{- with .configMap }}
-volumes: [{name: check, configMap: {name: {{ . | quote }}}}]
+{{- $mounted := list }}
+{{- with .configMap }}{{ $mounted = append $mounted (dict "name" "check" "configMap" . "path" "/etc/check") }}{{ end }}
+{{- if .authority }}
+{{- $mounted = append $mounted (dict "name" "authority" "configMap" "kube-root-ca.crt" "path" "/var/run/secrets/kubernetes.io/serviceaccount") }}
+{{- end }}
+{{- with $mounted }}
+volumes:
+  {{- range . }}
+  - {name: {{ .name }}, configMap: {name: {{ .configMap | quote }}}}
+  {{- end }}
 {{- end }}
 containers:
   - name: {{ .container | default "main" }}
@@ -82,8 +91,11 @@ containers:
     {{- with .check.envFrom }}
     envFrom: {{ toJson . }}
     {{- end }}
-    {{- if .configMap }}
-    volumeMounts: [{name: check, mountPath: /etc/check, readOnly: true}]
+    {{- with $mounted }}
+    volumeMounts:
+      {{- range . }}
+      - {name: {{ .name }}, mountPath: {{ .path }}, readOnly: true}
+      {{- end }}
     {{- end }}
     resources:
       {{- include "kuberhealthy.resources" .check.resources | nindent 6 }}
@@ -93,7 +105,7 @@ containers:
     {{- end }}
 {{- end }}
 
-{{/* Takes root and check, one of those under `check`. Empty means that it runs upstream's image. */}}
+{{/* Takes root and check, one of those under `check`. Empty means that it runs the image in its values. */}}
 {{- define "kuberhealthy.isBuiltin" }}
 {{- if or .root.Values.builtinChecks (not .check.image) }}yes{{ end }}
 {{- end }}

@@ -29,11 +29,11 @@
 {{- $needs := get $builtins $builtin | default dict }}
 {{- $env := deepCopy ($needs.env | default dict) }}
 {{- $pod := dict "root" $ "check" $check "builtin" $builtin "image" $check.image "account" $check.serviceAccountName
-  "fields" $needs.fields "env" $env }}
+  "authority" $needs.authority "fields" $needs.fields "env" $env }}
 {{- if eq $builtin "namespace-pod" }}{{ $_ := set $env "KH_IMAGE" (include "kuberhealthy.image" $) }}{{ end }}
 {{- range $variable, $value := $check.env }}{{ $_ := set $env $variable $value }}{{ end }}
 
-{{- if and $needs (not $check.serviceAccountName) }}
+{{- if and (or $needs.rules $needs.clusterRules) (not $check.serviceAccountName) }}
 {{- $account := printf "%s-check-%s" (include "kuberhealthy.name" $) $name }}
 {{- $_ := set $pod "account" $account }}
 {{- include "kuberhealthy.account" (dict "root" $ "namespace" $namespace "name" $account) }}
