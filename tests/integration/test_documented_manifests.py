@@ -6,58 +6,21 @@ import secrets
 import textwrap
 
 import pytest
-import yaml
 from harness.api import ApiError, path_of
-from harness.chart import render
 from harness.lab import annotated, pod_spec
+from harness.manifests import EXAMPLES, OUR_IMAGE, PAGES, PLURALS, manifests_in, manifests_of, spec_of, yaml_of
 from harness.tools import ROOT
 from harness.waiting import until
 
-PLURALS = {"KuberhealthyCheck": "khchecks", "KuberhealthyJob": "khjobs", "HealthCheck": "healthchecks", "Pod": "pods"}
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-EXAMPLES = sorted(file for file in (ROOT / "deploy/examples").rglob("*") if file.is_file())
-
-FENCE = re.compile(r"^ *```(\w*)[^\n]*\n(.*?)^ *```$", re.M | re.S)
-HERE_DOCUMENT = re.compile(r"<<-? *['\"]?(\w+)[^\n]*\n(.*?)^\s*\1$", re.M | re.S)
-# These know nothing of fences, so they also find what the two above miss.
+# These know nothing of fences, so they also find what `yaml_of` misses.
 SIGNS_OF_A_MANIFEST = [
     re.compile(r"""(?:^|[{,])[ "]*containers"?:""", re.M),
     re.compile(rf"""(?:^|[{{,])[ "-]*kind"?: *"?(?:{"|".join(PLURALS)})\b""", re.M),
 ]
-OUR_IMAGE = re.compile(r".*/kuberhealthy:[^/]+")
-
-
-def yaml_of(page):
-    for language, block in FENCE.findall(page):
-        if language in ("yaml", "yml"):
-            yield textwrap.dedent(block)
-        else:
-            yield from (textwrap.dedent(body) for _, body in HERE_DOCUMENT.findall(block) if "apiVersion" in body)
-
-
-def manifests_in(texts):
-    """Those that lead to a pod. The chart's value `checks` stands for what the chart makes of it."""
-    found = []
-    for document in (each for text in texts for each in yaml.safe_load_all(text) if isinstance(each, dict)):
-        if document.get("kind") in PLURALS:
-            found.append(document)
-        elif "checks" in document:
-            objects = render({"checks": document["checks"]})
-            found += [o for o in objects if o["kind"] in PLURALS and o["metadata"]["name"] in document["checks"]]
-    return found
-
-
-def manifests_of(file):
-    return manifests_in(yaml_of(file.read_text()) if file in PAGES else [file.read_text()])
 
 
 def count_signs(text):
     return max(len(sign.findall(text)) for sign in SIGNS_OF_A_MANIFEST)
-
-
-def spec_of(manifest):
-    spec = manifest["spec"].get("podSpec", manifest["spec"])
-    return spec["spec"] if manifest["kind"] == "HealthCheck" else spec
 
 
 @pytest.fixture(scope="module")
