@@ -115,7 +115,10 @@ def test_a_check_judged_by_exit_code_needs_no_report(lab):
 
     assert lab.await_result("zero").items() >= {"OK": True, "Errors": [], "Node": "node-1"}.items()
     assert lab.await_result("message")["Errors"] == ["curl: (7) refused"]
-    assert "exit code 22" in lab.await_result("mute")["Errors"][0]
+    [error] = lab.await_result("mute")["Errors"]
+    assert "exit code 22" in error and error.endswith(f"kuberhealthy logs --failed {lab.namespace}/mute")
+    # With any other policy, the kubelet would make the log's end the termination message.
+    assert lab.pods("mute")[0].manifest["spec"]["containers"][0]["terminationMessagePolicy"] == "File"
     replica.await_metric("check_execution_error", 0, check=f"{lab.namespace}/message")
 
 

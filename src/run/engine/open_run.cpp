@@ -119,6 +119,12 @@ Action createMissingPod(const Facts& facts) {
   return restartTimeout(facts, "its pod was never created");
 }
 
+/// Errors are public and logs are not, so this says how to read the log and never quotes it.
+std::string describeFailedExit(const Check& check, const Termination& termination) {
+  if (!termination.message.empty()) return termination.message;
+  return termination.summary + "; to read its log, run: kuberhealthy logs --failed " + check.meta.key.str();
+}
+
 Action judgeTermination(const Facts& facts, const Termination& termination) {
   const std::string detail = termination.summary + (termination.message.empty() ? "" : ": " + termination.message);
   const std::optional<Report> left = findReportIn(termination.message);
@@ -138,8 +144,7 @@ Action judgeTermination(const Facts& facts, const Termination& termination) {
   // Another replica may be storing its report just now.
   const WallTime closed = after(termination.seenAt, kReportGrace);
   if (facts.now < closed && facts.now >= termination.seenAt) return action::Wait{closed};
-  if (speaksForItself)
-    return storeResult(facts, only(termination.message.empty() ? termination.summary : termination.message), false);
+  if (speaksForItself) return storeResult(facts, only(describeFailedExit(facts.check, termination)), false);
   return failUnlessUnheard(facts, std::min(termination.seenAt, facts.now), cause::kExited, detail);
 }
 

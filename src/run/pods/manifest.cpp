@@ -60,12 +60,8 @@ JsonObject renderSpec(const Check& check, const Claim& claim, const ReportingTar
   std::vector<JsonObject> containers;
   for (const JsonView container : theirs["containers"].items()) {
     // Many manifests have a restartPolicy here, where v2's CRD dropped it.
-    JsonObject& own =
-        containers.emplace_back(JsonObject(container, {"env", "restartPolicy", "terminationMessagePolicy"}));
-    own.objects("env", renderVariables(container["env"], claim, reporting.url));
-    if (const JsonView policy = container["terminationMessagePolicy"]; policy || check.annotations.judgedByExitCode) {
-      own.raw("terminationMessagePolicy", policy ? policy.dump() : jsonText("FallbackToLogsOnError"));
-    }
+    containers.push_back(JsonObject(container, {"env", "restartPolicy"})
+                             .objects("env", renderVariables(container["env"], claim, reporting.url)));
   }
   std::vector<JsonObject> initContainers;
   for (const JsonView container : theirs["initContainers"].items()) {
