@@ -7,6 +7,7 @@ import time
 from harness import scripts, web
 from harness.checker_pod import report_body
 from harness.faults import start_behind_relay
+from harness.lab import pod_spec
 from harness.waiting import until
 
 
@@ -35,6 +36,17 @@ def test_a_relayed_time_is_believed_from_a_replica_alone(lab):
     assert lab.errors("shop") == ["it broke"]
     assert post_from("127.2.0.1") == 200
     assert lab.result("shop")["OK"]
+
+
+def test_the_address_of_a_pod_on_the_hosts_network_does_not_name_its_run(lab):
+    lab.start()
+    pod = lab.open_run("shop", podSpec=pod_spec(hostNetwork=True))
+
+    reply = pod.post(report_body(), headers={})
+
+    assert reply.status == 400 and "kh-run-uuid" in reply.text and not lab.result("shop")
+    pod.report("it broke")
+    assert lab.errors("shop") == ["it broke"]
 
 
 def test_a_request_that_began_while_the_run_was_open_cannot_name_it_later(lab):

@@ -34,6 +34,8 @@ struct Pod {
   std::string node;
   /// Only while it is live: another pod may have them afterwards.
   std::vector<std::string> addresses;
+  /// Its addresses are its node's, so they do not show that a report came from this pod.
+  bool hostNetwork = false;
   std::optional<WallTime> deadline;
   PodPhase phase = PodPhase::Pending;
   /// Ended by the cluster and not by the check: evicted, preempted, rejected by its node, or lost with it.

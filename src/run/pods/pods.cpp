@@ -12,7 +12,7 @@ constexpr Duration kRememberVanished = 3min;
 
 /// The empty address stands for one that is not known yet.
 std::vector<std::string> indexedAddresses(const Pod& pod) {
-  if (pod.termination || pod.node.empty()) return {};
+  if (pod.termination || pod.node.empty() || pod.hostNetwork) return {};
   return pod.addresses.empty() ? std::vector<std::string>{""} : pod.addresses;
 }
 

@@ -29,7 +29,7 @@ class Pods : public Immovable {
   /// That of the state's run, unless we have stored its result. `state` may be null.
   [[nodiscard]] const Pod* ofOpenRun(const State* state) const;
   [[nodiscard]] std::vector<const Pod*> withUuid(const std::string& uuid) const { return lookUp(byUuid_, uuid); }
-  /// Those whose containers have not ended.
+  /// The pods that have this address as their own, and whose containers have not ended.
   [[nodiscard]] std::vector<const Pod*> at(const std::string& address) const;
   /// Calls `visit` with the pods of each check that has any.
   void forEachCheck(const std::function<void(std::vector<const Pod*>)>& visit) const;

@@ -221,7 +221,8 @@ void Reports::endSearch(const kube::Reply& reply, Id newest) {
     } else if ((sure && !mayGetAddress) || age > kLongestHoldOfUnmatched) {
       finish(id, {.status = Answer::Status::Invalid,
                   .why = std::string(matches == 0 ? "no live checker pod has" : "several checker pods have") +
-                         " the address " + held.sender.address + "; send $KH_RUN_UUID in the kh-run-uuid header"});
+                         " the address " + held.sender.address +
+                         "; send $KH_RUN_UUID in the kh-run-uuid header, as a pod with hostNetwork must"});
     }
   }
   search_ = {};

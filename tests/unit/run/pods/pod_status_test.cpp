@@ -76,3 +76,11 @@ TEST_CASE("a pod that the cluster ended is disrupted, and one that ended itself 
   CHECK_FALSE(
       podWith(R"({"phase":"Failed","containerStatuses":[{"state":{"terminated":{"reason":"OOMKilled"}}}]})").disrupted);
 }
+
+TEST_CASE("an error quotes the Events of a pod, but not what its probes and hooks printed") {
+  const JsonDocument events(R"json({"items":[{"reason":"FailedMount","message":"secret \"db\" not found"},
+    {"reason":"Unhealthy","message":"Startup probe failed: password=sesame"},
+    {"reason":"FailedPostStartHook","message":"Exec lifecycle hook ([login sesame]) failed"}]})json");
+  CHECK(readWarnings(events.root(), "") ==
+        Texts{"FailedMount: secret \"db\" not found", "Unhealthy", "FailedPostStartHook"});
+}
