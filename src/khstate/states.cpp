@@ -1,13 +1,27 @@
 #include "khstate/states.h"
 
 #include "khstate/codec.h"
+#include "run/model/v2_stamp.h"
 
 namespace kh::khstate {
+namespace {
+
+/// A result that this replica has seen outlives a v2 master's stamp. khstate::Restorer stores it again.
+run::State readKeepingResult(JsonView object, const run::State* seen) {
+  run::State state = readState(object);
+  if (seen == nullptr || !run::stampsOverResult(state, *seen)) return state;
+  run::State kept = *seen;
+  kept.meta = state.meta;
+  kept.foreignResult = false;
+  kept.overwritten = true;
+  return kept;
+}
+
+}  // namespace
 
 States::States(kube::Api& api, const std::string& ns)
     : StateStore(api.loop()),
-      cache_(api, {.resource = kResource, .ns = ns},
-             [](JsonView object, const run::State*) { return readState(object); }),
+      cache_(api, {.resource = kResource, .ns = ns}, readKeepingResult),
       lost_(api.loop(), 5min),
       losses_(cache_.onChange([this](const run::State* before, const run::State* now) {
         if (now != nullptr) return;

@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 
+#include "khstate/restorer.h"
 #include "operator/caches.h"
 #include "operator/cluster_clock.h"
 #include "operator/control_loop.h"
@@ -51,6 +52,7 @@ class Operator final : public web::Backend {
   ClusterClock loop_;
   config::Settings settings_;
   Caches caches_;
+  khstate::Restorer restorer_{loop_, caches_.states};
   master::Replicas replicas_;
   status::WriteRefusals writeRefusals_;
   run::ReportingTarget reporting_;

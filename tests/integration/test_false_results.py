@@ -4,6 +4,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 from harness import scripts, v2
+from harness.api import path_of
 from harness.checker_pod import report_body
 from harness.commands import begin, kuberhealthy
 from harness.lab import annotated, pod_spec
@@ -49,6 +50,29 @@ def test_runs_that_v2_stamped_are_open_whether_they_end_before_or_after_the_take
         lab.await_phase(f"job-{name}", "Completed")
     lab.await_phase("job-reports", "Completed")
     assert lab.shown(replica, "reports")["OK"] and shown_job(lab, replica, "job-reports")["OK"]
+
+
+@overlapped
+def test_a_result_that_a_standby_has_seen_outlives_a_later_stamp(lab):
+    lab.add_check("shop", scripts.silent)
+    lab.add_job("smoke", scripts.silent, phase="Running")
+    pods = [v2.start_run(lab, name, 600) for name in ("shop", "smoke")]
+    older = {"spec": {"OK": False, "Errors": ["an older failure"]}}
+    before = [lab.api.patch("khstates", lab.namespace, pod.check, older) for pod in pods]
+    standby = lab.start("kh-b", pod=False)
+    for pod, state in zip(pods, before, strict=True):
+        pod.report()
+        pod.exit()
+        state["metadata"] = lab.state(pod.check)["metadata"]
+        lab.api.call("PUT", path_of("khstates", lab.namespace, pod.check), v2.stamped(state, run_seconds=40))
+    until("both are stored again", lambda: all(lab.result(pod.check).get("OK") for pod in pods))
+    standby.stop()
+
+    master = lab.start("kh-a")
+    lab.await_mastery()
+    lab.await_phase("smoke", "Completed")
+    assert lab.shown(master, "shop")["OK"] and shown_job(lab, master, "smoke")["OK"]
+    assert lab.pods("shop") == pods[:1]
 
 
 @overlapped

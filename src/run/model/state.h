@@ -100,6 +100,8 @@ struct State {
   std::string owner;
   /// Another program wrote the result last. It is not stored.
   bool foreignResult = false;
+  /// A v2 master has written over this state, which is held from memory until it is stored again.
+  bool overwritten = false;
   /// The results before the stored one. Kept apart so that a run's second report does not count twice.
   RunCounts earlier;
   /// The Annotations::runNow that was last obeyed, and the Annotations::timing that was last seen.

@@ -7,8 +7,10 @@ namespace {
 constexpr Duration kV2ClockDifference = 2s;
 // It looks every 5 s for the report, and then for the pod's end.
 constexpr Duration kSlowestLastWrite = 30s;
+// It stores a run's duration less two pauses of 5 s.
+constexpr Duration kV2Pauses = 10s;
 
-/// v2 stores a run's duration less two pauses of 5 s, so that of a run that came to its end is never negative.
+/// The duration of a run that came to its end is never negative.
 bool wasCutShort(const Result& result) {
   return result.duration() < 0s;
 }
@@ -25,6 +27,12 @@ bool followsTermination(const Result& result, const Termination& termination) {
          result.at < after(termination.finishedAt, kSlowestLastWrite);
 }
 
+/// Whether the state's result is that of its latest run, which began at `runStart`.
+bool hasResultOfRun(const State& state, WallTime runStart) {
+  if (state.claim) return state.claim->outcome != Outcome::Pending;
+  return state.result.exists() && state.result.at > runStart;
+}
+
 }  // namespace
 
 bool isV2Stamp(const State& state, const Pod* pod, bool podInterrupted) {
@@ -38,6 +46,21 @@ bool isV2Stamp(const State& state, const Pod* pod, bool podInterrupted) {
   if (result.at < pod->meta.created) return false;
   // A master that is stopping can no longer look up the node.
   return result.node.empty() || podInterrupted || !pod->termination || !followsTermination(result, *pod->termination);
+}
+
+bool stampsOverResult(const State& now, const State& seen) {
+  if (now.uuid != seen.uuid || now.meta.uid != seen.meta.uid) return false;
+  if (now.claim && now.claim->stamped && !now.claim->hasReport()) {
+    // A master that never saw the result has opened the run again.
+    const bool knewOfStamp = seen.foreignResult || (seen.claim && seen.claim->stamped);
+    return !knewOfStamp && hasResultOfRun(seen, now.claim->start);
+  }
+  // Only a v2 master writes a new duration. A report that v2 takes keeps the one before.
+  const Result& stamp = now.result;
+  if (!now.foreignResult || !wasTimedByV2(stamp) || stamp.runDuration == seen.result.runDuration) return false;
+  // With the node, v2 is completing a report that it took itself.
+  if (seen.foreignResult && !stamp.node.empty()) return false;
+  return hasResultOfRun(seen, after(*stamp.at, kV2ClockDifference - kV2Pauses - stamp.duration()));
 }
 
 bool standsMeanwhile(const Result& stamp, const Check& check) {

@@ -10,7 +10,9 @@ namespace kh::run {
 
 /// `pod` is that of the state's uuid, or null. `podInterrupted` says that it was deleted before it had ended.
 bool isV2Stamp(const State& state, const Pod* pod, bool podInterrupted);
-/// Whether it may be shown until the run has a result. A check's failure is the one before; an OK may be made up.
+/// Whether `now`, the khstate that replaced `seen`, is a stamp on a run whose result `seen` already had.
+bool stampsOverResult(const State& now, const State& seen);
+/// Whether a stamp may be shown until the run has a result. A check's failure is the one before; an OK may be made up.
 bool standsMeanwhile(const Result& stamp, const Check& check);
 
 }  // namespace kh::run

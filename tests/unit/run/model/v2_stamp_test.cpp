@@ -68,3 +68,61 @@ TEST_CASE_METHOD(LeftByV2, "neither our own result nor that of the run before is
   }
   CHECK_FALSE(isStamp());
 }
+
+namespace {
+
+/// A run began a minute before noon and passed, and v2 stamped it at noon.
+struct StampedAfterResult {
+  Check check = makeCheck();
+  State seen = reported(claimed(check, nullptr, '9', kNoon - 1min), kNoon - 20s);
+  State now = leftByV2(kNoon);
+
+  StampedAfterResult() {
+    now.foreignResult = true;
+    now.result.runDuration = "50.000000123s";
+    now.result.node.clear();
+  }
+};
+
+}  // namespace
+
+TEST_CASE_METHOD(StampedAfterResult, "a result that was seen outlives its run's stamp") {
+  SECTION("with our claim") {}
+  SECTION("stored by our standby, with no claim") {
+    seen.claim.reset();
+  }
+  SECTION("taken by v2") {
+    seen.claim.reset();
+    seen.foreignResult = true;
+  }
+  SECTION("though a master that did not see it has opened the run again") {
+    const Pod pod = runningPod(*seen.claim);
+    now = withReopened(check, now, &pod);
+  }
+  CHECK(stampsOverResult(now, seen));
+}
+
+TEST_CASE_METHOD(StampedAfterResult, "what was seen gives way, unless it is that run's result and a stamp follows") {
+  SECTION("the run had no result") {
+    seen.claim->outcome = Outcome::Pending;
+  }
+  SECTION("the result is that of the run before") {
+    seen.claim.reset();
+    seen.result.at = kNoon - 1min;
+  }
+  SECTION("v2 has begun another run") {
+    now.uuid = runId('8');
+  }
+  SECTION("v2 took a second report") {
+    now.result.runDuration = seen.result.runDuration;
+  }
+  SECTION("v2 saw its own run through") {
+    seen.foreignResult = true;
+    now.result.node = "node-a";
+  }
+  SECTION("what was seen is the stamp") {
+    seen = now;
+    now = withReopened(check, now, nullptr);
+  }
+  CHECK_FALSE(stampsOverResult(now, seen));
+}
