@@ -3,10 +3,14 @@
 
 #include <csignal>
 #include <cstdio>
+#include <iostream>
+#include <iterator>
 #include <map>
 
 #include "base/async/blocking_steps.h"
+#include "base/format/json.h"
 #include "checks/curl/catalog.h"
+#include "checks/probes/file.h"
 #include "checks/support/reporting.h"
 
 namespace {
@@ -32,8 +36,15 @@ void prepareProcess() {
 }
 
 HttpResponse post(curl::Transfers& transfers, const Link& link, const HttpRequest& request) {
+  // The operator's URL may have brackets round an IPv4 address, which libcurl refuses. The link's parts have none.
+  const Url& server = link.server;
+  const std::string account =
+      server.user.empty() ? "" : percentEncode(server.user) + ":" + percentEncode(server.password) + "@";
+  const auto url =
+      curl::ParsedUrl::parse((server.tls ? "https://" : "http://") + account + server.authority + link.target);
+  if (!url) throw Failure("the variable KH_REPORTING_URL is not a URL: " + url.error());
   transfers.limit(request.timeout + 1s);
-  const curl::Answer answer = transfers.await("reporting to " + link.shown, {.link = link,
+  const curl::Answer answer = transfers.await("reporting to " + link.shown, {.url = *url,
                                                                              .method = request.method,
                                                                              .headers = request.headers,
                                                                              .body = request.body,
@@ -42,6 +53,15 @@ HttpResponse post(curl::Transfers& transfers, const Link& link, const HttpReques
                                                                              .keepsBody = true,
                                                                              .largestBodyMiB = 1});
   return {.status = answer.failure.empty() ? answer.tally.status : 0, .body = answer.body, .failure = answer.failure};
+}
+
+/// For `kuberhealthy validate`: prints the mistakes of the probes file on standard input, as JSON.
+int review() {
+  std::vector<std::string> mistakes;
+  for (const auto& [line, message] : probes::readFile(std::string(std::istreambuf_iterator(std::cin), {})).mistakes)
+    mistakes.push_back(JsonObject().integer("line", line).text("message", message).str());
+  printLine(stdout, jsonList(mistakes));
+  return 0;
 }
 
 int perform(void (*check)(ProbeContext&)) {
@@ -63,6 +83,7 @@ int main(int count, char** values) try {
                                                                       {"probes", checkProbes},
                                                                       {"ssl-expiry", checkSslExpiry},
                                                                       {"ssl-handshake", checkSslHandshake}};
+  if (count == 2 && std::string_view(values[1]) == "--review") return review();
   if (const auto found = checks.find(count == 2 ? values[1] : ""); found != checks.end()) return perform(found->second);
   std::fputs("This is a part of kuberhealthy. Run: kuberhealthy check NAME\n", stderr);
   return 2;

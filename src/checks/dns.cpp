@@ -15,6 +15,8 @@ std::string readName(const Variables& variables) {
   if (name == hostName()) {
     throw Failure("the variable HOSTNAME is not set to a name to look up: it is this machine's own, " + name);
   }
+  if (isAddress(name) || name.find_first_of("/@:") != std::string::npos)
+    variables.refuse("HOSTNAME", "a name to look up, not an address or a URL");
   return name;
 }
 

@@ -18,9 +18,9 @@ HttpPlan readHttpPlan(const Variables& variables) {
   // v2 has a second check, of content alone, which names its URL differently and takes any status.
   const bool contentOnly = !variables.has("CHECK_URL") && variables.has("TARGET_URL");
   const std::string source = contentOnly ? "TARGET_URL" : "CHECK_URL";
-  const Expected<Link> link = parseLink(variables.text(source));
-  if (!link) throw Failure("the variable " + source + " is not an http or https URL: " + link.error());
-  HttpPlan plan{.request = {.link = *link,
+  const Expected<curl::ParsedUrl> url = curl::ParsedUrl::parse(variables.text(source));
+  if (!url) throw Failure("the variable " + source + " is not an http or https URL: " + url.error());
+  HttpPlan plan{.request = {.url = *url,
                             .method = variables.text("REQUEST_TYPE", "GET"),
                             .timeout = variables.duration("TIMEOUT_DURATION", 30s),
                             .wantedText = variables.verbatim("TARGET_STRING")}};
@@ -59,7 +59,7 @@ void checkHttp(ProbeContext& context) {
   const std::chrono::seconds pause(variables.integer("SECONDS", 0, kMany, 0));
   const std::int64_t percent = variables.integer("PASSING_PERCENT", 0, 100, 100);
   const std::int64_t needed = std::max<std::int64_t>(count * (percent == 0 ? 100 : percent) / 100, 1);
-  const std::string& url = plan.request.link.shown;
+  const std::string url = plan.request.url.origin();
   const std::string subject = plan.request.method + " " + url;
 
   std::int64_t failed = 0;

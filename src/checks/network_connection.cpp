@@ -1,4 +1,5 @@
 #include "checks/catalog.h"
+#include "checks/support/dropped_connection.h"
 #include "checks/support/network.h"
 #include "http/url.h"
 
@@ -6,6 +7,11 @@ namespace kh::checks {
 namespace {
 
 enum class AddressFamily : std::uint8_t { Any, Ipv4, Ipv6 };
+
+bool dropsAtOnce(BlockingSteps& steps, const Socket& connection) {
+  pollfd wanted{.fd = connection.descriptor, .events = POLLIN};
+  return awaitSockets(steps, "watching the connection", {&wanted, 1}, kDropWindow) && wasDropped(connection.descriptor);
+}
 
 Expected<Socket> connectToAny(BlockingSteps& steps, const HostPort& target, const Lookup& lookup, Protocol protocol,
                               AddressFamily family) {
@@ -26,6 +32,7 @@ Expected<Socket> connectToAny(BlockingSteps& steps, const HostPort& target, cons
 void checkNetworkConnection(Context& context) {
   const std::string target = context.variables.text("CONNECTION_TARGET");
   const bool mustBeUnreachable = context.variables.flag("CONNECTION_TARGET_UNREACHABLE");
+  const bool closesAtOnce = context.variables.flag("CONNECTION_TARGET_CLOSES_AT_ONCE");
   const std::size_t separator = target.find("://");
   std::string scheme = separator == std::string::npos ? "tcp" : lowerCase(target.substr(0, separator));
   AddressFamily family = AddressFamily::Any;
@@ -41,7 +48,10 @@ void checkNetworkConnection(Context& context) {
   const Lookup lookup = resolve(context.steps, address->host);
   if (mustBeUnreachable && lookup.addresses.empty() && !lookup.absent)
     throw Failure("cannot tell whether " + target + " is unreachable, as the resolver failed: " + lookup.failure);
-  const Expected<Socket> connection = connectToAny(context.steps, *address, lookup, protocol, family);
+  Expected<Socket> connection = connectToAny(context.steps, *address, lookup, protocol, family);
+  if (connection && protocol == Protocol::Tcp && !closesAtOnce && dropsAtOnce(context.steps, *connection))
+    connection =
+        Error{kDroppedAtOnce + std::string("; if the server itself does that, set CONNECTION_TARGET_CLOSES_AT_ONCE")};
   const std::string reached = protocol == Protocol::Udp ? " does not refuse a datagram" : " can be reached";
   const std::string finding = target + (connection ? reached : " cannot be reached: " + connection.error());
   if (static_cast<bool>(connection) != mustBeUnreachable) {

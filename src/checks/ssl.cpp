@@ -2,6 +2,7 @@
 
 #include "base/async/blocking_steps.h"
 #include "checks/curl/catalog.h"
+#include "http/url.h"
 
 namespace kh::checks {
 namespace {
@@ -11,22 +12,22 @@ constexpr const char* kGivenAuthority = "/etc/ssl/selfsign/certificate.crt";
 
 struct Server {
   std::string name;
-  Link link;
+  curl::ParsedUrl url;
   bool mayBeOld = true;
 };
 
 Server readServer(const Variables& variables) {
   const std::string name = joinHostPort(variables.text("DOMAIN_NAME"), variables.port("PORT"));
-  const Expected<Link> link = parseLink("https://" + name);
-  if (!link || name.find_first_of("/@?#") != std::string::npos)
+  const Expected<curl::ParsedUrl> url = curl::ParsedUrl::parse("https://" + name);
+  if (!url || name.find_first_of("/@?#") != std::string::npos)
     variables.refuse("DOMAIN_NAME", "a host's name or address, not a URL, and with no port");
-  return {.name = name, .link = *link};
+  return {.name = name, .url = *url};
 }
 
 void judgeCertificate(ProbeContext& context, const Server& server, bool verifies, std::int64_t days) {
   const curl::Answer answer = context.transfers.await(
       "shaking hands with " + server.name,
-      {.depth = curl::Depth::Handshake, .link = server.link, .timeout = 20s, .takesOldTls = server.mayBeOld});
+      {.depth = curl::Depth::Handshake, .url = server.url, .timeout = 20s, .takesOldTls = server.mayBeOld});
   for (const auto& [name, value] : answer.tally.numbers()) context.measure(name, value);
   if (!answer.failure.empty()) throw Failure(server.name + " cannot be reached: " + answer.failure);
   if (!answer.tally.certificate) throw Failure(server.name + " has no certificate");

@@ -70,6 +70,8 @@ Expected<Url> parseUrl(std::string_view text) {
   if (!parts || emptyPort || parts->path.starts_with(';')) return Error{kBadAuthority};
   const auto& [host, port] = parts->address;
   if (host.empty()) return Error{"it names no host"};
+  // GLib decodes a host's escapes, and the client would read the result as a URL again.
+  if (host.find_first_of("/?#@\\ ") != std::string::npos) return Error{"its host has an escaped delimiter"};
   if (port == 0) return Error{"its port must not be 0"};
   return Url{.tls = tls,
              .user = percentDecode(parts->user),

@@ -47,9 +47,13 @@ def does_the_main_job(lab, program):
 def probes_report(lab):
     """Of `check probes`, which only kuberhealthy-probe can make."""
     identity = Authority(lab.folder / f"authority-{reserve_port()}")
-    with serving(lambda exchange: exchange.answer(200), identity.issue(lab.folder / "site", "/CN=site")) as port:
+
+    def greet(exchange):
+        exchange.answer(200, "Привет".encode("cp1251"), **{"Content-Type": "text/html; charset=windows-1251"})
+
+    with serving(greet, identity.issue(lab.folder / "site", "/CN=site")) as port:
         targets = [
-            {"name": "site", "url": f"https://127.0.0.1:{port}/"},
+            {"name": "site", "url": f"https://127.0.0.1:{port}/", "expect": {"contains": "Привет"}},
             {"name": "closed", "url": f"tcp://127.0.0.1:{reserve_port()}"},
         ]
         report = report_of("probes", PROBES=json.dumps({"targets": targets}), SSL_CERT_FILE=identity.certificate)

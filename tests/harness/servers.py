@@ -4,6 +4,7 @@ import contextlib
 import http.server
 import socket
 import ssl
+import struct
 import threading
 from collections.abc import Callable, Iterator
 
@@ -37,7 +38,7 @@ def serving(
         exchange.body = exchange.rfile.read(int(exchange.headers.get("Content-Length", 0)))
         handle(exchange)
 
-    handler = type("Handler", (Exchange,), dict.fromkeys(("do_GET", "do_POST", "do_PUT"), any_method))
+    handler = type("Handler", (Exchange,), dict.fromkeys(("do_GET", "do_POST", "do_PUT", "do_CONNECT"), any_method))
     traits = {"address_family": socket.AF_INET6 if ":" in address else socket.AF_INET, "request_queue_size": 1024}
     with type("Server", (http.server.ThreadingHTTPServer,), traits)((address, 0), handler) as server:
         server.handle_error = lambda *_: None
@@ -51,6 +52,22 @@ def serving(
             yield server.server_port
         finally:
             server.shutdown()
+
+
+@contextlib.contextmanager
+def closing_at_once(greeting: bytes = b"", reset: bool = False) -> Iterator[int]:
+    """A port that accepts each connection and ends it. With no greeting, so does a sidecar whose target is down."""
+
+    def accept_each() -> None:
+        with contextlib.suppress(OSError):
+            while True:
+                with listener.accept()[0] as client:
+                    client.sendall(greeting)
+                    client.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", reset, 0))
+
+    with socket.create_server(("127.0.0.1", 0), backlog=128) as listener:
+        threading.Thread(target=accept_each, daemon=True).start()
+        yield listener.getsockname()[1]
 
 
 @contextlib.contextmanager

@@ -66,11 +66,14 @@ PACKED = gzip.compress(b"Welcome", mtime=0)
         (b"HTTP/1.1 200 OK\r\nContent-Encoding: gzip\r\nContent-Length: %d\r\n\r\n%b" % (len(PACKED), PACKED), ""),
         (b"HTTP/1.1 200\r\nTransfer-Encoding: chunked\r\n\r\n3;a=b\r\nWel\r\n4\r\ncome\r\n0\r\nTrailer: x\r\n\r\n", ""),
         (b"HTTP/1.1 200 OK\r\nContent-Encoding: UTF-8\r\nContent-Length: 7\r\n\r\nWelcome", ""),
-        (b"HTTP/1.1 200 OK\r\nContent-Length: 70\r\n\r\nWelcome", "63 bytes remaining"),
-        (b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n7\r\nWelcome\r\n", "outstanding read data"),
+        (b"HTTP/1.1 200 OK\r\nContent-Length: 70\r\n\r\nWelcome", "closed inside the body"),
+        (b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n7\r\nWelcome\r\n", "closed inside the body"),
         (b"HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 500 No\r\nContent-Length: 7\r\n\r\nWelcome", "status is 500"),
-        (b"Welcome\r\n", "HTTP/0.9"),
-        (b"", "Empty reply"),
+        (b"Welcome\r\n", "not valid HTTP"),
+        (b"", "closed with no answer"),
+        (b"HTTP/1.1 200 OK\r\n", "closed inside the headers"),
+        (b"HTTP/1.1 200 OK\r\nServer: x\r\nContent-Le", "closed inside the headers"),
+        (b"HTTP/1.1 103 Early Hints\r\n\r\nHTTP/1.1 200 OK\r\nServer: x\r\n", "closed inside the headers"),
     ],
 )
 def test_answers_are_read_as_curl_reads_them_and_with_no_close_notify(authority, identity, answer, words):
@@ -89,10 +92,99 @@ def test_a_password_follows_a_redirect_to_its_own_origin_only():
         exchange.answer(303, Location=onward[exchange.path]) if exchange.path in onward else welcome(exchange)
 
     with serving(site) as port:
-        assert errors_of("http", CHECK_URL=f"http://me:p%40ss@127.0.0.1:{port}/a", REQUEST_TYPE="PUT") == []
+        assert errors_of("http", CHECK_URL=f"http://me:p%40s@s@127.0.0.1:{port}/a", REQUEST_TYPE="PUT") == []
 
-    basic = "Basic " + base64.b64encode(b"me:p@ss").decode()
+    basic = "Basic " + base64.b64encode(b"me:p@s@s").decode()
     assert seen == [("/a", basic, "PUT"), ("/b", basic, "GET"), ("/c", basic, "GET"), ("/d", None, "GET")]
+
+
+@pytest.mark.parametrize("status", [307, 308])
+def test_a_body_follows_a_redirect_to_its_own_origin_only(status):
+    seen = []
+
+    def site(exchange):
+        seen.append((exchange.path, exchange.body))
+        exchange.answer(status, Location="/b" if exchange.path == "/a" else f"http://localhost:{port}/c")
+
+    with serving(site) as port:
+        [error] = errors_of("http", CHECK_URL=f"http://127.0.0.1:{port}/a", REQUEST_TYPE="POST", REQUEST_BODY="key")
+
+    assert seen == [("/a", b"key"), ("/b", b"key")]
+    assert f"redirects with {status} to another origin" in error
+
+
+def test_a_path_and_a_query_are_sent_as_they_were_written():
+    seen = []
+    with serving(lambda exchange: (seen.append(exchange.path), welcome(exchange))) as port:
+        assert verdicts(f'http://127.0.0.1:{port}/a/../%2F%2fé?b=%3D+"c d"#e') == []
+
+    assert seen == ["/a/../%2F%2f%C3%A9?b=%3D+%22c%20d%22"] * 2
+
+
+@pytest.mark.parametrize(
+    "password, scheme, words",
+    [
+        ("open@sesame", "http", ""),
+        ("open%40sesame", "http", ""),
+        ("open@sesame", "https", "the proxy refused the tunnel with status 403"),
+        ("1/sesame", "http", "in its password percent-encoded"),
+        ("open#sesame", "http", "in its password percent-encoded"),
+    ],
+)
+def test_a_proxys_password_is_used_and_never_shown(password, scheme, words):
+    accounts = set()
+
+    def proxy(exchange):
+        accounts.add(base64.b64decode(exchange.headers["Proxy-Authorization"].split()[1]))
+        exchange.answer(403) if exchange.command == "CONNECT" else welcome(exchange)
+
+    with serving(proxy) as port:
+        variable = {f"{scheme.upper()}_PROXY": f"localhost:{password}@127.0.0.1:{port}"}
+        errors = verdicts(f"{scheme}://shop.test/sesame", **variable)
+
+    assert [words in error and "sesame" not in error for error in errors] == ([True] if words else []), errors
+    assert accounts == (set() if "percent" in words else {b"localhost:open@sesame"})
+
+
+@pytest.mark.parametrize(
+    "charset, word", [("iso-8859-1", "Grüße"), ("gbk", "欢迎"), ("iso-2022-jp", "ようこそ"), ("utf-16", "Grüße")]
+)
+def test_text_is_found_in_the_character_set_that_a_page_declares(charset, word):
+    # Long enough to come in several pieces, which end inside characters.
+    text = f"a{word[0] * 40_000} {word}"
+    declared = f'text/html; Charset="{charset}"'
+    pages = {"/header": (declared, text.encode(charset)), "/untrue": (declared, text.encode())}
+    if charset != "utf-16":
+        pages["/meta"] = ("text/html", f"<meta charset={charset}>{word}".encode(charset))
+        pages["/xml"] = ("text/xml", f"<?xml version='1.0' encoding='{charset}'?>{text}".encode(charset))
+
+    def site(exchange):
+        kind, body = pages[exchange.path]
+        exchange.answer(200, body, **{"Content-Type": kind})
+
+    with serving(site) as port:
+        assert [error for path in pages for error in verdicts(f"http://127.0.0.1:{port}{path}", word)] == []
+        assert verdicts(f"http://127.0.0.1:{port}/header", word + "!")
+
+
+def test_the_certificate_is_that_of_the_site_that_the_host_header_names(tmp_path, authority, identity):
+    shop = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    own = authority.issue(tmp_path / "shop", "/CN=shop", 5, "DNS:shop.test")
+    shop.load_cert_chain(own.certificate, own.key)
+
+    def choose_by_name(context):
+        context.sni_callback = lambda peer, name, _: setattr(peer, "context", shop if name == "shop.test" else context)
+
+    with serving(welcome, identity, choose_by_name) as port:
+        targets = [
+            {"name": host, "url": f"https://127.0.0.1:{port}", "headers": {"Host": host}}
+            for host in ("shop.test:8443", "other.test")
+        ]
+        report = report_of("probes", PROBES=json.dumps({"targets": targets}), SSL_CERT_FILE=authority.certificate)
+
+    [error] = report["Errors"]
+    assert error.startswith("other.test: ") and error.endswith("hostname mismatch")
+    assert report["Targets"]["shop.test:8443"]["Metrics"]["certificate_days"] == 4
 
 
 @pytest.mark.parametrize("location, words", [("/again", "more than 10 times"), ("file:///etc/passwd", "unusable URL")])

@@ -33,6 +33,8 @@ def site(exchange):
         ("http", {"TARGET_URL": "http://127.0.0.1:1"}, "TARGET_STRING is not set"),
         ("dns", {}, "HOSTNAME is not set"),
         ("dns", {"HOSTNAME": socket.gethostname()}, "HOSTNAME is not set to a name"),
+        ("dns", {"HOSTNAME": "127.0.0.77"}, "not an address or a URL"),
+        ("network-connection", {"CONNECTION_TARGET": "db://me:secret@localhost:1"}, "TARGET is unusable; expected"),
         ("network-connection", {"CONNECTION_TARGET": "tcp://localhost"}, "expected tcp://host:port"),
         ("ssl-expiry", {"DOMAIN_NAME": "localhost", "PORT": "443"}, "DAYS is not set"),
         ("ssl-expiry", {"DOMAIN_NAME": "localhost:443", "PORT": "443"}, "with no port"),
@@ -60,8 +62,8 @@ def test_http_judges_status_and_content():
         missing = errors_of("http", TARGET_URL=f"{url}/page", TARGET_STRING="pin")
         down = errors_of("http", CHECK_URL=f"http://me:secret@127.0.0.1:{port}/a b?key=secret", COUNT=0)
 
-    assert missing == [f'GET {url}/page: the body does not contain "pin"']
-    assert down == [f"GET {url}/a%20b: the status is 503, not 200"]
+    assert missing == [f'GET {url}: the body does not contain "pin"']
+    assert down == [f"GET {url}: the status is 503, not 200"]
 
 
 @pytest.mark.parametrize("percent, expected", [(50, []), (75, ["2 of 4 requests failed"])])

@@ -1,9 +1,9 @@
 """`kuberhealthy check probes`."""
 
-import contextlib
+import gzip
 import json
 import socket
-import struct
+import subprocess
 import threading
 import time
 import urllib.parse
@@ -12,7 +12,8 @@ import pytest
 from harness.certificates import Authority
 from harness.commands import errors_of, kuberhealthy, report_of
 from harness.processes import reserve_port
-from harness.servers import serving, silence
+from harness.servers import closing_at_once, serving, silence
+from harness.tools import operator_binary
 from harness.waiting import stretched
 
 SECRET = 'k"e/y &=#é\\'
@@ -53,7 +54,7 @@ targets:
         body: '{{"key": "${{KEY}}", "again": ${{KEY}}}}'
         save: {{session: /token, id: /id}}
       - url: "${{BASE}}/cart?session=${{session}}&key=${{KEY}}"
-        expect: {{certificateDays: 0, json: {{/session: "t o&k", /key: "${{KEY}}", /id: "${{id}}"}}}}
+        expect: {{json: {{/session: "t o&k", /key: "${{KEY}}", /id: "${{id}}"}}}}
 """)
         places = {"API": f"127.0.0.1:{port}", "BASE": f"http://127.0.0.1:{port}", "KEY": SECRET}
         report = report_of(
@@ -122,22 +123,146 @@ def test_an_error_names_the_target_the_step_and_both_sides_but_no_secret(tmp_pat
     assert not any(secret in json.dumps(report, ensure_ascii=False) for secret in ("hunter2", "é", "%C3", "t o&k"))
 
 
-def test_a_port_that_resets_each_connection_is_reachable():
-    def reset_each():
-        with contextlib.suppress(OSError):
-            while True:
-                with listener.accept()[0] as client:
-                    client.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+@pytest.mark.parametrize("reset", [False, True])
+@pytest.mark.parametrize("greeting, said", [(b"", False), (b"", True), (b"220 hello", False)])
+def test_a_connection_that_is_dropped_at_once_counts_only_with_a_byte_or_if_the_user_says_so(reset, greeting, said):
+    reached = bool(greeting) or said
+    with closing_at_once(greeting, reset) as port:
+        url = f"tcp://127.0.0.1:{port}"
+        targets = [{"name": f"t{number}", "url": url} for number in range(5)]
+        wanted = errors_of("probes", PROBES=probes(*targets, closesAtOnce=said))
+        forbidden = errors_of("probes", PROBES=probes(*targets, closesAtOnce=said, expect={"unreachable": True}))
+        single = errors_of("network-connection", CONNECTION_TARGET=url, CONNECTION_TARGET_CLOSES_AT_ONCE=said)
 
-    with socket.create_server(("127.0.0.1", 0), backlog=128) as listener:
-        threading.Thread(target=reset_each, daemon=True).start()
+    assert (len(wanted), len(forbidden), len(single)) == ((0, 5, 0) if reached else (5, 0, 1))
+    assert all("closed at once" in error for error in wanted + single)
+
+
+@pytest.mark.parametrize(
+    "url, value",
+    [
+        *(("http://${V}.localhost:PORT/", f"127.0.0.1:PORT{end}") for end in ("/", "?", "#", "\\", "%2F", "／")),
+        ("http://${V}/127.0.0.1:PORT", " "),
+        ("http://localhost${V}:PORT/", "@127.0.0.1"),
+        ("http://127${V}:PORT/", ".0.0.1"),
+        ("${V}://localhost:1/", "http://127.0.0.1:PORT/"),
+    ],
+)
+def test_a_value_cannot_move_a_request_to_another_host(url, value):
+    seen = []
+    with serving(lambda exchange: (seen.append(exchange.path), exchange.answer(200))) as port:
+        target = {"name": "shop", "url": url.replace("PORT", str(port))}
+        [error] = errors_of("probes", PROBES=probes(target), V=value.replace("PORT", str(port)))
+
+    assert seen == [] and ("is a part of the URL's host" in error or "the url is unusable" in error), error
+
+
+def test_an_address_from_a_variable_is_no_name_to_resolve():
+    [error] = errors_of("probes", PROBES=probes({"name": "a", "url": "dns://${NAME}"}), NAME="127.0.0.77")
+
+    assert "no resolver is asked" in error
+
+
+def test_default_days_hold_for_each_certificate_that_is_met_and_own_days_need_one(tmp_path):
+    authority = Authority(tmp_path / "authority")
+    with (
+        serving(shop, authority.issue(tmp_path / "site", "/CN=site", days=5)) as tls,
+        serving(lambda exchange: exchange.answer(301, Location=f"https://localhost:{tls}/")) as moved,
+        serving(shop) as plain,
+    ):
+        file = probes(
+            {"name": "moved", "url": f"http://127.0.0.1:{moved}"},
+            {"name": "moved-own", "url": f"http://127.0.0.1:{moved}", "expect": {"certificateDays": 2}},
+            {"name": "plain", "url": "${BASE}"},
+            {"name": "plain-own", "url": f"http://127.0.0.1:{plain}", "expect": {"certificateDays": 2}},
+            expect={"certificateDays": 14},
+        )
+        short, none = errors_of(
+            "probes", PROBES=file, BASE=f"http://127.0.0.1:{plain}", SSL_CERT_FILE=authority.certificate
+        )
+
+    assert short.startswith("moved: ") and "with 14 days left" in short
+    assert none.startswith("plain-own: ") and none.endswith("expected a certificate, got none")
+
+
+def test_cookies_share_one_line_and_a_map_is_sent_as_the_form_that_its_type_names():
+    seen = []
+
+    def site(exchange):
+        seen.append((exchange.headers.get_all("Cookie"), urllib.parse.parse_qsl(exchange.body.decode())))
+        exchange.answer(200, **{"Set-Cookie": "visit=1"})
+
+    with serving(site) as port:
+        bodies = [{"key": "${KEY}", "tags": ["a b", 7]}, {"again": True}, {"deep": {"a": 1}}]
+        steps = [{"url": f"http://127.0.0.1:{port}", "body": body} for body in bodies]
+        headers = {"Cookie": "node=2", "Content-Type": "application/x-www-form-urlencoded"}
+        [error] = errors_of("probes", PROBES=probes({"name": "form", "steps": steps}, headers=headers), KEY=SECRET)
+
+    assert seen == [
+        (["node=2"], [("key", SECRET), ("tags", "a b"), ("tags", "7")]),
+        (["visit=1; node=2"], [("again", "true")]),
+    ]
+    assert error.startswith("form: step 3") and error.endswith("write this body as text")
+
+
+def test_pointers_find_values_of_any_shape():
+    document = {"a/b": {"~": [0, {"x": None, "y": [1.5, 'é"', {}]}]}, "": 2**64 - 1, "long": [0] * 50_000}
+    right = {"/a~1b": document["a/b"], "/a~1b/~0/1/y/1": 'é"', "/a~1b/~0/1/x": None, "/": 2**64 - 1, "/long/49999": 0}
+    wrong = {"/a~1b/~0/01": 0, "/a~1b/~0/2": None, "/": 2**64 - 2, "/long": []}
+    with serving(lambda exchange: exchange.answer(200, json.dumps(document).encode())) as port:
+        cases = {"right": right} | {pointer: {pointer: value} for pointer, value in wrong.items()}
         targets = [
-            {"name": f"t{number}", "url": f"tcp://127.0.0.1:{listener.getsockname()[1]}"} for number in range(50)
+            {"name": name, "url": f"http://127.0.0.1:{port}", "expect": {"json": each}} for name, each in cases.items()
         ]
+        errors = errors_of("probes", PROBES=probes(*targets))
 
-        assert errors_of("probes", PROBES=probes(*targets)) == []
-        assert len(errors_of("probes", PROBES=probes(*targets, expect={"unreachable": True}))) == 50
-        assert not any(errors_of("network-connection", CONNECTION_TARGET=targets[0]["url"]) for _ in range(20))
+    assert [error.split(": ")[0] for error in errors] == list(wrong)
+
+
+@pytest.mark.parametrize("secure", [False, True])
+def test_large_answers_wait_for_memory_and_lose_no_byte_and_no_time(tmp_path, secure):
+    """The first twelve hold all the places for longer than the others' time-out."""
+    body = json.dumps({"padding": "x" * 70_000, "up": True}).encode()
+    packed = gzip.compress(body)
+    framings = [
+        b"Content-Length: %d\r\n\r\n%b" % (len(body), body),
+        b"Transfer-Encoding: chunked\r\n\r\n%x\r\n%b\r\n0\r\n\r\n" % (len(body), body),
+        b"Content-Encoding: gzip\r\nContent-Length: %d\r\n\r\n%b" % (len(packed), packed),
+        b"\r\n" + body,
+    ]
+    holding, timeout = threading.Barrier(13), stretched(1)
+
+    def site(exchange):
+        if exchange.path == "/slow":
+            exchange.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n" + body)
+            holding.wait()
+            time.sleep(timeout * 1.5)
+        elif exchange.path == "/gate":
+            holding.wait()
+            exchange.answer(200, b'{"up": true}')
+        else:
+            exchange.wfile.write(b"HTTP/1.1 200 OK\r\n" + framings[int(exchange.path[1:])])
+
+    identity = Authority(tmp_path / "authority").issue(tmp_path / "site", "/CN=site") if secure else None
+    with serving(site, identity) as port:
+        url = f"http{'s' * secure}://127.0.0.1:{port}"
+        slow = [{"name": f"slow{number}", "url": f"{url}/slow"} for number in range(12)]
+        steps = [{"url": f"{url}/{number}", "timeout": f"{timeout}s"} for number in range(len(framings))]
+        waiting = [{"name": "gated", "steps": [{"url": f"{url}/gate"}, *steps]}]
+        waiting += [{"name": f"quick{number}"} | step for number, step in enumerate(steps * 4)]
+        file = probes(*slow, *waiting, timeout="1m", insecure=True, expect={"json": {"/up": True}})
+
+        assert errors_of("probes", PROBES=file) == []
+
+
+def test_a_target_waits_for_descriptors():
+    with serving(shop) as port:
+        urls = [f"tcp://localhost:{port}", f"http://localhost:{port}/", "dns://localhost"] * 40
+        file = probes(*({"name": f"t{number}", "url": url} for number, url in enumerate(urls)))
+        command = ["sh", "-c", 'ulimit -n 32 && exec "$0" check probes', operator_binary()]
+        done = subprocess.run(command, env={"PROBES": file}, capture_output=True, text=True, timeout=stretched(60))
+
+    assert done.stdout == "OK\n"
 
 
 def test_no_answer_from_the_resolver_proves_nothing(tmp_path, needs_root):
@@ -178,7 +303,7 @@ def test_targets_that_hang_hold_up_no_other_and_the_report_beats_the_deadline():
 
 
 def test_of_very_many_targets_the_failing_ones_are_kept(tmp_path):
-    targets = [{"name": f"t{number}", "url": "dns://127.0.0.1"} for number in range(1200)]
+    targets = [{"name": f"t{number}", "url": "dns://localhost"} for number in range(1200)]
     (tmp_path / "many").write_text(probes(*targets, {"name": "zz", "url": f"tcp://127.0.0.1:{reserve_port()}"}))
 
     report = report_of("probes", PROBES_FILE=tmp_path / "many")
@@ -194,7 +319,11 @@ def test_of_very_many_targets_the_failing_ones_are_kept(tmp_path):
         ("{name: b, url: b}", "starts with http://"),
         ("{name: b, url: 'tcp://b'}", "tcp://HOST:PORT"),
         ("{name: b, url: 'tcp://b:1', expect: {status: 200}}", "status means nothing for tcp://"),
-        ("{name: b, url: 'http://b', expect: {certificateDays: 2}}", "means nothing for http://"),
+        ("{name: b, url: 'dns://127.0.0.77'}", "no resolver is asked for an address"),
+        ("{name: b, url: 'dns://127.1'}", "no resolver is asked for an address"),
+        ("{name: b, url: 'http://b%2F.test/'}", "the url is unusable"),
+        ("{name: b, url: 'http:///b'}", "it names no host"),
+        ("{name: b, url: 'http://b', closesAtOnce: true}", "closesAtOnce is for tcp://"),
         ("{name: b, url: 'http://b', expect: {contains: }}", "contains has no value"),
         ("{name: b, url: 'http://b', expect: {json: {db/up: true}}}", "not a JSON pointer"),
         ("{name: b, url: 'http://b', timeout: 5}", "a duration with its unit"),

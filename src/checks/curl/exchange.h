@@ -3,9 +3,10 @@
 #include <optional>
 #include <string>
 
+#include "checks/curl/body_room.h"
+#include "checks/curl/parsed_url.h"
 #include "checks/support/findings.h"
 #include "http/client/client.h"
-#include "http/url.h"
 
 namespace kh::checks::curl {
 
@@ -14,7 +15,7 @@ enum class Depth : std::uint8_t { Connect, Handshake, Http };
 
 struct Request {
   Depth depth = Depth::Http;
-  Link link;
+  ParsedUrl url;
   std::string method = "GET";
   Headers headers;
   std::optional<std::string> body;
@@ -23,6 +24,8 @@ struct Request {
   /// A Handshake goes on whatever the certificate is like, so that its dates can be read.
   bool verifies = true;
   bool usesProxy = true;
+  /// A Connect counts even if the server drops it at once.
+  bool closesAtOnce = false;
   /// Below TLS 1.2.
   bool takesOldTls = true;
   /// Whether a redirect of that status is followed. Unset, none is.
@@ -91,10 +94,12 @@ struct Tally {
 struct Answer {
   /// Why no whole answer came. It repeats nothing of the request, any of which may be secret.
   std::string failure;
-  /// The network or the server turned the connection away, or let it go unanswered.
+  /// The network or the server turned the connection away, dropped it at once, or let it go unanswered.
   bool unreachable = false;
   Tally tally;
   std::string body;
+  /// Set if the body is large.
+  BodyRoom::Place place;
   std::size_t bodyBytes = 0;
   bool foundText = false;
 };

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <system_error>
+#include <utility>
+
+#include "checks/curl/failure_text.h"
 
 namespace kh::checks::curl {
 namespace {
@@ -21,14 +24,22 @@ bool comesFromNetwork(int error) {
 
 }  // namespace
 
-Hop::Hop(Request request, Duration timeLeft, const std::string& proxy, std::shared_ptr<CURLSH> cookies,
-         Authorities& authorities)
-    : request_(std::move(request)), authorities_(authorities), cookies_(std::move(cookies)), viaProxy_(!proxy.empty()) {
-  const Url& server = request_.link.server;
-  const bool tls = server.tls && request_.depth != Depth::Connect;
-  set(CURLOPT_URL,
-      ((tls ? "https://" : "http://") + joinHostPort(server.host, server.port) + request_.link.target).c_str());
-  set(CURLOPT_PROXY, proxy.c_str());
+Hop::Hop(Request request, Route route, Duration timeLeft, std::shared_ptr<CURLSH> cookies, Authorities& authorities,
+         BodyRoom& room)
+    : request_(std::move(request)),
+      route_(std::move(route)),
+      timeLeft_(timeLeft),
+      authorities_(authorities),
+      room_(room),
+      cookies_(std::move(cookies)) {
+  set(CURLOPT_CURLU, route_.site.handle());
+  if (!route_.address.empty()) {
+    connectTo_.reset(curl_slist_append(nullptr, ("::" + route_.address).c_str()));
+    set(CURLOPT_CONNECT_TO, connectTo_.get());
+  }
+  set(CURLOPT_PROXY, route_.proxy ? route_.proxy->whole().c_str() : "");
+  // As in Go. libcurl's own default is 1080.
+  if (route_.proxy) set(CURLOPT_PROXYPORT, static_cast<long>(route_.proxy->port()));
   set(CURLOPT_NOPROXY, "");
   set(CURLOPT_ERRORBUFFER, error_.data());
   set(CURLOPT_TIMEOUT_MS, inMilliseconds(timeLeft));
@@ -39,13 +50,24 @@ Hop::Hop(Request request, Duration timeLeft, const std::string& proxy, std::shar
   // Or a time-out would wait for the resolver's thread, and every other transfer with it.
   set(CURLOPT_QUICK_EXIT, 1L);
   followPhases();
-  if (tls) setUpTls();
+  if (route_.site.tls()) setUpTls();
+  if (request_.depth == Depth::Connect) keepSocket();
   if (request_.depth == Depth::Http) {
     setUpHttp();
   } else {
     set(CURLOPT_CONNECT_ONLY, 1L);
     set(CURLOPT_SSL_ENABLE_ALPN, 0L);
   }
+}
+
+/// libcurl closes the attempts that lost first, so the last socket that it lets go is the connection.
+void Hop::keepSocket() {
+  set(CURLOPT_CLOSESOCKETDATA, this);
+  set(
+      CURLOPT_CLOSESOCKETFUNCTION, +[](void* self, curl_socket_t socket) {
+        static_cast<Hop*>(self)->socket_ = Socket::owning(socket);
+        return 0;
+      });
 }
 
 /// By callbacks, as libcurl gives no times for a connection that fails.
@@ -100,7 +122,7 @@ void Hop::configure(SSL_CTX* context) {
   const auto verify = [](X509_STORE_CTX* presented, void* self) {
     auto& hop = *static_cast<Hop*>(self);
     auto& certificate = hop.answer_.tally.certificate;
-    certificate = hop.authorities_.verify(presented, hop.request_.link.server.host);
+    certificate = hop.authorities_.verify(presented, hop.route_.site.host());
     return certificate->problem.empty() ? 1 : 0;
   };
   SSL_CTX_set_cert_verify_callback(context, verify, this);
@@ -112,11 +134,6 @@ void Hop::configure(SSL_CTX* context) {
 }
 
 void Hop::setUpHttp() {
-  const Url& server = request_.link.server;
-  if (!server.user.empty() || !server.password.empty()) {
-    set(CURLOPT_USERNAME, server.user.c_str());
-    set(CURLOPT_PASSWORD, server.password.c_str());
-  }
   set(CURLOPT_SHARE, cookies_.get());
   // No file: it only turns cookies on.
   set(CURLOPT_COOKIEFILE, "");
@@ -128,51 +145,85 @@ void Hop::setUpHttp() {
     set(CURLOPT_POSTFIELDS, request_.body->data());
   }
   set(CURLOPT_CUSTOMREQUEST, request_.method.c_str());
+  setHeaders();
+  set(CURLOPT_PATH_AS_IS, 1L);
+  // A kept body is asked for uncompressed, as libcurl goes on inflating what it has read while it is paused.
+  if (request_.keepsBody || !request_.wantedText.empty())
+    set(CURLOPT_ACCEPT_ENCODING, request_.keepsBody ? "identity" : "");
+  set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+  set(CURLOPT_HEADERDATA, this);
+  set(
+      CURLOPT_HEADERFUNCTION, +[](char* bytes, std::size_t /*one*/, std::size_t size, void* self) {
+        static_cast<Hop*>(self)->takeHeader({bytes, size});
+        return size;
+      });
+  set(CURLOPT_WRITEDATA, this);
+  set(
+      CURLOPT_WRITEFUNCTION, +[](char* bytes, std::size_t /*one*/, std::size_t size, void* self) {
+        return static_cast<Hop*>(self)->takeBody({bytes, size});
+      });
+}
+
+void Hop::setHeaders() {
   const auto add = [this](const std::string& line) {
     headers_.reset(curl_slist_append(headers_.release(), line.c_str()));
   };
-  // With nothing after the colon, libcurl leaves out its own. An empty value is written with a semicolon.
-  for (const auto& [name, value] : request_.headers) add(value.empty() ? name + ";" : join({name, value}, ": "));
+  for (const auto& [name, value] : request_.headers) {
+    if (name != "cookie") {
+      // With nothing after the colon, libcurl leaves out its own. An empty value is written with a semicolon.
+      add(value.empty() ? name + ";" : join({name, value}, ": "));
+    } else if (!value.empty()) {
+      // So it shares one line with the cookies that were received.
+      set(CURLOPT_COOKIE, value.c_str());
+    }
+  }
   for (const std::string name : {"expect", "content-type"}) {
     if (!request_.headers.contains(name)) add(name + ":");
   }
   set(CURLOPT_HTTPHEADER, headers_.get());
-  set(CURLOPT_PATH_AS_IS, 1L);
-  if (request_.keepsBody || !request_.wantedText.empty()) decodeBody();
-  answer_.foundText = request_.wantedText.empty();
-  set(CURLOPT_WRITEDATA, this);
-  set(
-      CURLOPT_WRITEFUNCTION, +[](char* bytes, std::size_t /*one*/, std::size_t size, void* self) {
-        return static_cast<Hop*>(self)->take({bytes, size}) ? size : 0;
-      });
 }
 
-void Hop::decodeBody() {
-  set(CURLOPT_ACCEPT_ENCODING, "");
-  set(CURLOPT_HEADERDATA, this);
-  set(
-      CURLOPT_HEADERFUNCTION, +[](char* bytes, std::size_t /*one*/, std::size_t size, void* self) {
-        // Some servers name a character set there, and send the body as it is.
-        const std::string line = lowerCase({bytes, size});
-        const auto names = [&line](const char* coding) {
-          return line.find(coding, line.find(':')) != std::string::npos;
-        };
-        if (line.starts_with("content-encoding:") &&
-            std::ranges::none_of(std::array{"gzip", "deflate", "br", "zstd"}, names))
-          static_cast<Hop*>(self)->set(CURLOPT_HTTP_CONTENT_DECODING, 0L);
-        return size;
-      });
+void Hop::takeHeader(std::string_view line) {
+  const std::string header = lowerCase(line);
+  long status = 0;
+  curl_easy_getinfo(handle(), CURLINFO_RESPONSE_CODE, &status);
+  // A 1xx has headers of its own, and the answer's are still to come.
+  if (isBlank(header) && (status >= 200 || status == 101)) headersEnded_ = true;
+  if (header.starts_with("content-type:")) search_.setContentType(trim(header));
+  // Some servers name a character set as the encoding, and send the body as it is.
+  const auto names = [&header](const char* coding) {
+    return header.find(coding, header.find(':')) != std::string::npos;
+  };
+  if (header.starts_with("content-encoding:") &&
+      std::ranges::none_of(std::array{"gzip", "deflate", "br", "zstd"}, names))
+    set(CURLOPT_HTTP_CONTENT_DECODING, 0L);
 }
 
-bool Hop::take(std::string_view piece) {
+std::size_t Hop::takeBody(std::string_view piece) {
+  if (request_.keepsBody && !answer_.place && answer_.body.size() + piece.size() > BodyRoom::kSmallBytes) {
+    answer_.place = room_.take();
+    if (!answer_.place) {
+      pausedAt_ = std::chrono::steady_clock::now();
+      set(CURLOPT_TIMEOUT_MS, 0L);
+      return CURL_WRITEFUNC_PAUSE;
+    }
+  }
   answer_.bodyBytes += piece.size();
-  if (answer_.bodyBytes > request_.largestBodyMiB << 20U) return false;
+  if (bodyIsTooLarge()) return 0;
+  // At once, as a string that doubles would hold up to three times its size.
+  if (answer_.place) answer_.body.reserve(request_.largestBodyMiB << 20U);
   if (request_.keepsBody) answer_.body += piece;
-  if (answer_.foundText) return true;
-  tail_ += piece;
-  answer_.foundText = tail_.find(request_.wantedText) != std::string::npos;
-  tail_.erase(0, tail_.size() - std::min(tail_.size(), request_.wantedText.size()));
-  return true;
+  search_.take(piece);
+  return piece.size();
+}
+
+void Hop::resumeIfRoom() {
+  if (!pausedAt_) return;
+  answer_.place = room_.take();
+  if (!answer_.place) return;
+  paused_ = std::chrono::steady_clock::now() - *std::exchange(pausedAt_, {});
+  set(CURLOPT_TIMEOUT_MS, inMilliseconds(timeLeft_ + paused_));
+  curl_easy_pause(handle(), CURLPAUSE_CONT);
 }
 
 Answer Hop::finish(CURLcode result) {
@@ -187,7 +238,7 @@ Answer Hop::finish(CURLcode result) {
     result = CURLE_OK;
   }
   if (result == CURLE_OK) enter(Phase::Answer);
-  tally.total = std::chrono::steady_clock::now() - began_;
+  tally.total = std::chrono::steady_clock::now() - began_ - paused_;
   long status = 0;
   curl_off_t ready = 0;
   curl_off_t firstByte = 0;
@@ -196,7 +247,13 @@ Answer Hop::finish(CURLcode result) {
   curl_easy_getinfo(handle(), CURLINFO_STARTTRANSFER_TIME_T, &firstByte);
   tally.status = static_cast<int>(status);
   if (status != 0) tally.firstByte = std::chrono::microseconds(std::max<curl_off_t>(firstByte - ready, 1));
-  if (result != CURLE_OK) answer_.failure = explain(result, static_cast<int>(systemError));
+  if (result != CURLE_OK || bodyIsTooLarge()) {
+    answer_.failure = explain(result, static_cast<int>(systemError));
+  } else if (request_.depth == Depth::Http && !headersEnded_) {
+    // libcurl takes that for an answer with no body.
+    answer_.failure = "the connection was closed inside the headers";
+  }
+  answer_.foundText = search_.finish();
   answer_.unreachable = result != CURLE_OK && phase_ == Phase::Connect &&
                         (result == CURLE_OPERATION_TIMEDOUT || comesFromNetwork(static_cast<int>(systemError)));
   return std::move(answer_);
@@ -210,25 +267,21 @@ std::string Hop::explain(CURLcode result, int systemError) const {
   }
   constexpr std::array kMissing = {"no answer from the resolver", "no connection", "no TLS handshake",
                                    "no whole answer"};
-  switch (result) {
-    case CURLE_OPERATION_TIMEDOUT:
-      return kMissing.at(static_cast<std::size_t>(phase_)) + std::string(" within ") +
-             formatDuration(phase_ == Phase::Answer ? request_.timeout : std::min(request_.timeout, kLongestConnect));
-    case CURLE_COULDNT_RESOLVE_HOST:
-      return "the name does not resolve";
-    case CURLE_COULDNT_CONNECT:
-      return (viaProxy_ ? "no connection to the proxy" : "no connection") +
-             (systemError != 0 ? ": " + std::generic_category().message(systemError) : "");
-    case CURLE_WRITE_ERROR:
-      if (answer_.bodyBytes <= request_.largestBodyMiB << 20U) break;
-      return "the body is larger than the limit of " + std::to_string(request_.largestBodyMiB) + " MiB";
-    default:
-      break;
+  if (bodyIsTooLarge())
+    return "the body is larger than the limit of " + std::to_string(request_.largestBodyMiB) + " MiB";
+  if (result == CURLE_OPERATION_TIMEDOUT) {
+    return kMissing.at(static_cast<std::size_t>(phase_)) + std::string(" within ") +
+           formatDuration(phase_ == Phase::Answer ? request_.timeout : std::min(request_.timeout, kLongestConnect));
   }
-  const std::string detail = error_.data();
-  const bool namesHost = lowerCase(detail).find(lowerCase(request_.link.server.host)) != std::string::npos;
+  long tunnelStatus = 0;
+  curl_easy_getinfo(handle(), CURLINFO_HTTP_CONNECTCODE, &tunnelStatus);
+  if (tunnelStatus >= 300) return "the proxy refused the tunnel with status " + std::to_string(tunnelStatus);
+  if (result == CURLE_COULDNT_CONNECT) {
+    return (route_.proxy ? "no connection to the proxy" : "no connection") +
+           (systemError != 0 ? ": " + std::generic_category().message(systemError) : "");
+  }
   return (phase_ == Phase::Handshake ? "the TLS handshake failed: " : "") +
-         (detail.empty() || namesHost ? curl_easy_strerror(result) : detail);
+         describeFailure(result, systemError, error_.data());
 }
 
 std::string Hop::location() const {

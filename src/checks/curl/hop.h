@@ -6,6 +6,9 @@
 #include <array>
 
 #include "checks/curl/authorities.h"
+#include "checks/curl/route.h"
+#include "checks/curl/text_search.h"
+#include "checks/support/socket.h"
 
 namespace kh::checks::curl {
 
@@ -13,17 +16,22 @@ namespace kh::checks::curl {
 class Hop : public Immovable {
  public:
   /// `timeLeft` is what earlier hops have left of the request's time. `cookies` may be null.
-  Hop(Request request, Duration timeLeft, const std::string& proxy, std::shared_ptr<CURLSH> cookies,
-      Authorities& authorities);
+  Hop(Request request, Route route, Duration timeLeft, std::shared_ptr<CURLSH> cookies, Authorities& authorities,
+      BodyRoom& room);
 
   [[nodiscard]] CURL* handle() const { return handle_.get(); }
+  /// Goes on with a body that waits for a place, if one is free now.
+  void resumeIfRoom();
   /// Once libcurl is done with it.
   Answer finish(CURLcode result);
   /// Empty if the answer names none.
   [[nodiscard]] std::string location() const;
+  /// The connection that a Connect made, still open.
+  Socket takeSocket() { return std::move(socket_); }
 
  private:
   enum class Phase : std::uint8_t { Lookup, Connect, Handshake, Answer };
+  using Lines = std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)>;
 
   template <typename Value>
   void set(CURLoption option, Value value) {
@@ -31,24 +39,36 @@ class Hop : public Immovable {
   }
   void setUpTls();
   void setUpHttp();
-  void decodeBody();
+  void setHeaders();
+  void keepSocket();
   void followPhases();
   void enter(Phase phase);
   void configure(SSL_CTX* context);
-  bool take(std::string_view piece);
+  void takeHeader(std::string_view line);
+  /// Returns what libcurl's write callback must.
+  std::size_t takeBody(std::string_view piece);
+  [[nodiscard]] bool bodyIsTooLarge() const { return answer_.bodyBytes > request_.largestBodyMiB << 20U; }
   [[nodiscard]] std::string explain(CURLcode result, int systemError) const;
 
   Request request_;
+  Route route_;
+  Duration timeLeft_;
   Authorities& authorities_;
+  BodyRoom& room_;
   std::shared_ptr<CURLSH> cookies_;
-  std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers_{nullptr, curl_slist_free_all};
+  Lines headers_{nullptr, curl_slist_free_all};
+  Lines connectTo_{nullptr, curl_slist_free_all};
   std::array<char, CURL_ERROR_SIZE> error_{};
   Phase phase_ = Phase::Lookup;
   MonoTime began_ = std::chrono::steady_clock::now();
   MonoTime phaseBegan_ = began_;
   Answer answer_;
-  std::string tail_;
-  bool viaProxy_;
+  TextSearch search_{request_.wantedText};
+  Socket socket_;
+  std::optional<MonoTime> pausedAt_;
+  /// Waiting for a place is our doing, so it is none of the server's time.
+  Duration paused_{};
+  bool headersEnded_ = false;
   bool wantsOurCertificate_ = false;
   /// Last, as it refers to the others until it is gone.
   std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> handle_{curl_easy_init(), curl_easy_cleanup};

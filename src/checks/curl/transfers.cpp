@@ -1,14 +1,17 @@
 #include "checks/curl/transfers.h"
 
+#include <sys/resource.h>
+
 #include <future>
 #include <list>
 #include <map>
+#include <mutex>
 #include <thread>
 
 #include "base/async/blocking_steps.h"
 #include "checks/curl/hop.h"
 #include "checks/curl/redirect.h"
-#include "http/client/proxy.h"
+#include "checks/support/dropped_connection.h"
 
 namespace kh::checks::curl {
 namespace {
@@ -18,7 +21,17 @@ constexpr int kMostRedirects = 10;
 // waits for the network, and does not count.
 constexpr std::ptrdiff_t kMostYoung = 8;
 constexpr Duration kYouth = 25ms;
-constexpr Duration kBetweenLooksAtLookups = 2ms;
+constexpr Duration kBetweenLooksAtWaits = 2ms;
+// While it resolves a name, a transfer has a pair of sockets, and the resolver has one or two.
+constexpr rlim_t kDescriptorsEach = 4;
+constexpr rlim_t kDescriptorsSpare = 16;
+
+/// How many may be under way without running out of descriptors, which would look like a fault of the target's.
+std::size_t mostUnderWay() {
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  return (std::max(files.rlim_cur, kDescriptorsSpare + kDescriptorsEach) - kDescriptorsSpare) / kDescriptorsEach;
+}
 
 MonoTime now() {
   return std::chrono::steady_clock::now();
@@ -42,27 +55,35 @@ struct Fetch {
   }
 };
 
-struct PendingLookup {
-  std::future<Lookup> result;
-  MonoTime began;
-  Duration timeout;
-  std::function<void(const Lookup&)> done;
+/// For something that libcurl does not watch.
+struct Wait {
+  /// Once it is over, this calls whoever waits, and returns true.
+  std::function<bool()> endIfOver;
+  /// Whether it takes one of the places of the young.
+  MonoTime youngUntil;
 };
+
+/// The thread is left to itself, as a lookup cannot be cancelled.
+template <typename Work>
+auto onOwnThread(Work work) {
+  std::packaged_task<decltype(work())()> task(std::move(work));
+  auto result = task.get_future().share();
+  std::thread(std::move(task)).detach();
+  return result;
+}
 
 }  // namespace
 
 struct Transfers::Parts {
   void beginHop(Fetch fetch) {
     const Request& request = fetch.request;
-    const Expected<std::string> proxy = request.usesProxy && request.depth == Depth::Http
-                                            ? chooseProxy(request.link.server, "", processEnvironment())
-                                            : std::string();
-    if (!proxy) {
-      fetch.finish({.failure = proxy.error()});
+    Expected<Route> route = routeOf(request);
+    if (!route) {
+      fetch.finish({.failure = route.error()});
       return;
     }
-    fetch.hop =
-        std::make_unique<Hop>(request, request.timeout - fetch.earlierHops.total, *proxy, fetch.cookies, authorities);
+    fetch.hop = std::make_unique<Hop>(request, std::move(*route), request.timeout - fetch.earlierHops.total,
+                                      fetch.cookies, authorities, room);
     fetch.began = now();
     CURL* handle = fetch.hop->handle();
     curl_multi_add_handle(multi.get(), handle);
@@ -78,7 +99,12 @@ struct Transfers::Parts {
         answer.failure.empty() && status / 100 == 3 && fetch.request.follows && fetch.request.follows(status);
     const std::string location = redirects ? fetch.hop->location() : "";
     fetch.membership = {};
+    Socket socket = fetch.hop->takeSocket();
     fetch.hop.reset();
+    if (fetch.request.depth == Depth::Connect && answer.failure.empty() && !fetch.request.closesAtOnce) {
+      watchForDrop(std::make_shared<Socket>(std::move(socket)), std::move(answer), std::move(fetch.done));
+      return;
+    }
     if (!location.empty()) {
       Expected<Request> next = redirected(fetch.request, status, location);
       if (next && fetch.redirects++ < kMostRedirects) {
@@ -93,53 +119,58 @@ struct Transfers::Parts {
     fetch.finish(std::move(answer));
   }
 
+  void watchForDrop(const std::shared_ptr<Socket>& socket, Answer answer, std::function<void(Answer)> done) {
+    waits.push_back({.endIfOver = [socket, answer = std::move(answer), done = std::move(done),
+                                   until = now() + kDropWindow]() mutable {
+      if (now() < until) return false;
+      answer.unreachable = wasDropped(socket->descriptor);
+      if (answer.unreachable) answer.failure = kDroppedAtOnce;
+      done(std::move(answer));
+      return true;
+    }});
+  }
+
   /// True if any has ended.
   bool advance() {
     int count = 0;
     bool ended = false;
+    for (const auto& [handle, fetch] : fetches) fetch.hop->resumeIfRoom();
     curl_multi_perform(multi.get(), &count);
     while (const CURLMsg* message = curl_multi_info_read(multi.get(), &count)) {
       endHop(message->easy_handle, message->data.result);
       ended = true;
     }
-    lookups.remove_if([&ended](PendingLookup& lookup) {
-      if (lookup.result.wait_for(0s) == std::future_status::ready) {
-        lookup.done(lookup.result.get());
-      } else if (now() - lookup.began >= lookup.timeout) {
-        lookup.done({.failure = "no answer within " + formatDuration(lookup.timeout), .took = lookup.timeout});
-      } else {
-        return false;
-      }
-      return ended = true;
-    });
-    return ended;
+    return waits.remove_if([](const Wait& each) { return each.endIfOver(); }) > 0 || ended;
   }
 
   void beginDueJobs() {
     const MonoTime time = now();
     std::ptrdiff_t young = 0;
     for (const auto& [handle, fetch] : fetches) young += time - fetch.began < kYouth ? 1 : 0;
-    for (const PendingLookup& lookup : lookups) young += time - lookup.began < kYouth ? 1 : 0;
-    for (; young < kMostYoung && !jobs.empty() && jobs.begin()->first <= time; ++young)
-      jobs.extract(jobs.begin()).mapped()();
+    for (const Wait& each : waits) young += time < each.youngUntil ? 1 : 0;
+    const auto hasRoom = [&, most = mostUnderWay()] {
+      return young < kMostYoung && fetches.size() + waits.size() < most;
+    };
+    for (; hasRoom() && !jobs.empty() && jobs.begin()->first <= time; ++young) jobs.extract(jobs.begin()).mapped()();
   }
 
-  [[nodiscard]] bool idle() const { return jobs.empty() && fetches.empty() && lookups.empty(); }
+  [[nodiscard]] bool idle() const { return jobs.empty() && fetches.empty() && waits.empty(); }
 
   void wait() const {
     Duration time = std::min<Duration>(end - now(), 1s);
     if (!jobs.empty()) time = std::min(time, std::max(jobs.begin()->first - now(), kYouth / 5));
-    if (!lookups.empty()) time = std::min(time, kBetweenLooksAtLookups);
+    if (!waits.empty()) time = std::min(time, kBetweenLooksAtWaits);
     const auto milliseconds = std::chrono::ceil<std::chrono::milliseconds>(std::max<Duration>(time, 0s));
     curl_multi_poll(multi.get(), nullptr, 0, static_cast<int>(milliseconds.count()), nullptr);
   }
 
   std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> multi{curl_multi_init(), curl_multi_cleanup};
   Authorities authorities;
+  BodyRoom room;
   MonoTime end = MonoTime::max();
   std::multimap<MonoTime, std::function<void()>> jobs;
   std::map<CURL*, Fetch> fetches;
-  std::list<PendingLookup> lookups;
+  std::list<Wait> waits;
 };
 
 CookieJar makeCookieJar() {
@@ -170,9 +201,27 @@ void Transfers::fetch(Request request, CookieJar cookies, std::function<void(Ans
 }
 
 void Transfers::lookUp(const std::string& name, Duration timeout, std::function<void(const Lookup&)> done) {
-  std::packaged_task<Lookup(const std::string&)> task(askSystemResolver);
-  parts_->lookups.push_back({.result = task.get_future(), .began = now(), .timeout = timeout, .done = std::move(done)});
-  std::thread(std::move(task), name).detach();
+  const auto endIfOver = [result = onOwnThread([name] { return askSystemResolver(name); }), timeout,
+                          until = now() + timeout, done = std::move(done)] {
+    const bool answered = result.wait_for(0s) == std::future_status::ready;
+    if (!answered && now() < until) return false;
+    done(answered ? result.get() : Lookup{.failure = "no answer within " + formatDuration(timeout), .took = timeout});
+    return true;
+  };
+  parts_->waits.push_back({.endIfOver = endIfOver, .youngUntil = now() + kYouth});
+}
+
+void Transfers::compute(std::function<void()> work, std::function<void()> done) {
+  const auto result = onOwnThread([work = std::move(work)] {
+    static std::mutex oneAtATime;
+    const std::scoped_lock turn(oneAtATime);
+    work();
+  });
+  parts_->waits.push_back({.endIfOver = [result, done = std::move(done)] {
+    if (result.wait_for(0s) != std::future_status::ready) return false;
+    done();
+    return true;
+  }});
 }
 
 bool Transfers::run() {
@@ -184,7 +233,7 @@ bool Transfers::run() {
   const bool finished = parts.idle();
   parts.jobs.clear();
   parts.fetches.clear();
-  parts.lookups.clear();
+  parts.waits.clear();
   return finished;
 }
 

@@ -21,10 +21,12 @@ class Transfers {
   void limit(Duration time);
   Authorities& authorities();
 
-  /// Begins the job after that delay, once there is room. A transfer that has hung takes up none.
+  /// Begins the job after that delay, once there is room. A transfer that has hung takes up only descriptors.
   void schedule(std::function<void()> job, Duration delay = 0s);
   void fetch(Request request, CookieJar cookies, std::function<void(Answer)> done);
   void lookUp(const std::string& name, Duration timeout, std::function<void(const Lookup&)> done);
+  /// Does `work` on another thread, one at a time, so that no transfer waits for it. It may outlive this object.
+  void compute(std::function<void()> work, std::function<void()> done);
   /// Until nothing is left. At the time limit it gives up the rest, and returns false.
   bool run();
 

@@ -21,7 +21,7 @@ constexpr std::int64_t kMostAttempts = 10;
 constexpr yaml::Limits kYamlLimits{.spareWeightBytes = std::size_t{32} << 20U, .flowMarks = 200'000};
 
 /// What the defaults hand down to a target, and a target to its steps.
-constexpr const char* kInherited = "timeout,insecure,method,headers,expect,";
+constexpr const char* kInherited = "timeout,insecure,closesAtOnce,method,headers,expect,";
 
 struct Refusal : Failure {
   Refusal(int at, const std::string& message) : Failure(message), line(at) {}
@@ -103,11 +103,26 @@ void requireMeaning(const Entry& entry, const Step& step) {
       {Scheme::Tcp, "unreachable"}, {Scheme::Tls, "unreachable,insecure,certificateDays"}, {Scheme::Dns, "contains"}};
   const auto isIn = [&entry](const std::string& keys) { return std::ranges::count(splitList(keys), entry.key) > 0; };
   if (isIn("name,url,timeout,attempts,expect")) return;
+  if (entry.key == "closesAtOnce") {
+    if (step.scheme == Scheme::Tcp || step.expect.unreachable) return;
+    throw Refusal(entry.line, "closesAtOnce is for tcp://, and for a target that must be unreachable");
+  }
   if (step.expect.unreachable && step.scheme != Scheme::Dns && entry.key != "unreachable")
     throw Refusal(entry.line, entry.key + " means nothing where the target must be unreachable");
-  const bool plain = entry.key == "certificateDays" && lowerCase(step.url).starts_with("http://");
-  if (plain || (step.scheme != Scheme::Http && !isIn("within," + meaningful.at(step.scheme))))
+  if (step.scheme != Scheme::Http && !isIn("within," + meaningful.at(step.scheme)))
     throw Refusal(entry.line, entry.key + " means nothing for " + step.url.substr(0, step.url.find("://") + 3));
+}
+
+decltype(Body::fields) fieldsOf(const Node& body) {
+  if (body.kind != Node::Kind::Map) return std::nullopt;
+  std::vector<std::pair<std::string, std::string>> fields;
+  for (const Entry& entry : body.entries) {
+    for (const yaml::NodePtr& value : entry.value->items.empty() ? std::vector{entry.value} : entry.value->items) {
+      if (!value->items.empty() || !value->entries.empty()) return std::nullopt;
+      fields.emplace_back(entry.key, value->text);
+    }
+  }
+  return fields;
 }
 
 class Reader {
@@ -176,18 +191,18 @@ class Reader {
     if (const auto hidden = findHiddenCharacter(step.url))
       throw Refusal(entry.line, "the url has " + hidden->name() + "; remove it, or percent-encode it");
     step.scheme = readScheme(entry, step.url);
-    if (step.url.starts_with("${")) return;
-    // Any value will do that is a host and a port alike.
-    const Values anything(Variables([](std::string_view /*name*/) { return "1"; }));
-    std::string filled = anything.inUrl(step.url);
-    if (step.scheme == Scheme::Tcp && step.url.ends_with('}') && filled.rfind(':') == filled.find(':')) filled += ":1";
-    atLine(entry.line, [&] { linkOf(step.scheme, filled); });
+    // Where a value stands before the path, the URL can be judged only once that is known.
+    if (step.url.starts_with("${") || step.url.find("${") < step.url.find('/', step.url.find("://") + 3)) return;
+    atLine(entry.line, [&] { parseStepUrl(step.scheme, step.url); });
   }
 
   void readRequest(Step& step, const Entry& entry) {
     const Node& value = *entry.value;
-    if (entry.key == "body")
-      step.body = value.kind == Node::Kind::Scalar ? readText(entry) : noteNames(entry, yaml::toJson(value));
+    if (entry.key == "body") {
+      step.body = value.kind == Node::Kind::Scalar
+                      ? Body{.text = readText(entry)}
+                      : Body{.text = noteNames(entry, yaml::toJson(value)), .isYaml = true, .fields = fieldsOf(value)};
+    }
     if (entry.key == "method") {
       step.method = upperCase(value.text);
       if (!isToken(step.method)) refuse(entry, "a word such as GET or POST");
@@ -206,6 +221,7 @@ class Reader {
     if (entry.key == "attempts") target.attempts = readInteger(entry, *entry.value, 1, kMostAttempts);
     if (entry.key == "timeout") step.timeout = readDuration(entry);
     if (entry.key == "insecure") step.insecure = readFlag(entry);
+    if (entry.key == "closesAtOnce") step.closesAtOnce = readFlag(entry);
     if (entry.key == "expect") {
       for (const Entry& each :
            entriesOf(*entry.value, entry.line, "expect", "status,contains,json,within,certificateDays,unreachable"))
@@ -222,10 +238,10 @@ class Reader {
     const std::vector<Entry> entries = entriesOf(node, node.line, what, ownKeys + kInherited + "body,save");
     if (std::ranges::count(entries, "url", &Entry::key) == 0) throw Refusal(node.line, what + " needs a url");
     readUrl(step, *std::ranges::find(entries, "url", &Entry::key));
-    // These are handed down for the targets that they suit.
+    // A default text is meant for bodies.
     if (step.scheme == Scheme::Dns) step.expect.contains.clear();
-    if (step.scheme == Scheme::Tcp || lowerCase(step.url).starts_with("http://")) step.expect.certificateDays = 0;
     for (const Entry& entry : entries) readInto(target, step, entry);
+    step.expect.needsCertificate = step.expect.certificateDays > 0 && !node["expect"]["certificateDays"].text.empty();
     if (step.scheme == Scheme::Dns && step.expect.unreachable)
       throw Refusal(node.line, "unreachable means nothing for dns://");
     for (const Entry& entry : entries) requireMeaning(entry, step);

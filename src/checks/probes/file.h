@@ -23,7 +23,17 @@ struct Expectation {
   StringMap json;
   std::optional<Duration> within;
   std::int64_t certificateDays = 0;
+  /// The step itself gives `certificateDays`. Days that are handed down hold only for a certificate that is met.
+  bool needsCertificate = false;
   bool unreachable = false;
+};
+
+struct Body {
+  /// For YAML, as JSON.
+  std::string text;
+  bool isYaml = false;
+  /// The fields of a form, if it is a YAML map whose values are scalars or lists of them.
+  std::optional<std::vector<std::pair<std::string, std::string>>> fields;
 };
 
 struct Step {
@@ -33,12 +43,13 @@ struct Step {
   std::string method;
   /// Names are in lower case.
   StringMap headers;
-  std::optional<std::string> body;
+  std::optional<Body> body;
   /// By name, a JSON pointer.
   StringMap save;
   Expectation expect;
   Duration timeout = 10s;
   bool insecure = false;
+  bool closesAtOnce = false;
 };
 
 struct Target {

@@ -1,9 +1,12 @@
 #include "checks/probes/probe.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/async/blocking_steps.h"
 #include "base/format/characters.h"
+#include "checks/probes/json_pick.h"
+#include "checks/support/dropped_connection.h"
 
 namespace kh::checks::probes {
 namespace {
@@ -12,6 +15,8 @@ constexpr Duration kBetweenAttempts = 250ms;
 constexpr std::size_t kLargestBodyMiB = 128;
 constexpr std::size_t kLargestJsonMiB = 4;
 constexpr std::size_t kLongestShownValue = 100;
+// No other spelling of a JSON value is more than this many times as long.
+constexpr std::size_t kMostSpellingFactor = 100;
 
 std::string methodOf(const Step& step) {
   if (!step.method.empty()) return step.method;
@@ -26,7 +31,9 @@ std::string guessContentType(const std::string& written, const Values& values) {
 }
 
 curl::Request requestOf(const Step& step, const Values& values) {
-  curl::Request request{.link = linkOf(step.scheme, values.inUrl(step.url)), .timeout = step.timeout};
+  curl::Request request{.url = parseStepUrl(step.scheme, values.inUrl(step.url)),
+                        .timeout = step.timeout,
+                        .closesAtOnce = step.closesAtOnce};
   if (step.scheme != Scheme::Http || step.expect.unreachable) {
     request.depth =
         step.scheme == Scheme::Tls && !step.expect.unreachable ? curl::Depth::Handshake : curl::Depth::Connect;
@@ -36,7 +43,7 @@ curl::Request requestOf(const Step& step, const Values& values) {
   for (const auto& [name, value] : step.headers) request.headers[name] = values.inHeader(value);
   if (step.body) {
     const std::string& type =
-        request.headers.emplace("content-type", guessContentType(*step.body, values)).first->second;
+        request.headers.emplace("content-type", guessContentType(step.body->text, values)).first->second;
     request.body = values.inBody(*step.body, type);
   } else if (request.method == "POST" || request.method == "PUT" || request.method == "PATCH") {
     // Some servers insist on a length.
@@ -48,6 +55,13 @@ curl::Request requestOf(const Step& step, const Values& values) {
   request.keepsBody = !step.expect.json.empty() || !step.save.empty();
   request.largestBodyMiB = request.keepsBody ? kLargestJsonMiB : kLargestBodyMiB;
   return request;
+}
+
+std::set<std::string> pointersOf(const Step& step) {
+  std::set<std::string> pointers;
+  for (const auto& [name, pointer] : step.save) pointers.insert(pointer);
+  for (const auto& [pointer, value] : step.expect.json) pointers.insert(pointer);
+  return pointers;
 }
 
 std::string mismatch(const std::string& expected, const std::string& came) {
@@ -63,7 +77,8 @@ std::string judgeStatus(const std::vector<int>& statuses, int status) {
 
 std::string judgeCertificate(const Step& step, const std::optional<curl::Certificate>& certificate) {
   const std::int64_t wanted = step.expect.certificateDays;
-  if (!certificate) return step.scheme == Scheme::Tls || wanted > 0 ? mismatch("a certificate", "none") : "";
+  if (!certificate)
+    return step.scheme == Scheme::Tls || step.expect.needsCertificate ? mismatch("a certificate", "none") : "";
   if (!step.insecure && !certificate->problem.empty() && certificate->daysLeft() >= 0)
     return mismatch("a certificate that verifies", certificate->problem);
   if (certificate->daysLeft() >= wanted || (step.insecure && wanted == 0)) return {};
@@ -95,15 +110,27 @@ void Probe::beginStep() {
     return;
   }
   if (step().scheme == Scheme::Dns) {
-    expectAddress(request.link.server.host);
+    expectAddress(request.url.host());
   } else if (step().expect.unreachable) {
     expectNoConnection(request);
   } else {
-    transfers_.fetch(std::move(request), cookies_, [this](const curl::Answer& answer) {
-      tally_.add(answer.tally);
-      endStep(judge(answer));
-    });
+    transfers_.fetch(std::move(request), cookies_, [this](curl::Answer answer) { takeAnswer(std::move(answer)); });
   }
+}
+
+void Probe::takeAnswer(curl::Answer answer) {
+  tally_.add(answer.tally);
+  const std::set<std::string> pointers = pointersOf(step());
+  if (!answer.place || !answer.failure.empty()) {
+    endStep(judge(answer,
+                  answer.failure.empty() && !answer.body.empty() ? pickFromJson(answer.body, pointers) : std::nullopt));
+    return;
+  }
+  // Parsing a large body here would hold up the other transfers, and count as their time.
+  const auto picked = std::make_shared<std::optional<StringMap>>();
+  const auto body = std::make_shared<std::string>(std::move(answer.body));
+  transfers_.compute([picked, body, pointers] { *picked = pickFromJson(std::exchange(*body, {}), pointers); },
+                     [this, picked, answer = std::move(answer)] { endStep(judge(answer, *picked)); });
 }
 
 void Probe::expectAddress(const std::string& name) {
@@ -125,7 +152,7 @@ void Probe::expectAddress(const std::string& name) {
 
 void Probe::expectNoConnection(const curl::Request& request) {
   // libcurl does not tell a name that is not there from a resolver that is not.
-  transfers_.lookUp(request.link.server.host, request.timeout, [this, request](const Lookup& lookup) {
+  transfers_.lookUp(request.url.host(), request.timeout, [this, request](const Lookup& lookup) {
     tally_.add({.total = lookup.took, .lookup = lookup.took});
     const std::string unproven = "cannot tell whether it is unreachable: ";
     if (lookup.addresses.empty()) {
@@ -144,9 +171,11 @@ void Probe::expectNoConnection(const curl::Request& request) {
   });
 }
 
-std::string Probe::judge(const curl::Answer& answer) try {
+std::string Probe::judge(const curl::Answer& answer, const std::optional<StringMap>& picked) try {
   const Expectation& expect = step().expect;
   const bool isHttp = step().scheme == Scheme::Http;
+  if (answer.failure == kDroppedAtOnce)
+    return "expected a connection, but " + answer.failure + "; if the server itself does that, set closesAtOnce";
   if (!answer.failure.empty())
     return (isHttp ? "expected an answer, but " : "expected a connection, but ") +
            std::string(answer.failure.starts_with("no ") ? "got " : "") + answer.failure;
@@ -156,32 +185,35 @@ std::string Probe::judge(const curl::Answer& answer) try {
                        std::to_string(answer.bodyBytes) + " bytes without it");
     if (hasSeparateAccents(expect.contains)) problem += "; its accents are separate characters (NFD), so retype them";
   }
-  if (problem.empty() && isHttp && (!expect.json.empty() || !step().save.empty())) problem = judgeJson(answer.body);
+  if (problem.empty() && isHttp && (!expect.json.empty() || !step().save.empty()))
+    problem = picked ? judgeJson(*picked) : mismatch("JSON", std::to_string(answer.bodyBytes) + " bytes that are not");
   if (problem.empty()) problem = judgeCertificate(step(), answer.tally.certificate);
   return problem.empty() ? judgeTime(answer.tally.total) : problem;
 } catch (const Failure& failure) {
   return failure.what();
 }
 
-std::string Probe::judgeJson(const std::string& body) {
-  const JsonDocument document(body);
-  const JsonView root = document.root();
-  if (!root && trim(body) != "null") return mismatch("JSON", std::to_string(body.size()) + " bytes that are not");
+std::string Probe::judgeJson(const StringMap& picked) {
   // Saved first, so that they are kept out of the errors below. Expectations see the values from before.
   const Values before = values_;
   for (const auto& [name, pointer] : step().save) {
-    const JsonView value = root.at(pointer).value_or(JsonView());
-    if (!value) return mismatch("a value to save at " + pointer, "none");
+    const std::string value = valueAt(picked, pointer);
+    if (value.empty() || value == "null") return mismatch("a value to save at " + pointer, "none");
     values_.save(name, value);
   }
   for (const auto& [pointer, written] : step().expect.json) {
-    const JsonDocument wanted(before.inJson(written));
-    const std::optional<JsonView> value = root.at(pointer);
-    if (!value) return mismatch(join({written, "at", pointer}, " "), "nothing there");
-    const std::string came = value->dump();
+    const std::string expected = before.inJson(written);
+    const std::string came = valueAt(picked, pointer);
+    if (came.empty()) return mismatch(join({written, "at", pointer}, " "), "nothing there");
+    // A tree of a far longer value would only take memory.
+    if (came.size() > kLongestShownValue + expected.size() * kMostSpellingFactor)
+      return mismatch(join({written, "at", pointer}, " "), "a value of " + std::to_string(came.size()) + " bytes");
+    const JsonDocument wanted(expected);
+    const JsonDocument document(came);
+    const JsonView value = document.root();
     // A `${NAME}` is text in YAML, even where it stands for a number.
-    if (*value == wanted.root() || (!namesIn(written).empty() && came == wanted.root().text())) continue;
-    const std::string& plain = value->isText() ? value->text() : came;
+    if (value == wanted.root() || (!namesIn(written).empty() && came == wanted.root().text())) continue;
+    const std::string& plain = value.isText() ? value.text() : came;
     const bool hidden = !values_.mayShow(plain, file_.names) || !before.mayShow(plain, {});
     const bool isLong = came.size() > kLongestShownValue;
     return mismatch(join({written, "at", pointer}, " "),

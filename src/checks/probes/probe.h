@@ -20,9 +20,10 @@ class Probe : public Immovable {
   void beginStep();
   void expectAddress(const std::string& name);
   void expectNoConnection(const curl::Request& request);
+  void takeAnswer(curl::Answer answer);
   /// What was expected and what came, or empty.
-  std::string judge(const curl::Answer& answer);
-  std::string judgeJson(const std::string& body);
+  std::string judge(const curl::Answer& answer, const std::optional<StringMap>& picked);
+  std::string judgeJson(const StringMap& picked);
   [[nodiscard]] std::string judgeTime(Duration took) const;
   void endStep(const std::string& problem, bool mayRetry = true);
   [[nodiscard]] std::string describeStep() const;

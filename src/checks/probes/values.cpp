@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/async/blocking_steps.h"
+#include "checks/support/system_resolver.h"
 
 namespace kh::checks::probes {
 namespace {
@@ -40,6 +41,16 @@ std::string withoutQuotes(const std::string& json) {
   return json.substr(1, json.size() - 2);
 }
 
+/// A value may fill its own place in a host, but not cut off what follows it, or make another domain of what precedes.
+std::string asPartOfHost(const std::string& name, std::string_view value, std::string_view before) {
+  const std::string subject = "${" + name + "} is a part of the URL's host, so it cannot ";
+  if (value.empty() || value.find_first_of("/?#@\\%") != std::string_view::npos)
+    throw Failure(subject + "be empty, or hold any of / ? # @ \\ %");
+  if (g_ascii_isalnum(before.back()) && value.find('.') != std::string_view::npos)
+    throw Failure(subject + "add a domain to the name before it; write the dot in the url");
+  return std::string(value);
+}
+
 }  // namespace
 
 bool isValueName(std::string_view name) {
@@ -52,24 +63,24 @@ std::vector<std::string> namesIn(std::string_view text) {
   return names;
 }
 
-Link linkOf(Scheme scheme, const std::string& url) {
+curl::ParsedUrl parseStepUrl(Scheme scheme, const std::string& url) {
   if (scheme == Scheme::Http) {
-    Expected<Link> link = parseLink(url);
-    if (!link) throw Failure("the url is unusable: " + link.error());
-    return std::move(*link);
+    const Expected<curl::ParsedUrl> parsed = curl::ParsedUrl::parse(url);
+    if (!parsed) throw Failure("the url is unusable: " + parsed.error());
+    return *parsed;
   }
-  std::string address = url.substr(url.find("://") + 3);
-  if (address.ends_with('/')) address.pop_back();
-  const Expected<HostPort> parts = parseHostPort(address);
-  Expected<Link> link = parseLink("https://" + address);
-  if (scheme == Scheme::Dns && (!parts || !link || parts->port)) throw Failure("the url must be dns://NAME");
-  if (!parts || !link || (scheme == Scheme::Tcp && !parts->port))
+  const Expected<curl::ParsedUrl> parsed = curl::ParsedUrl::parse("https" + url.substr(url.find("://")));
+  const bool isBare = parsed && !parsed->hasAccount() && !parsed->hasPathOrQuery();
+  if (scheme == Scheme::Dns && (!isBare || parsed->namesPort())) throw Failure("the url must be dns://NAME");
+  if (scheme == Scheme::Dns && isAddress(parsed->host()))
+    throw Failure("the url must be dns://NAME, as no resolver is asked for an address");
+  if (!isBare || (scheme == Scheme::Tcp && !parsed->namesPort()))
     throw Failure(std::string("the url must be ") + (scheme == Scheme::Tcp ? "tcp" : "tls") + "://HOST:PORT");
-  return std::move(*link);
+  return *parsed;
 }
 
-void Values::save(const std::string& name, JsonView value) {
-  saved_[name] = {.text = value.isText() ? value.text() : value.dump(), .json = value.dump()};
+void Values::save(const std::string& name, const std::string& json) {
+  saved_[name] = {.name = name, .text = json.starts_with('"') ? JsonDocument(json).root().text() : json, .json = json};
 }
 
 Values::Value Values::valueOf(const std::string& name) const {
@@ -80,7 +91,7 @@ Values::Value Values::valueOf(const std::string& name) const {
   if (text.empty()) throw Failure("${" + name + "} is neither a variable that is set nor a saved value");
   const JsonDocument json(text);
   const bool isLiteral = json.root().number() || json.root().dump() == "true" || json.root().dump() == "false";
-  return {.text = text, .json = isLiteral ? std::string(trim(text)) : jsonText(text)};
+  return {.name = name, .text = text, .json = isLiteral ? std::string(trim(text)) : jsonText(text)};
 }
 
 std::string Values::fill(std::string_view text, const Escape& escape) const {
@@ -95,13 +106,15 @@ std::string Values::inText(std::string_view text) const {
 std::string Values::inUrl(std::string_view url) const {
   const std::string_view rest = url.substr(url.find("//") + 2);
   const bool hasAccount = rest.substr(0, rest.find_first_of("/?#")).find('@') != std::string_view::npos;
-  return fill(url, [hasAccount](const Value& value, std::string_view before) {
+  const bool startsWithScheme = url.substr(url.find('}') + 1).starts_with("://");
+  return fill(url, [hasAccount, startsWithScheme](const Value& value, std::string_view before) {
+    if (before.empty() && startsWithScheme) return percentEncode(trim(value.text));
     // It is the URL, or its start.
     if (before.empty()) return std::string(trim(value.text));
     const std::string_view authority = before.substr(std::min(before.find("//") + 2, before.size()));
     const bool inHost = authority.find_first_of("/?#") == std::string_view::npos &&
                         (!hasAccount || authority.find('@') != std::string_view::npos);
-    if (inHost) return percentEncode(trim(value.text), ":[]");
+    if (inHost) return asPartOfHost(value.name, trim(value.text), before);
     if (value.text == ".") return std::string("%2E");
     return value.text == ".." ? "%2E%2E" : percentEncode(value.text);
   });
@@ -120,8 +133,18 @@ std::string Values::inJson(std::string_view json) const {
   });
 }
 
-std::string Values::inBody(std::string_view body, const std::string& contentType) const {
+std::string Values::inBody(const Body& written, const std::string& contentType) const {
   const auto is = [type = lowerCase(contentType)](const char* word) { return type.find(word) != std::string::npos; };
+  if (written.fields && is("urlencoded")) {
+    std::vector<std::string> fields;
+    for (const auto& [name, value] : *written.fields)
+      fields.push_back(join({percentEncode(inText(name)), percentEncode(inText(value))}, "="));
+    return join(fields, "&");
+  }
+  if (written.isYaml && (is("urlencoded") || is("multipart/") || is("xml")))
+    throw Failure("YAML is sent as JSON, or a flat map as a URL-encoded form; write this body as text");
+  const std::string& body = written.text;
+  if (written.isYaml) return inJson(body);
   if (const auto names = namesIn(body); names.size() == 1 && trim(body) == "${" + names[0] + "}") return inText(body);
   if (is("json")) return inJson(body);
   if (is("urlencoded")) return fill(body, [](const Value& value, auto) { return percentEncode(value.text); });

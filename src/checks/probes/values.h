@@ -4,9 +4,9 @@
 #include <string>
 
 #include "base/format/json.h"
+#include "checks/curl/parsed_url.h"
 #include "checks/probes/file.h"
 #include "checks/support/variables.h"
-#include "http/url.h"
 
 namespace kh::checks::probes {
 
@@ -14,7 +14,7 @@ namespace kh::checks::probes {
 std::vector<std::string> namesIn(std::string_view text);
 bool isValueName(std::string_view name);
 /// Where a URL of any of the schemes leads. It throws Failure.
-Link linkOf(Scheme scheme, const std::string& url);
+curl::ParsedUrl parseStepUrl(Scheme scheme, const std::string& url);
 
 /// What `${NAME}` stands for in one attempt at one target: a value that it has saved, or else a variable.
 /// Each function fills a text in, escaped for where it stands, or throws a Failure that repeats no value.
@@ -22,19 +22,20 @@ class Values {
  public:
   explicit Values(Variables variables) : variables_(std::move(variables)) {}
 
-  void save(const std::string& name, JsonView value);
+  void save(const std::string& name, const std::string& json);
 
   [[nodiscard]] std::string inText(std::string_view text) const;
   [[nodiscard]] std::string inUrl(std::string_view url) const;
   [[nodiscard]] std::string inHeader(std::string_view header) const;
   [[nodiscard]] std::string inJson(std::string_view json) const;
-  [[nodiscard]] std::string inBody(std::string_view body, const std::string& contentType) const;
+  [[nodiscard]] std::string inBody(const Body& written, const std::string& contentType) const;
 
   /// Whether a server's text cannot give away one of the values of those names, or a saved one.
   [[nodiscard]] bool mayShow(std::string_view text, const std::set<std::string>& names) const;
 
  private:
   struct Value {
+    std::string name;
     std::string text;
     /// As it stands outside quotes in JSON.
     std::string json;

@@ -2,7 +2,6 @@
 
 #include <netdb.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
 #include <cerrno>
 #include <system_error>
@@ -31,7 +30,7 @@ Expected<Socket> connectTo(BlockingSteps& steps, const std::string& address, std
   const Handle release([found] { freeaddrinfo(found); });
   const int descriptor = socket(found->ai_family, found->ai_socktype | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
   if (descriptor < 0) return systemError(errno);
-  Socket connection{.descriptor = descriptor, .closing = Handle([descriptor] { close(descriptor); })};
+  Socket connection = Socket::owning(descriptor);
   if (connect(descriptor, found->ai_addr, found->ai_addrlen) != 0 && errno != EINPROGRESS) return systemError(errno);
   if (udp && send(descriptor, "", 0, 0) < 0) return systemError(errno);
 

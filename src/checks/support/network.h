@@ -9,6 +9,7 @@
 
 #include "base/async/blocking_steps.h"
 #include "base/expected.h"
+#include "checks/support/socket.h"
 #include "checks/support/system_resolver.h"
 #include "http/url.h"
 
@@ -22,11 +23,6 @@ bool awaitSockets(BlockingSteps& steps, const std::string& activity, std::span<p
 Lookup resolve(BlockingSteps& steps, const std::string& name);
 /// The same search, on the server at `address:port` alone.
 Lookup resolveOn(BlockingSteps& steps, const std::string& name, const std::string& server);
-
-struct Socket {
-  int descriptor = -1;
-  Handle closing;
-};
 
 enum class Protocol : std::uint8_t { Tcp, Udp };
 

@@ -6,6 +6,14 @@
 
 namespace kh::checks {
 
+bool isAddress(const std::string& name) {
+  const addrinfo hints{.ai_flags = AI_NUMERICHOST};
+  addrinfo* found = nullptr;
+  if (getaddrinfo(name.c_str(), nullptr, &hints, &found) != 0) return false;
+  freeaddrinfo(found);
+  return true;
+}
+
 Lookup askSystemResolver(const std::string& name) {
   const MonoTime start = std::chrono::steady_clock::now();
   const addrinfo hints{.ai_socktype = SOCK_STREAM};

@@ -17,6 +17,9 @@ struct Lookup {
   Duration took{};
 };
 
+/// Whether the C library takes it for an address, as it does `10.1`, and so asks no resolver.
+bool isAddress(const std::string& name);
+
 /// As any program would, through the C library. It blocks, and cannot be cancelled.
 Lookup askSystemResolver(const std::string& name);
 

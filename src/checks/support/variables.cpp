@@ -12,7 +12,10 @@ std::string Variables::text(const std::string& name, const std::optional<std::st
 }
 
 void Variables::refuse(const std::string& name, const std::string& expected) const {
-  throw Failure("the variable " + name + " is " + quote(verbatim(name)) + "; expected " + expected);
+  const std::string value = verbatim(name);
+  // A URL that was given by mistake may hold a password or a token.
+  const bool mayBeUrl = value.find_first_of("@?") != std::string::npos || value.find("://") != std::string::npos;
+  throw Failure("the variable " + name + " is " + (mayBeUrl ? "unusable" : quote(value)) + "; expected " + expected);
 }
 
 std::int64_t Variables::integer(const std::string& name, std::int64_t least, std::int64_t most,

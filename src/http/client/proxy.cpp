@@ -52,23 +52,36 @@ bool isExempt(const Url& server, const Environment& environment) {
                              [&](const std::string& pattern) { return matches(server, lowerCase(pattern)); });
 }
 
-Expected<std::string> checkedProxy(std::string_view text, const std::string& origin) {
-  std::string url(text);
-  if (url.find("://") == std::string::npos) url.insert(0, "http://");
-  const auto parsed = parseUrl(url);
-  if (parsed && !parsed->tls) return url;
-  // The value may hold a password.
-  return Error{origin + " must be a URL such as http://proxy:3128; SOCKS and https:// proxies are not supported"};
-}
-
 }  // namespace
 
-Expected<std::string> chooseProxy(const Url& server, std::string_view configured, const Environment& environment) {
-  if (!configured.empty()) return checkedProxy(configured, "proxy-url");
+ProxySetting::ProxySetting(std::string_view text, std::string setBy) : url(text), source(std::move(setBy)) {
+  if (url.find("://") == std::string::npos) url.insert(0, "http://");
+}
+
+bool ProxySetting::cutsPassword() const {
+  return url.find('@', url.find_first_of("/?#", url.find("://") + 3)) != std::string::npos;
+}
+
+Error ProxySetting::refusal() const {
+  return {source + " must be a URL such as http://proxy:3128" +
+          (cutsPassword() ? ", with any /, ? or # in its password percent-encoded"
+                          : "; SOCKS and https:// proxies are not supported")};
+}
+
+std::optional<ProxySetting> proxyFromEnvironment(const Url& server, const Environment& environment) {
   const std::string variable = server.tls ? "HTTPS_PROXY" : "HTTP_PROXY";
   const std::string proxy = inEitherCase(environment, variable);
-  if (isBlank(proxy) || isExempt(server, environment)) return std::string();
-  return checkedProxy(trim(proxy), "the variable " + variable);
+  if (isBlank(proxy) || isExempt(server, environment)) return std::nullopt;
+  return ProxySetting(trim(proxy), "the variable " + variable);
+}
+
+Expected<std::string> chooseProxy(const Url& server, std::string_view configured, const Environment& environment) {
+  const std::optional<ProxySetting> setting =
+      configured.empty() ? proxyFromEnvironment(server, environment) : ProxySetting(configured, "proxy-url");
+  if (!setting) return std::string();
+  const auto parsed = parseUrl(setting->url);
+  if (!parsed || parsed->tls || setting->cutsPassword()) return setting->refusal();
+  return setting->url;
 }
 
 }  // namespace kh

@@ -25,3 +25,13 @@ TEST_CASE("proxies are chosen as kubectl chooses them") {
   for (const auto* exempt : {"fd00::/8", "fd00:0::1", "[fd00::1]:443"})
     CHECK_FALSE(proxied("https://[fd00::1]", exempt));
 }
+
+TEST_CASE("no part of a proxy's password is taken for its host") {
+  const Url server = valueOf(parseUrl("https://api"));
+  for (const auto* proxy : {"me:1/secret@proxy", "http://me:a@secret/b@proxy", "me:1?secret@proxy", "a%2Fsecret"}) {
+    const Expected<std::string> chosen = chooseProxy(server, proxy, environmentOf({}));
+    REQUIRE_FALSE(chosen);
+    CHECK(chosen.error().find("secret") == std::string::npos);
+  }
+  CHECK(valueOf(chooseProxy(server, "me:a@b@proxy/", environmentOf({}))) == "http://me:a@b@proxy/");
+}

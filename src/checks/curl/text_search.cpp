@@ -1,0 +1,79 @@
+#include "checks/curl/text_search.h"
+
+#include <glib.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdint>
+
+#include "base/format/text.h"
+
+namespace kh::checks::curl {
+namespace {
+
+// HTML must declare its character set within this many bytes.
+constexpr std::size_t kDeclarationBytes = 1024;
+
+/// The header's, or else that of a `<meta>` or `<?xml?>` at the body's start. Empty if there is none.
+std::string declaredCharset(const std::string& contentType, std::string_view start) {
+  static const GRegex* const pattern =
+      g_regex_new(R"((?:\A[^\n]*?charset|<meta\s[^>]*?charset|<\?xml\s[^>]*?encoding)\s*=\s*["']?([\w.:-]+))",
+                  static_cast<GRegexCompileFlags>(G_REGEX_RAW | G_REGEX_CASELESS), GRegexMatchFlags(), nullptr);
+  const std::string text = contentType + "\n" + std::string(start);
+  g_autoptr(GMatchInfo) match = nullptr;
+  if (g_regex_match(pattern, text.c_str(), GRegexMatchFlags(), &match) == FALSE) return {};
+  const g_autofree char* name = g_match_info_fetch(match, 1);
+  return lowerCase(name);
+}
+
+}  // namespace
+
+void TextSearch::take(std::string_view piece) {
+  if (found_) return;
+  search(rawWindow_, piece);
+  if (found_) return;
+  unconverted_ += piece;
+  if (chosen_ || unconverted_.size() >= kDeclarationBytes) convert();
+}
+
+bool TextSearch::finish() {
+  if (!found_) convert();
+  return found_;
+}
+
+void TextSearch::chooseConverter() {
+  chosen_ = true;
+  const std::string charset =
+      declaredCharset(contentType_, std::string_view(unconverted_).substr(0, kDeclarationBytes));
+  if (charset.empty() || charset == "utf-8") return;
+  GIConv opened = g_iconv_open("UTF-8", charset.c_str());
+  if (reinterpret_cast<std::intptr_t>(opened) != -1) converter_.reset(opened, g_iconv_close);
+}
+
+void TextSearch::convert() {
+  if (!chosen_) chooseConverter();
+  char* input = unconverted_.data();
+  std::size_t left = converter_ ? unconverted_.size() : 0;
+  std::array<char, 4096> converted{};
+  for (int error = 0; left > 0 && error != EINVAL;) {
+    char* output = converted.data();
+    std::size_t room = converted.size();
+    error = g_iconv(static_cast<GIConv>(converter_.get()), &input, &left, &output, &room) == SIZE_MAX ? errno : 0;
+    search(convertedWindow_, {converted.data(), converted.size() - room});
+    if (error != EILSEQ || left == 0) continue;
+    // No match spans a byte that is no character.
+    convertedWindow_.clear();
+    ++input;
+    --left;
+  }
+  // What is left is the start of a character that the next piece completes.
+  unconverted_.erase(0, unconverted_.size() - left);
+}
+
+void TextSearch::search(std::string& window, std::string_view piece) {
+  window += piece;
+  found_ = found_ || window.find(wanted_) != std::string::npos;
+  window.erase(0, window.size() - std::min(window.size(), wanted_.size()));
+}
+
+}  // namespace kh::checks::curl
