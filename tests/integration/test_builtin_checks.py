@@ -265,7 +265,7 @@ def test_a_result_is_reported_before_the_deadline_and_never_after_sigterm():
         over.set()
 
     [(report, arrived)] = heard
-    assert report == {"OK": False, "Errors": [f"timed out while asking http://127.0.0.1:{port}/"]}
+    assert report == {"OK": False, "Errors": [f"timed out while asking http://127.0.0.1:{port}"]}
     assert arrived < deadline + 2
 
 

@@ -255,6 +255,20 @@ def test_large_answers_wait_for_memory_and_lose_no_byte_and_no_time(tmp_path, se
         assert errors_of("probes", PROBES=file) == []
 
 
+def test_a_gzipped_answer_is_judged_by_what_it_holds():
+    packed = gzip.compress(b'{"say": "Welcome"}')
+    bodies = {"fine": packed, "cut": packed[:-9], "huge": gzip.compress(b" " * 2**22 + b"{}")}
+    with serving(
+        lambda exchange: exchange.answer(200, bodies[exchange.path[1:]], **{"Content-Encoding": "gzip"})
+    ) as port:
+        targets = [{"name": name, "url": f"http://127.0.0.1:{port}/{name}"} for name in bodies]
+        cut, huge = errors_of(
+            "probes", PROBES=probes(*targets, expect={"contains": "come", "json": {"/say": "Welcome"}})
+        )
+
+    assert "not the gzip" in cut and "larger than the limit of 4 MiB" in huge
+
+
 def test_a_target_waits_for_descriptors():
     with serving(shop) as port:
         urls = [f"tcp://localhost:{port}", f"http://localhost:{port}/", "dns://localhost"] * 40

@@ -34,6 +34,10 @@ struct Request {
   std::string wantedText;
   bool keepsBody = false;
   std::size_t largestBodyMiB = SIZE_MAX >> 20U;
+
+  [[nodiscard]] std::string describeLimit() const {
+    return "the body is larger than the limit of " + std::to_string(largestBodyMiB) + " MiB";
+  }
 };
 
 struct Certificate {
@@ -97,7 +101,10 @@ struct Answer {
   /// The network or the server turned the connection away, dropped it at once, or let it go unanswered.
   bool unreachable = false;
   Tally tally;
+  std::string contentType;
   std::string body;
+  /// A kept body is left so, for inflateKeptBody(): libcurl would inflate it even while the transfer is paused.
+  bool gzipped = false;
   /// Set if the body is large.
   BodyRoom::Place place;
   std::size_t bodyBytes = 0;

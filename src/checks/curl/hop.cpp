@@ -147,7 +147,7 @@ void Hop::setUpHttp() {
   set(CURLOPT_CUSTOMREQUEST, request_.method.c_str());
   setHeaders();
   set(CURLOPT_PATH_AS_IS, 1L);
-  // A kept body is asked for uncompressed, as libcurl goes on inflating what it has read while it is paused.
+  // A kept body is asked for uncompressed, so that its size is the memory that it takes.
   if (request_.keepsBody || !request_.wantedText.empty())
     set(CURLOPT_ACCEPT_ENCODING, request_.keepsBody ? "identity" : "");
   set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
@@ -189,13 +189,17 @@ void Hop::takeHeader(std::string_view line) {
   curl_easy_getinfo(handle(), CURLINFO_RESPONSE_CODE, &status);
   // A 1xx has headers of its own, and the answer's are still to come.
   if (isBlank(header) && (status >= 200 || status == 101)) headersEnded_ = true;
-  if (header.starts_with("content-type:")) search_.setContentType(trim(header));
-  // Some servers name a character set as the encoding, and send the body as it is.
+  if (header.starts_with("content-type:")) {
+    answer_.contentType = trim(header);
+    search_.setContentType(answer_.contentType);
+  }
+  if (!header.starts_with("content-encoding:")) return;
   const auto names = [&header](const char* coding) {
     return header.find(coding, header.find(':')) != std::string::npos;
   };
-  if (header.starts_with("content-encoding:") &&
-      std::ranges::none_of(std::array{"gzip", "deflate", "br", "zstd"}, names))
+  answer_.gzipped = request_.keepsBody && names("gzip");
+  // Some servers name a character set as the encoding, and send the body as it is.
+  if (answer_.gzipped || std::ranges::none_of(std::array{"gzip", "deflate", "br", "zstd"}, names))
     set(CURLOPT_HTTP_CONTENT_DECODING, 0L);
 }
 
@@ -267,8 +271,7 @@ std::string Hop::explain(CURLcode result, int systemError) const {
   }
   constexpr std::array kMissing = {"no answer from the resolver", "no connection", "no TLS handshake",
                                    "no whole answer"};
-  if (bodyIsTooLarge())
-    return "the body is larger than the limit of " + std::to_string(request_.largestBodyMiB) + " MiB";
+  if (bodyIsTooLarge()) return request_.describeLimit();
   if (result == CURLE_OPERATION_TIMEDOUT) {
     return kMissing.at(static_cast<std::size_t>(phase_)) + std::string(" within ") +
            formatDuration(phase_ == Phase::Answer ? request_.timeout : std::min(request_.timeout, kLongestConnect));

@@ -1,11 +1,11 @@
 #include "checks/curl/transfers.h"
 
+#include <glib.h>
 #include <sys/resource.h>
 
 #include <future>
 #include <list>
 #include <map>
-#include <mutex>
 #include <thread>
 
 #include "base/async/blocking_steps.h"
@@ -63,13 +63,12 @@ struct Wait {
   MonoTime youngUntil;
 };
 
-/// The thread is left to itself, as a lookup cannot be cancelled.
-template <typename Work>
-auto onOwnThread(Work work) {
-  std::packaged_task<decltype(work())()> task(std::move(work));
-  auto result = task.get_future().share();
-  std::thread(std::move(task)).detach();
-  return result;
+/// One thread does all tasks, in turn. It is never joined, as the run must end at its deadline.
+void postToWorker(std::packaged_task<void()> task) {
+  using Task = std::packaged_task<void()>;
+  const auto perform = [](void* posted, void* /*unused*/) { (*std::unique_ptr<Task>(static_cast<Task*>(posted)))(); };
+  static GThreadPool* const worker = g_thread_pool_new(perform, nullptr, 1, TRUE, nullptr);
+  g_thread_pool_push(worker, std::make_unique<Task>(std::move(task)).release(), nullptr);
 }
 
 }  // namespace
@@ -201,22 +200,22 @@ void Transfers::fetch(Request request, CookieJar cookies, std::function<void(Ans
 }
 
 void Transfers::lookUp(const std::string& name, Duration timeout, std::function<void(const Lookup&)> done) {
-  const auto endIfOver = [result = onOwnThread([name] { return askSystemResolver(name); }), timeout,
-                          until = now() + timeout, done = std::move(done)] {
+  std::packaged_task<Lookup(const std::string&)> task(askSystemResolver);
+  const auto endIfOver = [result = task.get_future().share(), timeout, until = now() + timeout,
+                          done = std::move(done)] {
     const bool answered = result.wait_for(0s) == std::future_status::ready;
     if (!answered && now() < until) return false;
     done(answered ? result.get() : Lookup{.failure = "no answer within " + formatDuration(timeout), .took = timeout});
     return true;
   };
   parts_->waits.push_back({.endIfOver = endIfOver, .youngUntil = now() + kYouth});
+  std::thread(std::move(task), name).detach();
 }
 
 void Transfers::compute(std::function<void()> work, std::function<void()> done) {
-  const auto result = onOwnThread([work = std::move(work)] {
-    static std::mutex oneAtATime;
-    const std::scoped_lock turn(oneAtATime);
-    work();
-  });
+  std::packaged_task<void()> task(std::move(work));
+  const auto result = task.get_future().share();
+  postToWorker(std::move(task));
   parts_->waits.push_back({.endIfOver = [result, done = std::move(done)] {
     if (result.wait_for(0s) != std::future_status::ready) return false;
     done();

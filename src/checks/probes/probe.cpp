@@ -5,6 +5,7 @@
 
 #include "base/async/blocking_steps.h"
 #include "base/format/characters.h"
+#include "checks/curl/kept_body.h"
 #include "checks/probes/json_pick.h"
 #include "checks/support/dropped_connection.h"
 
@@ -114,23 +115,31 @@ void Probe::beginStep() {
   } else if (step().expect.unreachable) {
     expectNoConnection(request);
   } else {
-    transfers_.fetch(std::move(request), cookies_, [this](curl::Answer answer) { takeAnswer(std::move(answer)); });
+    transfers_.fetch(request, cookies_,
+                     [this, request](curl::Answer answer) { takeAnswer(request, std::move(answer)); });
   }
 }
 
-void Probe::takeAnswer(curl::Answer answer) {
+void Probe::takeAnswer(const curl::Request& request, curl::Answer answer) {
   tally_.add(answer.tally);
-  const std::set<std::string> pointers = pointersOf(step());
-  if (!answer.place || !answer.failure.empty()) {
-    endStep(judge(answer,
-                  answer.failure.empty() && !answer.body.empty() ? pickFromJson(answer.body, pointers) : std::nullopt));
+  if (!answer.failure.empty() || answer.body.empty()) {
+    endStep(judge(answer, std::nullopt));
     return;
   }
-  // Parsing a large body here would hold up the other transfers, and count as their time.
-  const auto picked = std::make_shared<std::optional<StringMap>>();
-  const auto body = std::make_shared<std::string>(std::move(answer.body));
-  transfers_.compute([picked, body, pointers] { *picked = pickFromJson(std::exchange(*body, {}), pointers); },
-                     [this, picked, answer = std::move(answer)] { endStep(judge(answer, *picked)); });
+  struct Reading {
+    curl::Answer answer;
+    std::optional<StringMap> picked;
+  };
+  // Reading a body on this thread would hold up the other transfers, and count as their time.
+  const auto reading = std::make_shared<Reading>(Reading{.answer = std::move(answer)});
+  const auto read = [reading, request, pointers = pointersOf(step())] {
+    if (reading->answer.gzipped) curl::inflateKeptBody(request, reading->answer);
+    reading->picked = pickFromJson(std::exchange(reading->answer.body, {}), pointers);
+  };
+  transfers_.compute(read, [this, reading] {
+    reading->answer.place.reset();
+    endStep(judge(reading->answer, reading->picked));
+  });
 }
 
 void Probe::expectAddress(const std::string& name) {

@@ -20,7 +20,7 @@ class Probe : public Immovable {
   void beginStep();
   void expectAddress(const std::string& name);
   void expectNoConnection(const curl::Request& request);
-  void takeAnswer(curl::Answer answer);
+  void takeAnswer(const curl::Request& request, curl::Answer answer);
   /// What was expected and what came, or empty.
   std::string judge(const curl::Answer& answer, const std::optional<StringMap>& picked);
   std::string judgeJson(const StringMap& picked);
