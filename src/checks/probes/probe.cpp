@@ -136,10 +136,11 @@ void Probe::takeAnswer(const curl::Request& request, curl::Answer answer) {
     if (reading->answer.gzipped) curl::inflateKeptBody(request, reading->answer);
     reading->picked = pickFromJson(std::exchange(reading->answer.body, {}), pointers);
   };
-  transfers_.compute(read, [this, reading] {
-    reading->answer.place.reset();
+  // The place stays with this thread, which counts the places.
+  const auto done = [this, reading, place = std::move(reading->answer.place)] {
     endStep(judge(reading->answer, reading->picked));
-  });
+  };
+  transfers_.compute(read, done);
 }
 
 void Probe::expectAddress(const std::string& name) {
