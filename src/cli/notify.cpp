@@ -28,8 +28,8 @@ int sendSample(const std::string& settingsFile) {
     webhook::Receiver receiver(each,
                                [&steps](const Endpoint& endpoint) { return makeRestClient(steps.loop(), endpoint); });
     const std::string name = "webhook " + std::to_string(++number);
-    std::string failure = "it has no usable URL";
-    if (receiver.isUsable()) {
+    std::string failure = each.problem;
+    if (failure.empty()) {
       steps.await("posting to " + name, [&](const std::function<void()>& done) {
         return receiver.post({&sample}, [&, done](const HttpResponse& response) {
           failure = response.ok() ? "" : receiver.describeFailure(response);

@@ -30,13 +30,15 @@ struct InfluxSettings {
 };
 
 struct Webhook {
-  /// A secret. Where `urlFromEnv` is given, it is that variable's value. Empty if it is unusable.
+  /// A secret. Where `urlFromEnv` is given, it is that variable's value. Empty if there is a `problem`.
   std::string url;
   std::string urlFromEnv;
   /// It hears of the checks that are in one of these, if there are any, and have all these labels.
   std::vector<std::string> namespaces;
   StringMap labels;
   bool forSlack = false;
+  /// Why it is told nothing, if so. It repeats nothing from the file, as anyone may read it on the web page.
+  std::string problem;
 
   bool operator==(const Webhook&) const = default;
 };
@@ -98,6 +100,8 @@ struct Settings {
   std::string podNamespace;
   /// Empty for all namespaces.
   std::string targetNamespace;
+  /// HealthChecks were asked for, so it is a fault if they cannot be read.
+  bool expectHealthChecks = false;
   /// The whole URL that pods of khchecks and khjobs report to.
   std::string reportingUrl;
   /// Whether those pods get a `hostAliases` entry for it, where it names a Service.
@@ -128,6 +132,8 @@ struct Settings {
 
   InfluxSettings influx;
   std::vector<Webhook> webhooks;
+  /// For the web page: which webhooks are told nothing, and why.
+  std::vector<std::string> webhookWarnings;
   MetricsSettings metrics;
   ReaperSettings reaper;
   LeaseSettings lease;

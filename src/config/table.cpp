@@ -153,6 +153,7 @@ std::vector<Setting> settingsTable(Settings& settings) {
       {"", "POD_NAMESPACE", namespaceName(settings.podNamespace)},
       {"", "TARGET_NAMESPACE", namespaceName(settings.targetNamespace)},
       {"", "KH_TARGET_NAMESPACE", namespaceName(settings.targetNamespace)},
+      {"", "KH_EXPECT_HEALTHCHECKS", boolean(settings.expectHealthChecks)},
       {"", "KH_CHECK_REPORT_URL", baseReportingUrl(settings.reportingUrl)},
       {"", "KH_EXTERNAL_REPORTING_URL", wholeReportingUrl(settings.reportingUrl)},
       {"reportingHostAlias", "KH_REPORTING_HOST_ALIAS", boolean(settings.reportingHostAlias)},

@@ -1,6 +1,7 @@
 #include "config/webhooks.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/format/characters.h"
 #include "config/names.h"
@@ -17,80 +18,128 @@ std::string nameOf(std::size_t index) {
   return "webhook " + std::to_string(index + 1);
 }
 
-/// What is wrong with the entry, if anything. It repeats no value, as a URL may have strayed there.
+/// The readers return what is wrong, if anything. They repeat no key or value, as a URL may have strayed there.
+std::string readNamespaces(const yaml::Node& value, Webhook& webhook) {
+  webhook.namespaces = splitList(value.text);
+  for (const yaml::NodePtr& item : value.items) webhook.namespaces.emplace_back(trim(item->text));
+  if (value.kind == Kind::Map || !std::ranges::all_of(webhook.namespaces, isNamespaceName))
+    return "namespaces must be a list of names, each of lower-case letters, digits and inner dashes";
+  return webhook.namespaces.empty() ? "namespaces is empty (leave the key out to hear of every namespace)" : "";
+}
+
+std::string readLabels(const yaml::Node& value, Webhook& webhook) {
+  const auto isText = [](const yaml::Entry& label) { return label.value->kind == Kind::Scalar; };
+  if (!isBlank(value.text) || !value.items.empty() || !std::ranges::all_of(value.entries, isText))
+    return "labels must be a map of keys and values";
+  for (const yaml::Entry& label : value.entries) webhook.labels[label.key] = label.value->text;
+  return webhook.labels.empty() ? "labels is empty (leave the key out to hear of checks with any labels)" : "";
+}
+
 std::string readEntry(const yaml::Entry& entry, Webhook& webhook) {
   const yaml::Node& value = *entry.value;
-  const std::string text(trim(value.text));
   const std::vector<std::string> keys = {"url", "urlFromEnv", "namespaces", "labels", "format"};
   if (std::ranges::count(keys, entry.key) == 0)
-    return "a key is ignored, as it is none of " + join(keys, ", ") + suggestion(entry.key, keys);
-  if (entry.key == "url") webhook.url = text;
-  if (entry.key == "urlFromEnv") webhook.urlFromEnv = text;
-  if (entry.key == "format") {
-    webhook.forSlack = lowerCase(text) == "slack";
-    if (!webhook.forSlack && lowerCase(text) != "json" && !text.empty())
-      return "format must be json or slack; using json";
+    return "a key is none of " + join(keys, ", ") + suggestion(entry.key, keys);
+  if (entry.key == "namespaces") return readNamespaces(value, webhook);
+  if (entry.key == "labels") return readLabels(value, webhook);
+  if (value.kind == Kind::List || value.kind == Kind::Map) return entry.key + " must be text, not a list or map";
+  if (entry.key == "url") webhook.url = trim(value.text);
+  if (entry.key == "urlFromEnv") webhook.urlFromEnv = trim(value.text);
+  return {};
+}
+
+/// Leaves a webhook with no messages. The page shows its first problem, and only the log gets `detail`.
+void refuse(SettingsFile& file, std::size_t index, const std::string& problem, const std::string& detail = "") {
+  Webhook& webhook = file.loaded.settings.webhooks.at(index);
+  if (webhook.problem.empty()) webhook.problem = problem;
+  file.report(log::Level::Error, nameOf(index), "it is told nothing: " + problem + detail);
+}
+
+void readWebhook(const yaml::Node& item, SettingsFile& file) {
+  const std::size_t index = file.loaded.settings.webhooks.size();
+  Webhook& webhook = file.loaded.settings.webhooks.emplace_back();
+  std::set<std::string_view> seen;
+  for (const yaml::Entry& entry : item.entries) {
+    file.lines[nameOf(index)] = entry.line;
+    std::string problem = readEntry(entry, webhook);
+    // Without the dash between them, one webhook would get the filter of another.
+    if (!seen.insert(entry.key).second && problem.empty()) problem = entry.key + " is set more than once";
+    if (!problem.empty()) refuse(file, index, problem);
   }
-  if (entry.key == "namespaces") {
-    std::vector<std::string> names = splitList(text);
-    for (const yaml::NodePtr& item : value.items) names.emplace_back(trim(item->text));
-    if (value.kind == Kind::Map || !std::ranges::all_of(names, isNamespaceName))
-      return "namespaces must be a list of namespaces' names; it hears of all";
-    webhook.namespaces = std::move(names);
-  }
-  if (entry.key == "labels") {
-    const auto isText = [](const yaml::Entry& label) { return label.value->kind == Kind::Scalar; };
-    if (!text.empty() || !value.items.empty() || !std::ranges::all_of(value.entries, isText))
-      return "labels must be a map of keys and values; it hears of checks with any";
-    for (const yaml::Entry& label : value.entries) webhook.labels[label.key] = label.value->text;
+  const std::string format = lowerCase(trim(item["format"].text));
+  webhook.forSlack = format == "slack";
+  file.lines[nameOf(index)] = item.line;
+  if (!webhook.forSlack && format != "json" && !format.empty())
+    file.report(log::Level::Error, nameOf(index), "format must be json or slack; using json");
+}
+
+/// A filter with a dash of its own, or with no indentation, is in no webhook's entry, though it was meant for one.
+std::string findStrayFilter(const SettingsFile& file, std::size_t index) {
+  const std::vector<Webhook>& webhooks = file.loaded.settings.webhooks;
+  const Webhook& webhook = webhooks.at(index);
+  const auto lacksUrl = [](const Webhook& each) { return each.url.empty() && each.urlFromEnv.empty(); };
+  if (lacksUrl(webhook)) return {};
+  if (webhook.namespaces.empty() && file.lines.contains("namespaces"))
+    return "the key namespaces is outside the list of webhooks; indent it under its webhook";
+  if (webhook.labels.empty() && file.lines.contains("labels"))
+    return "the key labels is outside the list of webhooks; indent it under its webhook";
+  for (std::size_t near = index == 0 ? 0 : index - 1; near <= index + 1 && near < webhooks.size(); ++near) {
+    const Webhook& other = webhooks[near];
+    const bool hasMissingFilter =
+        (webhook.namespaces.empty() && !other.namespaces.empty()) || (webhook.labels.empty() && !other.labels.empty());
+    // One with a problem of its own may only have a mistyped `url`.
+    if (lacksUrl(other) && other.problem.empty() && hasMissingFilter)
+      return "the entry beside it has a filter and no URL; remove the dash between them, or give that entry a URL";
   }
   return {};
+}
+
+void completeUrl(SettingsFile& file, std::size_t index, const Inputs& inputs) {
+  Webhook& webhook = file.loaded.settings.webhooks.at(index);
+  const std::string& variable = webhook.urlFromEnv;
+  const bool hasOneSource = webhook.url.empty() != variable.empty();
+  if (!variable.empty()) webhook.url = trim(inputs.environment(variable).value_or(""));
+  if (!hasOneSource) {
+    refuse(file, index, "it needs one of url and urlFromEnv");
+  } else if (percentEncode(variable) != variable) {
+    refuse(file, index, "urlFromEnv must be a variable's name");
+  } else if (!variable.empty() && inputs.lacksPodsVariables) {
+    webhook.url.clear();
+  } else if (webhook.url.empty()) {
+    refuse(file, index, "its URL is missing", ": the variable " + variable + " is not set");
+  } else if (const auto hidden = findHiddenCharacter(webhook.url)) {
+    refuse(file, index, "its URL has " + hidden->name());
+  } else if (webhook.url.find(' ') != std::string::npos) {
+    // YAML joins a line that is indented too far, such as a filter's, to the value above it.
+    refuse(file, index, "its URL has a space, or runs on into the next line");
+  } else if (const Expected<Link> link = parseLink(webhook.url); !link) {
+    refuse(file, index, "its URL is unusable", ": " + link.error());
+  }
 }
 
 }  // namespace
 
 void readWebhooks(const yaml::Node& list, SettingsFile& file) {
   if (list.kind != Kind::List || list.items.size() > kMostWebhooks) {
-    file.report(log::Level::Error, "webhooks",
-                "expected a list of up to 100, each beginning with a dash; none is used");
+    const std::string expected = "a list of up to 100, each beginning with a dash";
+    file.report(log::Level::Error, "webhooks", "expected " + expected + "; none is used");
+    file.loaded.settings.webhookWarnings.push_back("No webhook is told anything: webhooks must be " + expected);
     return;
   }
-  std::vector<Webhook>& webhooks = file.loaded.settings.webhooks;
-  for (const yaml::NodePtr& item : list.items) {
-    const std::string name = nameOf(webhooks.size());
-    Webhook& webhook = webhooks.emplace_back();
-    for (const yaml::Entry& entry : item->entries) {
-      file.lines[name] = entry.line;
-      if (const std::string problem = readEntry(entry, webhook); !problem.empty())
-        file.report(log::Level::Error, name, problem);
-    }
-    file.lines[name] = item->line;
-  }
+  for (const yaml::NodePtr& item : list.items) readWebhook(*item, file);
 }
 
 void completeWebhooks(SettingsFile& file, const Inputs& inputs) {
-  std::vector<Webhook>& webhooks = file.loaded.settings.webhooks;
-  for (std::size_t index = 0; index < webhooks.size(); ++index) {
-    Webhook& webhook = webhooks[index];
-    const std::string& variable = webhook.urlFromEnv;
-    std::string problem;
-    if (webhook.url.empty() == variable.empty()) {
-      problem = "it needs one of url and urlFromEnv";
-    } else if (percentEncode(variable) != variable) {
-      problem = "urlFromEnv must be a variable's name";
-    } else if (!variable.empty() && inputs.lacksPodsVariables) {
-      continue;
-    } else {
-      if (!variable.empty()) webhook.url = trim(inputs.environment(variable).value_or(""));
-      const Expected<Link> link = parseLink(webhook.url);
-      if (!link)
-        problem =
-            webhook.url.empty() ? "the variable " + variable + " is not set" : "its URL is unusable: " + link.error();
-      if (const auto hidden = findHiddenCharacter(webhook.url)) problem = "its URL has " + hidden->name();
-    }
-    if (problem.empty()) continue;
-    file.report(log::Level::Error, nameOf(index), problem + "; it is told nothing");
+  Settings& settings = file.loaded.settings;
+  for (std::size_t index = 0; index < settings.webhooks.size(); ++index) {
+    if (const std::string problem = findStrayFilter(file, index); !problem.empty()) refuse(file, index, problem);
+  }
+  for (std::size_t index = 0; index < settings.webhooks.size(); ++index) {
+    completeUrl(file, index, inputs);
+    Webhook& webhook = settings.webhooks[index];
+    if (webhook.problem.empty()) continue;
     webhook.url.clear();
+    settings.webhookWarnings.push_back("Webhook " + std::to_string(index + 1) + " is told nothing: " + webhook.problem);
   }
 }
 

@@ -5,9 +5,10 @@
 
 namespace kh::config {
 
-/// Reads the value of `webhooks`. A mistake in a filter leaves that filter out, so that it silences nothing.
+/// Reads the value of `webhooks`. A webhook whose filter is in doubt is told nothing, as it could otherwise be told
+/// another team's errors.
 void readWebhooks(const yaml::Node& list, SettingsFile& file);
-/// Takes URLs from their variables, and empties each that is unusable.
+/// Once the whole file is read: takes URLs from their variables, and empties that of each webhook with a problem.
 void completeWebhooks(SettingsFile& file, const Inputs& inputs);
 
 }  // namespace kh::config
