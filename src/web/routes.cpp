@@ -5,6 +5,7 @@
 #include "http/server/gzip.h"
 #include "http/url.h"
 #include "metrics/exposition.h"
+#include "web/api/query.h"
 #include "web/assets.h"
 #include "web/pages/health.h"
 #include "web/pages/status_page.h"
@@ -88,7 +89,12 @@ std::vector<std::string> Routes::paths() const {
 void Routes::handle(const http::Request& request, http::Respond respond) {
   const RequestTarget target = parseTarget(request.target);
   const auto found = routes_.find(target.path.starts_with(kAssetFolder) ? kAssetRoute : target.path);
-  // As in v2, a path that is not a route is the status page.
+  if (found == routes_.end() && isMeantForApi(target)) {
+    // The status page answers 200 even while checks fail, so a gate with a mistyped path would always pass.
+    respond(http::textResponse(404, "there is no such route; /openapi.yaml lists them"));
+    return;
+  }
+  // As in v2, any other path that is not a route is the status page.
   const Route& route = found != routes_.end() ? found->second : routes_.at("/");
   if (route.method.empty() || route.method == (request.method == "HEAD" ? "GET" : request.method)) {
     route.serve({.request = request, .target = target, .respond = std::move(respond)});
@@ -115,16 +121,13 @@ void Routes::serveUiData(const Call& call) {
 }
 
 void Routes::serveHealth(const Call& call) {
-  const std::string kind = call.target.parameter("kind");
-  const status::Filter filter{.namespaces = splitList(call.target.parameter("namespace")),
-                              .name = call.target.parameter("healthcheck"),
-                              .kind = run::parseKind(kind),
-                              .withUuids = false};
-  if (!kind.empty() && !filter.kind) {
-    call.respond(
-        http::textResponse(400, "the parameter kind is " + quote(kind) + ", not healthcheck, khcheck or khjob"));
+  const Expected<status::Filter> query = readHealthQuery(call.request, call.target);
+  if (!query) {
+    call.respond(http::textResponse(400, query.error()));
     return;
   }
+  const status::Filter& filter = *query;
+  const std::string kind = call.target.parameter("kind");
   auto draw = [filter](const status::Snapshot& snapshot) { return drawHealth(snapshot, filter); };
   servePage(call, join({"health", kind, percentEncode(filter.name), join(filter.namespaces, ",")}, " "),
             {.filter = filter,

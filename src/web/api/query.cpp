@@ -14,6 +14,10 @@ std::string findProblem(const RequestTarget& target, const std::string& name, bo
   return isValid(value) ? "" : "the parameter " + name + " is " + quote(value) + ", which is not a Kubernetes name";
 }
 
+Error unknownKind(const std::string& kind) {
+  return Error{"the parameter kind is " + quote(kind) + ", not healthcheck, khcheck or khjob"};
+}
+
 }  // namespace
 
 Expected<ApiQuery> readApiQuery(const RequestTarget& target, bool needsPod) {
@@ -31,10 +35,34 @@ Expected<ApiQuery> readApiQuery(const RequestTarget& target, bool needsPod) {
                  .tailLines = parseInteger(target.parameter("tailLines"))};
   if (!target.parameter("tailLines").empty() && query.tailLines.value_or(-1) < 0)
     return Error{"the parameter tailLines is not a number of lines"};
-  if (!kind.empty() && !query.kind) {
-    return Error{"the parameter kind is " + quote(kind) + ", not healthcheck, khcheck or khjob"};
-  }
+  if (!kind.empty() && !query.kind) return unknownKind(kind);
   return query;
+}
+
+Expected<status::Filter> readHealthQuery(const http::Request& request, const RequestTarget& target) {
+  const std::vector<std::string> known = {"namespace", "healthcheck", "kind"};
+  for (const auto& [name, value] : target.query) {
+    if (std::ranges::count(known, name) == 0)
+      return Error{"the parameter " + quote(name) + " is none of " + join(known, ", ") + suggestion(name, known)};
+    if (splitList(value).empty()) return Error{"the parameter " + name + " is blank; give it a value or leave it out"};
+  }
+  // The parsed query keeps only the first of a repeated parameter.
+  if (!target.query.empty() &&
+      splitList(request.target.substr(request.target.find('?') + 1), '&').size() > target.query.size())
+    return Error{"a parameter is given twice; name one check, or several namespaces as namespace=a,b"};
+  const std::string kind = target.parameter("kind");
+  status::Filter filter{.namespaces = splitList(target.parameter("namespace")),
+                        .name = target.parameter("healthcheck"),
+                        .kind = run::parseKind(kind),
+                        .withUuids = false};
+  if (!kind.empty() && !filter.kind) return unknownKind(kind);
+  return filter;
+}
+
+bool isMeantForApi(const RequestTarget& target) {
+  const std::string path = lowerCase(percentDecode(target.path)) + "/";
+  // A proxy may have left its prefix on the path, and only the API takes a check's name.
+  return path.starts_with("/api/") || path.ends_with("/api/health/") || target.query.contains("healthcheck");
 }
 
 std::optional<std::string> readBearer(const http::Request& request) {

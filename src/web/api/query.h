@@ -7,6 +7,7 @@
 #include "http/server/handler.h"
 #include "http/url.h"
 #include "run/model/kind.h"
+#include "status/snapshot.h"
 
 namespace kh::web {
 
@@ -22,6 +23,11 @@ struct ApiQuery {
 
 /// The error names the parameter.
 Expected<ApiQuery> readApiQuery(const RequestTarget& target, bool needsPod);
+/// The parameters of `/api/health`. One that is unknown, blank or repeated is an error, as passing over it would
+/// answer for other checks than were meant.
+Expected<status::Filter> readHealthQuery(const http::Request& request, const RequestTarget& target);
+/// Whether a request whose path is no route was meant for one under `/api/`.
+bool isMeantForApi(const RequestTarget& target);
 /// The value for an Authorization header, if the request has a bearer token.
 std::optional<std::string> readBearer(const http::Request& request);
 /// Whether a browser sent it on behalf of another site.

@@ -3,7 +3,7 @@ info:
   title: Kuberhealthy
   version: "1"
   description: >-
-    Every replica serves every route. A path that is not listed here is the status page.
+    Every replica serves every route. A path that is not listed here is the status page, but under /api/ it is 404.
     A request past one of the server's limits gets 408, 413, 431 or 503, with a text that names the limit.
 security: []
 paths:
