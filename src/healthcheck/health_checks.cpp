@@ -51,7 +51,7 @@ HealthChecks::HealthChecks(kube::Api& api, const config::Settings& settings)
           [&api, &settings](JsonView object, const HealthCheck* held) {
             return readHealthCheck(object, held, settings, api.loop().wall());
           },
-          kube::Need::Optional) {}
+          settings.expectHealthChecks ? kube::Need::Expected : kube::Need::Optional) {}
 
 std::string reportingUrl(std::string url) {
   constexpr std::string_view kRoute = "/externalCheckStatus";

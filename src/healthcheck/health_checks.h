@@ -25,7 +25,8 @@ struct HealthCheck : run::Check {
   std::vector<std::string> finalizers;
 };
 
-/// v3's HealthChecks. Most clusters have none, or do not let us read them, and that is no fault.
+/// v3's HealthChecks. Most clusters have none, or do not let us read them, and that is no fault unless the
+/// settings expect them.
 class HealthChecks final : public run::CachedSourceOf<HealthCheck> {
  public:
   HealthChecks(kube::Api& api, const config::Settings& settings);

@@ -22,12 +22,14 @@ void OwnAlarm::look() {
   if (health.ready && !health.master.empty() && server.outage().empty() && server.sinceContact() < kCutOff)
     speaksWhenCutOff_ = health.master == parts_.settings.podName;
   const WallTime now = health.time;
-  if (health.running && health.ready && !stoppage_.empty()) {
+  const bool stopped = !health.running || !health.blindSpots.empty();
+  if (health.isConclusive() && !stoppage_.empty()) {
     tell(
         {.id = shortHash("after " + std::exchange(stoppage_, "")), .state = status::CheckState::Passing, .since = now});
-  } else if (!health.running && stoppage_.empty() && (speaksWhenCutOff_ || server.sinceContact() < kCutOff)) {
+  } else if (stopped && stoppage_.empty() && (speaksWhenCutOff_ || server.sinceContact() < kCutOff)) {
     stoppage_ = shortHash("stopped after " + formatTime(lastResult()));
-    std::vector<std::string> errors = webhook::startOf({health.problems.begin(), health.problems.end()});
+    const std::vector<std::string> causes = health.ownErrors();
+    std::vector<std::string> errors = webhook::startOf({causes.begin(), causes.end()});
     errors.front().insert(0, "as seen by " + parts_.settings.podName + ", ");
     tell({.id = stoppage_, .errors = std::move(errors), .since = now});
   }

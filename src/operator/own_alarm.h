@@ -8,8 +8,8 @@
 
 namespace kh {
 
-/// Tells every webhook when Kuberhealthy stops running checks, and when it runs them again. It lives in every replica,
-/// as there may be no master to say so.
+/// Tells every webhook when Kuberhealthy stops running checks of any kind, and when it runs them again. It lives in
+/// every replica, as there may be no master to say so.
 class OwnAlarm : public Immovable {
  public:
   struct Parts {

@@ -36,6 +36,11 @@ std::vector<const kube::Reflector*> neededCaches(const Caches& caches) {
   return {checks, states, &caches.pods.cache(), healthChecks, theirPods};
 }
 
+/// It was refused from the start, or has not been followed for long.
+bool isLost(const kube::Reflector& cache) {
+  return (cache.syncedOrUnavailable() && !cache.hasSynced()) || cache.problemAge() >= kToleratedStoppage;
+}
+
 /// Why checks have stopped, if they have.
 std::vector<std::string> findStoppages(const Caches& caches, const master::ElectionState& election) {
   const Loop& loop = caches.api.loop();
@@ -47,12 +52,30 @@ std::vector<std::string> findStoppages(const Caches& caches, const master::Elect
                         because(election.problem));
   }
   for (const kube::Reflector* cache : neededCaches(caches)) {
-    const bool unavailable = cache->syncedOrUnavailable() && !cache->hasSynced();
-    if (unavailable || cache->problemAge() >= kToleratedStoppage) {
-      stoppages.push_back("Kuberhealthy cannot run checks" + because(cache->problem()));
-    }
+    if (isLost(*cache)) stoppages.push_back("Kuberhealthy cannot run checks" + because(cache->problem()));
   }
   return stoppages;
+}
+
+/// Whether the cluster may hold checks of this kind that are ours to run.
+bool isExpected(const run::KindCaches& kind, const config::Settings& settings) {
+  const kube::Reflector& cache = kind.source.reflector();
+  // v2's ClusterRole has no HealthChecks, and that is no fault unless they were asked for.
+  if (kind.kind == run::Kind::HealthCheck) return settings.expectHealthChecks || cache.hasSynced();
+  return cache.access() != kube::Reflector::Access::NoSuchResource;
+}
+
+void addUnreadKinds(status::Snapshot& snapshot, const Caches& caches, const config::Settings& settings) {
+  for (const run::KindCaches& kind : caches.kinds()) {
+    if (snapshot.kind.value_or(kind.kind) != kind.kind || !isExpected(kind, settings)) continue;
+    const kube::Reflector& cache = kind.source.reflector();
+    if (isLost(cache)) {
+      snapshot.blindSpots.push_back("Kuberhealthy does not know all its checks" + because(cache.problem()));
+    } else if (cache.access() == kube::Reflector::Access::Forbidden) {
+      // An API server that is starting may refuse for a moment.
+      snapshot.warnings.push_back("Results may be out of date" + because(cache.problem()));
+    }
+  }
 }
 
 }  // namespace
@@ -66,14 +89,8 @@ status::Snapshot withOwnHealth(status::Snapshot snapshot, const Caches& caches, 
   const kube::ServerHealth& health = caches.api.health();
   snapshot.ready = snapshot.ready && hasSynced(caches, election);
   snapshot.problems = findStoppages(caches, election);
-  for (const run::KindCaches& kind : caches.kinds()) {
-    const kube::Reflector& watch = kind.source.reflector();
-    // v2's ClusterRole has no HealthChecks, and that is no fault where it has khchecks to run.
-    const bool expected =
-        kind.kind != run::Kind::HealthCheck || watch.hasSynced() || caches.checks.cache().all().empty();
-    if (expected && watch.access() == kube::Reflector::Access::Forbidden)
-      snapshot.blindSpots.push_back(watch.problem());
-  }
+  snapshot.warnings = settings.webhookWarnings;
+  if (snapshot.problems.empty()) addUnreadKinds(snapshot, caches, settings);
   snapshot.master = election.master;
   if (snapshot.standstillSince && snapshot.ready && snapshot.problems.empty() && settings.only.empty() &&
       (settings.maxConcurrentRuns == 0 || !caches.hasPodUnderWay())) {

@@ -54,6 +54,8 @@ SnapshotBuilder::SnapshotBuilder(Snapshot blank, const std::vector<run::KindCach
       snapshot_(std::move(blank)),
       standstill_(snapshot_.time) {
   snapshot_.metadata = settings.stateMetadata;
+  snapshot_.targetNamespace = settings.targetNamespace;
+  snapshot_.kind = filter_.kind;
   std::ranges::sort(filter_.namespaces);
 }
 

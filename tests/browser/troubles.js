@@ -11,7 +11,7 @@ await visit("/ui?q=unconfirmed", async (page) => {
   await sees(page, ".why", "Unconfirmed: 1 of 3 failures");
   assert.deepEqual(await names(page), ["shaky"]);
   await sees(page, "#found", `1 of ${given.checks} match: 1 unconfirmed`);
-  await sees(page, "#tally", "In the whole cluster: 1 failing · 1 unconfirmed");
+  await sees(page, "#tally", `In the namespace ${given.namespace}: 1 failing · 1 unconfirmed`);
 
   await page.locator(".row").click();
   await sees(page, ".errors.warning", 'spec.timeout is "1d"');

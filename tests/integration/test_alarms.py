@@ -7,7 +7,7 @@ from harness.chart import of_kind, render
 from harness.chat import open_chat
 from harness.commands import kuberhealthy
 from harness.javascript import drive_browser
-from harness.lab import annotated
+from harness.lab import SETTINGS_FILE, annotated
 from harness.scripts import passes, reports, silent
 from harness.waiting import duration, throughout, until
 
@@ -156,6 +156,29 @@ def test_the_operator_tells_when_it_stops_running_checks(lab, chat):
 
     until("its return is told", lambda: chat.news() == ["kuberhealthy failing", "kuberhealthy passing"], 60)
     assert "no contact with the API server" in chat.taken[0]["text"]
+
+
+def test_a_webhook_with_a_mistaken_filter_is_told_nothing_until_it_is_mended(lab, chat):
+    with open_chat() as control:
+
+        def hooks(**filters):
+            return {"webhooks": [{"url": chat.url} | filters, {"url": control.url}]}
+
+        replica = lab.start(settings=hooks(namespaces=["team-a"]))
+        lab.reconfigure(replica, hooks(namespaces=["Team-a"]))
+        add(lab, "payroll", reports("it broke"))
+        until("the other is told", control.news)
+        throughout("it is not", lambda: not chat.taken, 2)
+        [warning] = replica.status("/ui/checks")["warnings"]
+        assert warning.startswith("Webhook 1 is told nothing: namespaces must be")
+        tried = kuberhealthy("notify", "--test", "--config", replica.folder / SETTINGS_FILE)
+        assert tried.code == 1 and "webhook 1 did not take the sample: namespaces must be" in tried.out
+        assert not chat.taken
+
+        lab.reconfigure(replica, hooks(namespaces=[lab.namespace]))
+        add(lab, "shop", reports("it broke"))
+        until("it is told", lambda: "shop failing" in chat.news())
+        assert replica.status("/ui/checks")["warnings"] == []
 
 
 def test_the_charts_webhooks_are_validated_and_tried(tmp_path, chat):

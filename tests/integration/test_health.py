@@ -10,7 +10,8 @@ from harness.waiting import throughout, until
 
 
 def health(replica, namespace="", name=""):
-    reply = replica.get(f"/api/health?namespace={namespace}&healthcheck={name}")
+    given = {"namespace": namespace, "healthcheck": name}
+    reply = replica.get("/api/health?" + "&".join(f"{key}={value}" for key, value in given.items() if value))
     return reply.status, reply.json().get("state")
 
 
@@ -57,6 +58,28 @@ def test_a_name_that_matches_nothing_is_never_healthy(lab):
         assert health(replica, namespace, name) == (404, None)
     lab.run_again("dns", reports("no such host"))
     until("all three fail", lambda: health(replica) == health(replica, lab.namespace) == (503, "failing"))
+
+
+def test_no_mistake_in_a_gate_s_address_makes_it_pass(lab):
+    replica = lab.start()
+    lab.add_check("dns")
+    lab.add_check("shop", silent)
+    until("one passes", lambda: health(replica, lab.namespace, "dns") == (200, "passing"))
+    paths = {
+        503: ["/api/health/", "//api/health", "/api//health", "/%61pi/health"],
+        404: ["/api/helth", "/api/health/shop", "/API/Health", "/kh/api/health", "/aip/health"],
+    }
+    expected = {f"{path}?healthcheck=shop": code for code, each in paths.items() for path in each}
+    expected |= dict.fromkeys(["/api", "/api/", "/API/health", "/api%2Fhealth", "/kh/api/health", "/api/%zz"], 404)
+    queries = ["healthchek=shop", "Healthcheck=shop", "shop", "healthcheck=", "namespace=,", "kind=job?", "%zz=%"]
+    queries += ["healthcheck=dns&healthcheck=shop", f"namespace={lab.namespace}&amp;healthcheck=shop"]
+    expected |= {f"/api/health?{query}": 400 for query in queries}
+    expected |= {"/api/health?kind=khjob": 404, "/api/health?&healthcheck=dns&": 200}
+
+    assert {target: replica.get(target).status for target in expected} == expected
+    assert b"did you mean healthcheck?" in replica.get("/api/health?healthchek=shop").body
+    for path in ("/status", "/apiary", "/any/other/path"):
+        assert "CheckDetails" in replica.status(path)
 
 
 def test_a_replica_that_has_not_read_the_cluster_is_not_healthy(lab):

@@ -1,6 +1,7 @@
 """The web page, its files and its data."""
 
 from harness import web
+from harness.chat import open_chat
 from harness.checker_pod import terminated, waiting
 from harness.javascript import drive_browser
 from harness.kubelet import serving_logs
@@ -61,14 +62,77 @@ def test_the_banner_is_not_calm_while_nothing_is_checked(lab):
     lab.add_check("dns")
     lab.await_result("dns")
     lab.annotate("dns", "suspend", "true")
-    drive_browser("banner.js", replica.port, link=link, headline="All checks are suspended")
+    drive_browser("banner.js", replica.port, link=link, style="warning", headline="All checks are suspended")
     replica.stop()
 
     lab.annotate("dns", "suspend", None)
     rule = {"apiGroups": ["", "comcast.github.io"], "resources": ["pods", "khchecks", "khstates"], "verbs": ["*"]}
     blind = lab.kubeconfig({"token": lab.token_for(rule)})
     replica = lab.start(settings={"apiAccess": "off"}, kubeconfig=blind, args=["--forceMaster"])
-    drive_browser("banner.js", replica.port, link=link, headline="may not read its checks")
+    drive_browser("banner.js", replica.port, link=link, style="warning", headline="cannot read all its checks")
+    assert "cannot read khjobs" in replica.status()["Errors"][0]
+
+
+def test_the_banner_is_green_only_for_a_check_that_will_run_again(lab):
+    replica = lab.start()
+    lab.add_job("smoke")
+    lab.await_phase("smoke", "Completed")
+    scope = f"In the namespace {lab.namespace}"
+    texts = [f"{scope}: 1 passing"]
+    drive_browser("banner.js", replica.port, style="pending", headline="No check is scheduled", texts=texts)
+
+    lab.add_check("dns")
+    drive_browser("banner.js", replica.port, style="ok", headline="All checks pass", texts=[f"{scope}: 2 passing"])
+
+
+def test_nothing_is_green_while_checks_are_not_running(lab):
+    first = lab.start()
+    lab.add_check("dns")
+    lab.await_result("dns")
+    first.stop()
+    rule = {"apiGroups": ["comcast.github.io"], "resources": ["khchecks", "khjobs", "khstates"], "verbs": ["*"]}
+    without_pods = lab.kubeconfig({"token": lab.token_for(rule)})
+    replica = lab.start(settings={"apiAccess": "off"}, kubeconfig=without_pods, args=["--forceMaster"])
+
+    shown = {"headline": "Checks are not running", "texts": ["1 unknown", "Unknown while"], "nothingGreen": True}
+    drive_browser("banner.js", replica.port, link=f"#/khcheck/{lab.namespace}/dns", style="failing", **shown)
+
+
+def test_health_checks_that_were_asked_for_and_cannot_be_read_are_no_pass(lab):
+    lab.add_check("dns")
+    lab.add_healthcheck("shop", reports("it broke"))
+    first = lab.start()
+    lab.await_result("dns")
+    lab.await_status("shop")
+    first.stop()
+    rules = [rule for rule in lab.install.rules if "kuberhealthy.github.io" not in rule["apiGroups"]]
+    v2_role = lab.kubeconfig({"token": lab.token_for(*rules)})
+    not_asked = lab.start(kubeconfig=v2_role, args=["--forceMaster"])
+    assert not_asked.status()["OK"] and not_asked.status("/ui/checks")["blindSpots"] == []
+    not_asked.stop()
+
+    with open_chat() as chat:
+        settings, env = {"webhooks": [{"url": chat.url}]}, {"KH_EXPECT_HEALTHCHECKS": "true"}
+        replica = lab.start(settings=settings, env=env, kubeconfig=v2_role, args=["--forceMaster"])
+        for page in (replica.status(), replica.status("/json"), replica.status(f"/?namespace={lab.namespace}")):
+            assert not page["OK"] and "cannot read healthchecks" in page["Errors"][0]
+        queries = {"": 503, "healthcheck=shop": 503, "healthcheck=dns": 503, "healthcheck=dns&kind=khcheck": 200}
+        assert {query: replica.get(f"/api/health?{query}").status for query in queries} == queries
+        assert replica.get("/api/health").json()["state"] == "stale"
+        assert (replica.metric("cluster_state"), replica.metric("running")) == (0, 1)
+        texts = ["cannot read healthchecks", "Of the checks that can be read: 1 passing"]
+        drive_browser("banner.js", replica.port, style="warning", headline="cannot read all its checks", texts=texts)
+        until("the webhook is told", lambda: chat.news() == ["kuberhealthy failing"], 15)
+
+
+def test_the_banner_names_a_webhook_that_is_told_nothing(lab):
+    replica = lab.start(settings={"webhooks": [{"url": "http://127.0.0.1:9/s3cret", "namespace": "team-a"}]})
+    lab.add_check("dns")
+    lab.await_result("dns")
+
+    texts = ["Webhook 1 is told nothing", "did you mean namespaces?"]
+    drive_browser("banner.js", replica.port, style="warning", headline="needs attention", texts=texts)
+    assert b"s3cret" not in replica.get("/ui/checks").body and replica.status()["OK"]
 
 
 def test_history_is_stored_with_each_result_and_outlives_the_replica(lab):

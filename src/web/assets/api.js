@@ -26,6 +26,13 @@ export class Refusal extends Error {
 export const reasonOf = (error) => (error instanceof Error ? error.message : String(error));
 
 /**
+ * While checks are not running, a pass is only what was last heard.
+ * @param {Check} check
+ * @returns {Check}
+ */
+const withoutPass = (check) => (check.checkState === "passing" ? { ...check, checkState: "unknown" } : check);
+
+/**
  * Throws on any answer that is not our own overview, as a proxy's may be JSON too, and may be a 200.
  * @param {Check} [only] That check alone, with its errors whole and its pods' containers.
  * @returns {Promise<Overview>}
@@ -34,7 +41,8 @@ export async function loadOverview(only) {
   const query = only ? `?${new URLSearchParams({ namespace: only.namespace, healthcheck: only.name })}` : "";
   const response = await fetch(`ui/checks${query}`, { cache: "no-store", signal: AbortSignal.timeout(PATIENCE_MS) });
   const body = await response.json().catch(() => null);
-  if (typeof body?.now === "number" && [body.checks, body.problems, body.blindSpots].every(Array.isArray)) return body;
+  if (typeof body?.now === "number" && [body.checks, body.problems, body.blindSpots, body.warnings].every(Array.isArray))
+    return { ...body, checks: body.problems.length ? body.checks.map(withoutPass) : body.checks };
   throw new Error(`status ${response.status}, from something other than this release of Kuberhealthy`);
 }
 

@@ -1,4 +1,4 @@
-/** @import { Overview } from "./types.js" */
+/** @import { Check, Overview } from "./types.js" */
 import { loadOverview, reasonOf } from "./api.js";
 import { showDetail } from "./detail.js";
 import { make, part, redraw, setText } from "./dom.js";
@@ -29,22 +29,45 @@ function announce(style, headline, problems) {
   document.title = `${headline} · Kuberhealthy`;
 }
 
-/** @param {Overview} latest */
-function showVerdict({ checks, problems, blindSpots, master }) {
+/**
+ * The banner's style and headline.
+ * @param {Overview} latest
+ * @param {Check[]} recurring
+ * @returns {[string, string]}
+ */
+function judge({ checks, problems, blindSpots, warnings }, recurring) {
   const failing = checks.filter((check) => check.state === "failing").length;
-  const passing = checks.filter((check) => check.checkState === "passing").length;
-  const unconfirmed = checks.some((check) => check.checkState === "unconfirmed");
+  /** @param {Check} check */
+  const passes = (check) => check.checkState === "passing";
+  if (problems.length) return ["failing", "Checks are not running"];
+  if (failing) return ["failing", failing === 1 ? "1 check is failing" : `${failing} checks are failing`];
+  if (blindSpots.length) return ["warning", "Kuberhealthy cannot read all its checks"];
+  if (allSuspended(recurring)) return ["warning", "All checks are suspended"];
+  if (checks.some((check) => check.checkState === "unconfirmed")) return ["warning", "A failure is not confirmed yet"];
+  if (warnings.length) return ["warning", "Kuberhealthy needs attention"];
+  // The pass of a job, or of any check that will not run again by itself, says nothing of the present.
+  if (recurring.some(passes)) return ["ok", checks.every(passes) ? "All checks pass" : "No check is failing"];
+  if (!recurring.length && checks.some(passes)) return ["pending", "No check is scheduled"];
+  return ["pending", checks.length ? "No results yet" : "No checks yet"];
+}
+
+/** @param {Check[]} recurring */
+const allSuspended = (recurring) => recurring.length > 0 && recurring.every((check) => check.suspended);
+
+/** @param {Overview} latest */
+function scopeOf({ blindSpots, targetNamespace }) {
+  if (blindSpots.length) return "Of the checks that can be read";
+  return targetNamespace ? `In the namespace ${targetNamespace}` : "In the whole cluster";
+}
+
+/** @param {Overview} latest */
+function showVerdict(latest) {
+  const { checks, problems, blindSpots, warnings, master } = latest;
   const recurring = checks.filter((check) => check.intervalMs !== undefined || check.schedule);
-  const allSuspended = recurring.length > 0 && recurring.every((check) => check.suspended);
-  const notes = [...blindSpots, ...(allSuspended ? ["All checks are suspended, so nothing is being checked."] : [])];
-  if (problems.length) announce("failing", "Checks are not running", problems);
-  else if (failing) announce("failing", failing === 1 ? "1 check is failing" : `${failing} checks are failing`, notes);
-  else if (blindSpots.length) announce("warning", "Kuberhealthy may not read its checks", blindSpots);
-  else if (allSuspended) announce("warning", "All checks are suspended", ["Nothing is being checked."]);
-  else if (unconfirmed) announce("warning", "A failure is not confirmed yet", []);
-  else if (passing) announce("ok", passing === checks.length ? "All checks pass" : "No check is failing", []);
-  else announce("pending", checks.length ? "No results yet" : "No checks yet", []);
-  setText(part("tally"), checks.length ? `In the whole cluster: ${tally(checks)}` : "");
+  const idle = allSuspended(recurring) ? ["Nothing is being checked while all checks are suspended."] : [];
+  announce(...judge(latest, recurring), [...problems, ...blindSpots, ...idle, ...warnings]);
+  document.body.classList.toggle("stopped", problems.length > 0);
+  setText(part("tally"), checks.length ? `${scopeOf(latest)}: ${tally(checks)}` : "");
   setText(part("master"), master ? `Master: ${master}` : "No master");
 }
 

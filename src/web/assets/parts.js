@@ -15,6 +15,7 @@ export const LOOKS = {
   stale: { style: "failing", sign: "✕" },
   blocked: { style: "warning", sign: "↳" },
   unconfirmed: { style: "warning", sign: "!" },
+  unknown: { style: "pending", sign: "?" },
   pending: { style: "pending", sign: "○" },
   suspended: { style: "pending", sign: "‖" },
   passing: { style: "ok", sign: "✓" },
@@ -113,6 +114,7 @@ export function verdict(check) {
   if (check.checkState === "unconfirmed")
     return [`Unconfirmed: ${check.failuresInARow} of ${check.failureThreshold} failures`];
   if (check.blockedBy) return [`Blocked by ${check.blockedBy.replace(/^\w+\//, "")}`];
+  if (check.checkState === "unknown") return ["Unknown while checks are not running"];
   if (check.checkState === "suspended") return ["Suspended"];
   if (check.state !== "failing") return [check.state === "ok" ? "Passing" : "No result yet"];
   return check.failingSince === undefined ? ["Failing"] : ["Failing for ", liveTime(check.failingSince, "for")];

@@ -3,7 +3,10 @@
  * @typedef {[number, number, number]} Run
  */
 
-/** @typedef {"passing" | "failing" | "unconfirmed" | "pending" | "suspended" | "stale" | "blocked"} State */
+/**
+ * The server never sends "unknown": the page shows it in place of a pass while checks are not running.
+ * @typedef {"passing" | "failing" | "unconfirmed" | "pending" | "suspended" | "stale" | "blocked" | "unknown"} State
+ */
 
 /**
  * @typedef {object} Pod
@@ -71,7 +74,9 @@
  * @property {number} now
  * @property {boolean} ok
  * @property {string[]} problems Why checks are not running.
- * @property {string[]} blindSpots Kinds of check that the operator may not read.
+ * @property {string[]} blindSpots Kinds of check that the operator cannot read.
+ * @property {string[]} warnings What is amiss but changes no verdict, such as a webhook that is told nothing.
+ * @property {string} targetNamespace The one namespace that the operator works in; empty for all.
  * @property {string} master
  * @property {"token" | "open" | "off"} apiAccess
  * @property {Check[]} checks

@@ -12,21 +12,21 @@ constexpr std::size_t kLongestErrorOfMany = 512;
 
 /// What the filter names that is not there; empty if nothing.
 std::string findUnknown(const status::Snapshot& snapshot, const status::Filter& filter) {
-  if (!snapshot.ready || !snapshot.running) return {};
+  if (!snapshot.isConclusive()) return {};
   const std::string what = filter.name.empty() ? "there is no check" : "there is no check " + quote(filter.name);
   for (const std::string& ns : filter.namespaces) {
     const auto isThere = [&](const CheckStatus& row) { return row.check->meta.key.ns == ns; };
     if (std::ranges::none_of(snapshot.rows, isThere)) return what + " in the namespace " + quote(ns);
   }
-  return snapshot.rows.empty() && !filter.name.empty() ? what : "";
+  return snapshot.rows.empty() && (!filter.name.empty() || filter.kind) ? what : "";
 }
 
 CheckState worstState(const status::Snapshot& snapshot) {
   using enum CheckState;
   for (const CheckState state : {Failing, Stale, Blocked, Unconfirmed, Passing, Pending, Suspended}) {
     if (std::ranges::count(snapshot.rows, state, &CheckStatus::state) == 0) continue;
-    // While no check runs, a pass is only what was last heard.
-    return !snapshot.running && (state == Passing || state == Unconfirmed) ? Stale : state;
+    // While some checks do not run, a pass is only what was last heard.
+    return !snapshot.isConclusive() && (state == Passing || state == Unconfirmed) ? Stale : state;
   }
   return Pending;
 }
@@ -41,7 +41,7 @@ int healthCode(const status::Snapshot& snapshot, const status::Filter& filter) {
 
 LazyText drawHealth(const status::Snapshot& snapshot, const status::Filter& filter) {
   const std::string unknown = findUnknown(snapshot, filter);
-  std::vector<std::string> errors = unknown.empty() ? snapshot.problems : std::vector{unknown};
+  std::vector<std::string> errors = unknown.empty() ? snapshot.ownErrors() : std::vector{unknown};
   std::vector<std::string> warnings;
   for (const CheckStatus& row : snapshot.rows) {
     const std::vector<std::string_view> causes = row.causes();

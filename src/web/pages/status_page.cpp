@@ -47,7 +47,7 @@ void drawErrors(IndentedJson& json, const status::CheckStatus& row) {
 
 void drawErrors(IndentedJson& json, const status::Snapshot& snapshot) {
   json.open('[');
-  for (const std::string& problem : snapshot.problems) json.text(problem);
+  for (const std::string& problem : snapshot.ownErrors()) json.text(problem);
   for (const status::CheckStatus& row : snapshot.rows) {
     json.bulkyTexts([&row] {
       std::vector<std::string_view> errors = row.errors();

@@ -115,6 +115,8 @@ LazyText drawUiData(const status::Snapshot& snapshot, config::ApiAccess access, 
   head.boolean("ok", snapshot.ok())
       .texts("problems", snapshot.problems)
       .texts("blindSpots", snapshot.blindSpots)
+      .texts("warnings", snapshot.warnings)
+      .text("targetNamespace", snapshot.targetNamespace)
       .text("master", snapshot.master)
       .text("apiAccess", kAccessNames.at(static_cast<std::size_t>(access)));
   // The list is appended in place: with many checks, each copy of it is megabytes.
