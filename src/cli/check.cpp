@@ -1,21 +1,19 @@
-#include <sys/auxv.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <filesystem>
+#include <system_error>
 
 #include "checks/catalog.h"
 #include "cli/commands.h"
 #include "cli/post.h"
+#include "cli/probe_program.h"
 #include "http/client/tls.h"
 
 namespace kh::cli {
 namespace {
 
 [[noreturn]] void becomeProbeProgram(const std::string& name) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): that is how the kernel gives it
-  const auto* self = reinterpret_cast<const char*>(getauxval(AT_EXECFN));
-  const std::string program = std::filesystem::canonical(self).replace_filename("kuberhealthy-probe");
+  const std::string program = probeProgram();
   setenv(kAuthorityFileVariable, hiddenAuthorityFile().value_or("").c_str(), 1);
   execl(program.c_str(), program.c_str(), name.c_str(), nullptr);
   throw Failure("this check needs " + program +

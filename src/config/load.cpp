@@ -15,6 +15,17 @@ namespace {
 constexpr std::size_t largestFileBytes = std::size_t{1} << 20U;
 constexpr const char* accountNamespaceFile = "/var/run/secrets/kubernetes.io/serviceaccount/namespace";
 
+/// The files `password` and `token` of a mounted Secret stand in for the two variables. Unlike a variable, a file can
+/// change without a restart, which would lose the points that wait for InfluxDB.
+Environment withInfluxSecret(const Environment& environment) {
+  return [environment](std::string_view name) -> std::optional<std::string> {
+    const std::optional<std::string> directory = environment("KH_INFLUX_SECRET_DIR");
+    if (!directory || (name != "KH_INFLUX_PASSWORD" && name != "KH_INFLUX_TOKEN")) return environment(name);
+    const auto text = readFile(*directory + (name == "KH_INFLUX_TOKEN" ? "/token" : "/password"), largestFileBytes);
+    return text && !text->empty() ? *text : environment(name);
+  };
+}
+
 /// Lists every bad variable, so that one restart can fix them all.
 std::optional<Error> applyVariables(Settings& settings, const Environment& environment) {
   std::vector<std::string> complaints;
@@ -55,6 +66,10 @@ std::optional<Error> completeIdentity(Settings& settings, const Inputs& inputs) 
     return Error{
         "checks have nowhere to report to: set KH_EXTERNAL_REPORTING_URL to a URL at which pods reach this process, "
         "or POD_NAMESPACE to the namespace of the kuberhealthy Service"};
+  }
+  // No pod reports to this debug run, so its status page need not be open to the laptop's network.
+  if (!settings.only.empty() && settings.listenAddress == Settings().listenAddress) {
+    settings.listenAddress.insert(0, "127.0.0.1");
   }
   settings.reportingUrl = reportingUrlAt("http://kuberhealthy." + settings.podNamespace + ".svc.cluster.local");
   return std::nullopt;
@@ -135,11 +150,16 @@ Expected<std::string> readSettingsFile(const Flags& flags) {
   return text;
 }
 
+std::string readInfluxSecret(const Environment& environment) {
+  const Environment secret = withInfluxSecret(environment);
+  return secret("KH_INFLUX_PASSWORD").value_or("") + "\n" + secret("KH_INFLUX_TOKEN").value_or("");
+}
+
 Expected<Loaded> loadSettings(const Inputs& inputs, std::string_view fileText) {
   auto file = parseSettingsFile(settingsPath(inputs.flags), fileText);
   if (!file) return Error{file.error()};
   Settings& settings = file->loaded.settings;
-  if (auto error = applyVariables(settings, inputs.environment)) return *error;
+  if (auto error = applyVariables(settings, withInfluxSecret(inputs.environment))) return *error;
   if (auto error = applyFlags(settings, inputs.flags)) return *error;
   if (auto error = completeIdentity(settings, inputs)) return *error;
   if (auto error = completeLease(settings.lease, settings.podNamespace)) return *error;

@@ -51,6 +51,8 @@ Inputs processInputs(Flags flags);
 std::string settingsPath(const Flags& flags);
 /// The file's text; empty if the default file is missing.
 Expected<std::string> readSettingsFile(const Flags& flags);
+/// InfluxDB's password and token from outside the settings file, to tell when they change.
+std::string readInfluxSecret(const Environment& environment);
 /// Flag over variable over file over default. Fails on a bad variable, or on text that is not YAML.
 Expected<Loaded> loadSettings(const Inputs& inputs, std::string_view fileText);
 

@@ -10,6 +10,11 @@ void keepUntilRestart(const char* key, T& loaded, const T& started) {
   }
 }
 
+Expected<Loaded> loadAgain(const Inputs& inputs) {
+  const Expected<std::string> text = readSettingsFile(inputs.flags);
+  return text ? loadSettings(inputs, *text) : Error{text.error()};
+}
+
 }  // namespace
 
 Reloader::Reloader(Loop& loop, const Inputs& inputs, const std::string& text, Settings settings,
@@ -20,7 +25,11 @@ Reloader::Reloader(Loop& loop, const Inputs& inputs, const std::string& text, Se
       watcher_(loop, text,
                {.read = std::bind_front(readSettingsFile, inputs.flags),
                 .load = std::bind_front(loadSettings, inputs),
-                .apply = std::bind_front(&Reloader::reload, this)}) {}
+                .apply = std::bind_front(&Reloader::reload, this)}),
+      influxSecretWatcher_(loop, readInfluxSecret(inputs.environment),
+                           {.read = std::bind_front(readInfluxSecret, inputs.environment),
+                            .load = [inputs](const std::string& /*secret*/) { return loadAgain(inputs); },
+                            .apply = std::bind_front(&Reloader::reload, this)}) {}
 
 void Reloader::reload(Expected<Loaded> loaded) {
   if (!loaded) {

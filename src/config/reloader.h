@@ -8,7 +8,7 @@
 
 namespace kh::config {
 
-/// Follows the settings file. While it is unusable, the last good settings stay.
+/// Follows the settings file and InfluxDB's Secret. While either is unusable, the last good settings stay.
 class Reloader : public Immovable {
  public:
   /// `text` is the file as it was at start-up, and `settings` what came of it.
@@ -22,6 +22,7 @@ class Reloader : public Immovable {
   Settings current_;
   std::function<void(const Settings&)> apply_;
   FileWatcher<Loaded> watcher_;
+  FileWatcher<Loaded> influxSecretWatcher_;
 };
 
 }  // namespace kh::config

@@ -56,8 +56,18 @@ tests:
       - {eval_time: 5m, alertname: KuberhealthyInfluxDropping}
       - eval_time: 7m
         alertname: KuberhealthyInfluxDropping
-        exp_alerts: [exp_annotations: {description: Results are being lost on their way to InfluxDB}]
+        exp_alerts: [exp_annotations: {description: Results are not reaching InfluxDB}]
       - {eval_time: 20m, alertname: KuberhealthyInfluxDropping}
       - eval_time: 6m
         alertname: KuberhealthyAbsent
         exp_alerts: [exp_annotations: {description: No replica of Kuberhealthy is being scraped}]
+  - name: points that wait, as with a wrong token
+    interval: 1m
+    input_series:
+      - {series: kuberhealthy_influx_points_queued, values: 0x5 2+2x20}
+      - {series: kuberhealthy_influx_points_written_total, values: 0+2x5 10x20}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: KuberhealthyInfluxDropping}
+      - eval_time: 20m
+        alertname: KuberhealthyInfluxDropping
+        exp_alerts: [exp_annotations: {description: Results are not reaching InfluxDB}]

@@ -113,6 +113,7 @@ def test_optional_permissions_and_the_healthcheck_crd_are_opt_in():
     for words in ("healthchecks", "leases", "pods/log"):
         assert words not in plain and words in yaml.safe_dump_all(full)
     assert "healthchecks.kuberhealthy.github.io" in of_kind(full, "CustomResourceDefinition")
+    assert env_of(operator_pod(full))["KH_EXPECT_HEALTHCHECKS"] == "true" and "KH_EXPECT_HEALTHCHECKS" not in plain
     assert env_of(operator_pod(full))["KH_LEADER_ELECTION_ENABLED"] == "true"
 
 
@@ -120,8 +121,11 @@ def test_an_influxdb_password_is_kept_in_a_secret():
     objects = render({"influx": {"enabled": True, "url": "http://influx", "database": "kh", "password": "hunter2"}})
 
     assert "hunter2" not in yaml.safe_dump_all(objects)
-    source = env_of(operator_pod(objects))["KH_INFLUX_PASSWORD"]["secretKeyRef"]
-    assert base64.b64decode(of_kind(objects, "Secret")[source["name"]]["data"][source["key"]]) == b"hunter2"
+    pod = operator_pod(objects)
+    [mount] = [each for each in pod["containers"][0]["volumeMounts"] if each["name"] == "influx"]
+    [secret] = [each["secret"]["secretName"] for each in pod["volumes"] if each["name"] == "influx"]
+    assert env_of(pod)["KH_INFLUX_SECRET_DIR"] == mount["mountPath"]
+    assert base64.b64decode(of_kind(objects, "Secret")[secret]["data"]["password"]) == b"hunter2"
 
 
 def test_the_generated_files_have_not_drifted(tmp_path):

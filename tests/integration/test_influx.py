@@ -223,3 +223,17 @@ def test_the_version_2_api_is_retried_while_it_is_busy_and_through_a_rotation_of
     until("what waited arrives", lambda: any("Errors=meanwhile" in line for line in api_v2.lines))
     assert replica.metric("influx_points_dropped_total") == 0
     assert len(replica.complaints("401", "influxToken")) == 1
+
+
+def test_a_token_that_is_rotated_in_a_mounted_secret_delivers_what_waited(lab, api_v2, tmp_path):
+    (tmp_path / "token").write_text("revoked\n")
+    settings = {key: value for key, value in api_v2.settings.items() if key != "influxToken"}
+    replica = lab.start(settings=settings, env={"KH_INFLUX_SECRET_DIR": str(tmp_path)})
+    lab.add_check("dns", scripts.reports("meanwhile"))
+    until("it is refused", lambda: replica.complaints("401"))
+    lab.run_again("dns", scripts.reports("latest"))
+
+    (tmp_path / "token").write_text(api_v2.settings["influxToken"] + "\n")
+
+    until("what waited arrives", lambda: any("Errors=meanwhile" in line for line in api_v2.lines))
+    assert replica.metric("influx_points_dropped_total") == 0

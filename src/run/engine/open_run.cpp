@@ -126,7 +126,8 @@ std::string describeFailedExit(const Check& check, const Termination& terminatio
 }
 
 Action judgeTermination(const Facts& facts, const Termination& termination) {
-  const std::string detail = termination.summary + (termination.message.empty() ? "" : ": " + termination.message);
+  std::string detail = termination.summary + (termination.message.empty() ? "" : ": " + termination.message);
+  if (facts.pod()->hostNetwork) detail += "; with hostNetwork, a report needs the kh-run-uuid header";
   const std::optional<Report> left = findReportIn(termination.message);
   // A report counts before an exit code, and this run's may have been lost with its khstate.
   const bool reportMayBeLost = facts.check.mayRepeat() && (facts.claim()->afterLoss || facts.claim()->stamped);

@@ -131,6 +131,11 @@ TEST_CASE("a flag overrules a variable, and a variable the file") {
   CHECK_THAT(errorOf(load("", {{"TARGET_NAMESPACE", "a"}}, flagsOf("--only ab/c"))), mentions("outside"));
 }
 
+TEST_CASE("a debug run listens on loopback, unless pods report to it") {
+  CHECK(clean("", {}, flagsOf("--only b/c")).listenAddress == "127.0.0.1:8080");
+  CHECK(clean("", {{"KH_CHECK_REPORT_URL", "http://laptop"}}, flagsOf("--only b/c")).listenAddress == ":8080");
+}
+
 TEST_CASE("the form of the file makes no difference") {
   const Settings expected = clean("logLevel: error\nmaxErrorPodCount: 4\nmaxCompletedPodCount: 4\n");
   for (const auto* file : {"\xEF\xBB\xBFlogLevel: error\r\nmaxErrorPodCount: 4\r\nmaxCompletedPodCount: 4\r\n",

@@ -37,9 +37,13 @@ checkStale:
     description: The check {{ $labels.check }} has missed its due times
 influxDropping:
   alert: KuberhealthyInfluxDropping
-  expr: sum(increase(kuberhealthy_influx_points_dropped_total[10m])) > 0
+  # Points that InfluxDB does not take, as with a wrong token, wait for a long time before any is dropped.
+  expr: >-
+    sum(increase(kuberhealthy_influx_points_dropped_total[10m])) > 0
+    or sum(min_over_time(kuberhealthy_influx_points_queued[10m])) > 0
+    and sum(increase(kuberhealthy_influx_points_written_total[10m])) == 0
   annotations:
-    description: Results are being lost on their way to InfluxDB
+    description: Results are not reaching InfluxDB
 absent:
   alert: KuberhealthyAbsent
   expr: absent(kuberhealthy_running)

@@ -3,6 +3,7 @@
 {{- $namespace := include "kuberhealthy.namespace" . }}
 {{- $deployment := .Values.deployment }}
 {{- $influx := .Values.influx }}
+{{- $hasInfluxSecret := and $influx.enabled (or $influx.password $influx.token $influx.existingSecret) }}
 {{- $port := include "kuberhealthy.port" . }}
 
 {{- $env := dict }}
@@ -10,6 +11,7 @@
 {{- $_ := set $env "KH_CHECK_REPORT_URL" (printf "http://%s.%s.svc.cluster.local:%s" $name $namespace $port) }}
 {{- end }}
 {{- if ne $name "kuberhealthy" }}{{ $_ := set $env "KH_REPLICA_SELECTOR" (print "app=" $name) }}{{ end }}
+{{- if .Values.healthChecks.enabled }}{{ $_ := set $env "KH_EXPECT_HEALTHCHECKS" "true" }}{{ end }}
 {{- if include "kuberhealthy.usesLease" . }}
 {{- $env = merge $env (dict "KH_LEADER_ELECTION_ENABLED" "true" "KH_LEADER_ELECTION_NAME" (print $name "-controller")) }}
 {{- end }}
@@ -25,10 +27,6 @@
 {{- end }}
 
 {{- $annotations := $deployment.podAnnotations | default dict }}
-{{- if and $influx.enabled (or $influx.password $influx.token) }}
-{{- /* Variables are read once, so a new secret needs new pods. The hash is too short to give the secret away. */}}
-{{- $_ := set $annotations "checksum/influx" (toJson $influx | sha256sum | trunc 4) }}
-{{- end }}
 
 {{- $affinity := deepCopy ($deployment.affinity | default dict) }}
 {{- $apart := dict "topologyKey" "kubernetes.io/hostname" "labelSelector" (dict "matchLabels" (dict "app" $name)) }}
@@ -105,12 +103,8 @@ spec:
           env:
             {{- $fields := dict "POD_NAME" "metadata.name" "POD_NAMESPACE" "metadata.namespace" }}
             {{- include "kuberhealthy.env" (dict "fields" $fields "values" $env) | nindent 12 }}
-            {{- if and $influx.enabled (or $influx.password $influx.token $influx.existingSecret) }}
-            {{- range list "password" "token" }}
-            - name: KH_INFLUX_{{ upper . }}
-              valueFrom:
-                secretKeyRef: {name: {{ $influx.existingSecret | default (print $name "-influx") }}, key: {{ . }}, optional: true}
-            {{- end }}
+            {{- if $hasInfluxSecret }}
+            - {name: KH_INFLUX_SECRET_DIR, value: /etc/influx}
             {{- end }}
             {{- range $index, $webhook := .Values.webhooks }}
             - name: KH_WEBHOOK_{{ add1 $index }}
@@ -135,12 +129,19 @@ spec:
             {{- include "kuberhealthy.containerSecurity" . | nindent 12 }}
           volumeMounts:
             - {name: config-volume, mountPath: /etc/config/, readOnly: true}
+            {{- if $hasInfluxSecret }}
+            - {name: influx, mountPath: /etc/influx, readOnly: true}
+            {{- end }}
             {{- if .Values.tls.secretName }}
             - {name: tls, mountPath: /etc/tls, readOnly: true}
             {{- end }}
       volumes:
         - name: config-volume
           configMap: {name: kuberhealthy}
+        {{- if $hasInfluxSecret }}
+        - name: influx
+          secret: {secretName: {{ $influx.existingSecret | default (print $name "-influx") | quote }}, optional: true}
+        {{- end }}
         {{- with .Values.tls.secretName }}
         - name: tls
           secret: {secretName: {{ . }}}
