@@ -9,7 +9,7 @@ int showLog(const LogsOptions& options) {
   const kube::Key key = readName(options.check, client.defaultNamespace());
   const ClusterReader reader(steps, client, key.ns);
   const run::KindCaches& caches = reader.find(key, options.check.kind);
-  const run::State state = run::draft(key, caches.store.find(key));
+  const run::State state = run::storedOrEmpty(key, caches.store.find(key));
 
   // v2 stores no claim, and its pod is found by the run's uuid.
   const run::Pod* unclaimed = caches.pods.ofRun(key, state.uuid);

@@ -12,7 +12,7 @@ std::optional<run::Action> recordTiming(const run::Facts& facts) {
   const std::string& timing = facts.check.annotations.timing;
   if (facts.state != nullptr ? facts.state->timing == timing : timing.empty()) return std::nullopt;
   if (!facts.observed.checkConfirmed) return run::action::ReadCheck{};
-  run::State next = run::draftFor(facts.check, facts.state);
+  run::State next = run::stateToUpdate(facts.check, facts.state);
   next.timing = timing;
   next.changedAt = facts.check.seenAt;
   const char* what = facts.check.annotations.suspended ? "suspended" : "runs by its schedule annotation";

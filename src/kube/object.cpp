@@ -64,6 +64,8 @@ JsonView findBy(JsonView list, std::string_view field, std::string_view value) {
 
 std::string describeReason(JsonView holder, std::size_t longestMessage) {
   const std::string& reason = holder["reason"].text();
+  // The message about a probe or a hook quotes what that printed, which is as private as a log.
+  if (reason == "Unhealthy" || reason == "ProbeWarning" || reason.find("Hook") != std::string::npos) return reason;
   const std::string message(cutUtf8(trim(holder["message"].text()), longestMessage));
   return reason + (reason.empty() || message.empty() ? "" : ": ") + message;
 }

@@ -51,7 +51,7 @@ void ServerHealth::announceSilence() {
 }
 
 void ServerHealth::noteFailure(const std::string& why, bool silent) {
-  lastFailure_ = lastOutage_ = loop_.mono();
+  lastFailure_ = lastReportingGap_ = loop_.mono();
   outage_ = why;
   if (!outageLogged_ && (!lastComplaint_ || loop_.mono() - *lastComplaint_ > kBetweenComplaints)) {
     outageLogged_ = true;
@@ -64,15 +64,15 @@ void ServerHealth::noteFailure(const std::string& why, bool silent) {
 void ServerHealth::noteContact() {
   lastContact_ = loop_.mono();
   if (outage_.empty()) return;
-  noteOutage();
+  noteReportingGap();
   outage_.clear();
   if (std::exchange(outageLogged_, false)) log::always(log::Level::Info, "the API server answers again");
 }
 
-std::optional<WallTime> ServerHealth::lastOutage() const {
+std::optional<WallTime> ServerHealth::lastReportingGap() const {
   if (!outage_.empty()) return loop_.wall();
-  if (!lastOutage_) return std::nullopt;
-  return after(loop_.wall(), *lastOutage_ - loop_.mono());
+  if (!lastReportingGap_) return std::nullopt;
+  return after(loop_.wall(), *lastReportingGap_ - loop_.mono());
 }
 
 }  // namespace kh::kube

@@ -18,21 +18,21 @@ class ServerHealth : public Immovable {
 
   void noteReply(const Reply& reply, MonoTime sentAt);
   void noteContact();
-  /// Bytes of an answer that began earlier, which do not end an outage.
+  /// Notes bytes of an answer that began earlier. They count as contact, but do not end an outage.
   void noteData() { lastContact_ = loop_.mono(); }
   /// Asks the server whether it is ready. If not, `why` describes the outage.
   void suspect(const std::string& why, bool connectionsInDoubt);
   void noteFailure(const std::string& why, bool silent);
-  /// For a time of outage that no request shows, as when this process was frozen.
-  void noteOutage() { lastOutage_ = loop_.mono(); }
+  /// Says that a report could have gone unheard just now with no outage, as when this process was frozen.
+  void noteReportingGap() { lastReportingGap_ = loop_.mono(); }
 
   /// When one connection goes silent the others probably have too, and long-lived ones should start afresh.
   Handle onSilence(std::function<void()> listener) { return silence_.listen(std::move(listener)); }
   [[nodiscard]] Duration sinceContact() const { return loop_.mono() - lastContact_; }
   /// Why the server cannot be used now; empty if it can.
   [[nodiscard]] const std::string& outage() const { return outage_; }
-  /// The latest time at which this replica could not use the server, and so could not have stored a report.
-  [[nodiscard]] std::optional<WallTime> lastOutage() const;
+  /// The latest time at which this replica could have missed a report: in an outage, or in a gap that was noted.
+  [[nodiscard]] std::optional<WallTime> lastReportingGap() const;
   [[nodiscard]] bool failedAfter(MonoTime time) const { return lastFailure_ > time; }
 
  private:
@@ -47,7 +47,7 @@ class ServerHealth : public Immovable {
   MonoTime nextProbe_;
   bool connectionsInDoubt_ = false;
   MonoTime lastContact_;
-  std::optional<MonoTime> lastOutage_;
+  std::optional<MonoTime> lastReportingGap_;
   std::optional<MonoTime> lastFailure_;
   std::optional<MonoTime> lastComplaint_;
   std::string outage_;

@@ -97,7 +97,7 @@ void Operator::aliasReportingHost(const std::string& host, std::vector<std::stri
   if (addresses == reporting_.addresses) return;
   log::info("checker pods find " + host + (addresses.empty() ? " by DNS" : " at " + join(addresses, ", ")));
   // The open runs were given an address at which nobody may have heard them.
-  if (!reporting_.addresses.empty()) caches_.api.health().noteOutage();
+  if (!reporting_.addresses.empty()) caches_.api.health().noteReportingGap();
   reporting_.host = host;
   reporting_.addresses = std::move(addresses);
 }
@@ -117,7 +117,7 @@ void Operator::watchClocks() {
     if (frozen || jumped) {
       log::warning(frozen ? "this process stood still for " + formatDuration(elapsed) : "the wall clock jumped");
       // Deadlines have passed, or seem to have, through no fault of the checks.
-      caches_.api.health().noteOutage();
+      caches_.api.health().noteReportingGap();
       if (MasterWork* work = controlLoop_.masterWork()) work->reconsider();
     }
     watchClocks();

@@ -40,7 +40,7 @@ struct World {
   Observations observed{
       .podConfirmed = true, .checkConfirmed = true, .namespaceTerminating = false, .podWarnings = Texts()};
   bool keepsFailedPods = false;
-  std::optional<WallTime> lastOutage;
+  std::optional<WallTime> lastReportingGap;
   WallTime masterSince = kNoon - 48h;
   char runs = '0';
 
@@ -52,7 +52,7 @@ struct World {
                 .now = after(kNoon, time),
                 .self = "kh-0",
                 .masterSince = masterSince,
-                .lastOutage = lastOutage,
+                .lastReportingGap = lastReportingGap,
                 .keepsFailedPods = keepsFailedPods};
     for (const Pod& pod : pods) facts.pods.push_back(&pod);
     const Action next = check.runsOnce() ? khjob::decide(facts) : khcheck::decide(facts);

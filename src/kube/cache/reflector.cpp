@@ -129,7 +129,7 @@ void Reflector::verifyPosition() {
                                              " to " + std::to_string(current) +
                                              ", as after a restore of etcd; listing " +
                                              std::string(selection_.resource.plural) + " again");
-        api_.health().noteOutage();
+        api_.health().noteReportingGap();
         listAgain();
       });
 }

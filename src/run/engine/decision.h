@@ -51,10 +51,10 @@ struct Facts {
   std::vector<const Pod*> pods;
   Observations observed;
   WallTime now;
-  /// This replica's name, when it became master, and when it last could not use the API server.
+  /// This replica's name, when it became master, and when it could last have missed a report.
   std::string self;
   WallTime masterSince;
-  std::optional<WallTime> lastOutage;
+  std::optional<WallTime> lastReportingGap;
   /// With --only: this process has yet to claim a run, and does not wait for the schedule.
   bool firstRunForced = false;
   /// The reaper would leave the pod of a failed run for a while.

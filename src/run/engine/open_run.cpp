@@ -19,7 +19,7 @@ constexpr Duration kTakeoverShadow = 5s;
 
 /// Whether no master may have been watching for some of the run.
 bool wasAbsent(const Facts& facts) {
-  return facts.claim()->start < facts.masterSince || facts.lastOutage >= facts.claim()->start;
+  return facts.claim()->start < facts.masterSince || facts.lastReportingGap >= facts.claim()->start;
 }
 
 /// When the run ended, as against when we learnt of it. The node's clock is used only where ours cannot tell.
@@ -41,7 +41,7 @@ action::Store storeResult(const Facts& facts, std::vector<std::string> errors, b
                 .author = facts.self,
                 .at = facts.now,
                 .executionError = executionError};
-  State state = draftFor(facts.check, facts.state);
+  State state = stateToUpdate(facts.check, facts.state);
   if (const Claim* claim = facts.claim()) {
     const Pod* pod = facts.pod();
     state.claim->byExitCode = !executionError;
@@ -71,14 +71,14 @@ Action failRun(const Facts& facts, std::string_view cause, std::string_view deta
 bool mayHaveGoneUnheard(const Facts& facts, WallTime ended) {
   const Claim& claim = *facts.claim();
   const bool endedInTakeover = claim.start < facts.masterSince && ended <= after(facts.masterSince, kTakeoverShadow);
-  return claim.afterLoss || claim.stamped || endedInTakeover || facts.lastOutage >= claim.start;
+  return claim.afterLoss || claim.stamped || endedInTakeover || facts.lastReportingGap >= claim.start;
 }
 
 Action failUnlessUnheard(const Facts& facts, WallTime ended, std::string_view cause, std::string_view detail = {}) {
   const Claim& claim = *facts.claim();
-  if (facts.lastOutage >= claim.start) {
+  if (facts.lastReportingGap >= claim.start) {
     // Bounded, as the outage may be one that never lets up for long.
-    const WallTime heard = after(std::min(*facts.lastOutage, after(ended, kPodStay)), kHeldReportGrace);
+    const WallTime heard = after(std::min(*facts.lastReportingGap, after(ended, kPodStay)), kHeldReportGrace);
     if (facts.now < heard) return action::Wait{heard};
   }
   if (!facts.check.mayRepeat() || claim.reruns >= kMostReruns || !mayHaveGoneUnheard(facts, ended)) {

@@ -93,7 +93,7 @@ Facts Runner::gather(const Check& check, Entry& entry) {
               .now = loop_.wall(),
               .self = parts_.settings.podName,
               .masterSince = after(loop_.wall(), masterSince_ - loop_.mono()),
-              .lastOutage = std::max(parts_.api.health().lastOutage(), parts_.store.lastTrouble(key)),
+              .lastReportingGap = std::max(parts_.api.health().lastReportingGap(), parts_.store.lastTrouble(key)),
               .firstRunForced = !parts_.settings.only.empty() && !entry.claimed,
               .keepsFailedPods =
                   check.annotations.draft || reaperSettingsFor(check.kind, parts_.settings.reaper).maxFailedPods > 0U};

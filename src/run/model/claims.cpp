@@ -39,7 +39,7 @@ State replaceClaim(State state, const Check& check, Claim claim) {
 
 State withClaim(const Check& check, const State* state, const std::vector<const Pod*>& pods, const Start& start,
                 const std::string& uuid, WallTime now) {
-  State next = draftFor(check, state);
+  State next = stateToUpdate(check, state);
   if (wasEdited(check, state)) next.changedAt = check.seenAt;
   // A run that only stands in for an earlier one does not answer a request made since.
   if (start.replacements == 0 && start.reruns == 0 && wasAskedToRun(check, state))
@@ -56,7 +56,7 @@ State withClaim(const Check& check, const State* state, const std::vector<const 
 }
 
 State withAdopted(const Check& check, const State* state, const Pod& pod) {
-  State next = draftFor(check, state);
+  State next = stateToUpdate(check, state);
   // v3 clears the uuid when a run reports.
   const bool named = next.uuid == pod.uuid || (check.kind == Kind::HealthCheck && next.uuid.empty());
   const bool reported = named && next.result.exists() && next.result.at >= pod.meta.created;

@@ -12,9 +12,9 @@ bool owns(const Check& check, const State& state) {
   return !(check.runsOnce() || check.madeAgain) || !state.result.at || state.result.at >= check.meta.created;
 }
 
-State draftFor(const Check& check, const State* state) {
+State stateToUpdate(const Check& check, const State* state) {
   if (state != nullptr && !owns(check, *state)) return inheritedBy(*state, check.meta.uid);
-  return draft(check.meta.key, state);
+  return storedOrEmpty(check.meta.key, state);
 }
 
 const Claim* ownClaim(const Check& check, const State* state) {

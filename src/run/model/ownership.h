@@ -14,8 +14,8 @@ std::optional<WallTime> credible(std::optional<WallTime> time, WallTime now);
 
 /// False for a state that an earlier check of the same name has left.
 bool owns(const Check& check, const State& state);
-/// The state to write over for this very check.
-State draftFor(const Check& check, const State* state);
+/// What a write for this check starts from: its own state, or what it inherits from an earlier check of its name.
+State stateToUpdate(const Check& check, const State* state);
 /// The stored claim, unless it belongs to an earlier check of the same name.
 const Claim* ownClaim(const Check& check, const State* state);
 /// Whether a run of this check has been claimed and has no result yet.

@@ -101,7 +101,7 @@ bool hasNewResult(const State* before, const State* now) {
          before->earlier.successes + before->earlier.failures < now->earlier.successes + now->earlier.failures;
 }
 
-State draft(const kube::Key& key, const State* stored) {
+State storedOrEmpty(const kube::Key& key, const State* stored) {
   return stored != nullptr ? *stored : State{.meta = {.key = key}};
 }
 
@@ -119,16 +119,19 @@ State withResult(State state, Result result) {
 }
 
 State inheritedBy(const State& state, const std::string& ownerUid) {
+  // Every member is named, so a new one does not compile until someone decides here whether it is inherited.
+  const auto& [meta, result, uuid, claim, owner, foreignResult, overwritten, earlier, runNow, timing, changedAt,
+               missedFrom, stale, wasFailing, askedAt, notices, past, note] = state;
   const RunCounts counts = state.counts();
-  return {.meta = state.meta,
-          .uuid = state.uuid,
+  return {.meta = meta,
+          .uuid = uuid,
           .owner = ownerUid,
           .earlier = {.successes = counts.successes, .failures = counts.failures},
-          .runNow = state.runNow,
-          .timing = state.timing,
-          .notices = state.notices,
+          .runNow = runNow,
+          .timing = timing,
+          .notices = notices,
           .past = withStoredResult(state),
-          .note = state.note};
+          .note = note};
 }
 
 }  // namespace kh::run

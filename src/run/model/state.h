@@ -133,8 +133,8 @@ struct State {
 
 /// Whether a change of a state, either side of which may be null, brought a result.
 bool hasNewResult(const State* before, const State* now);
-/// The state to write over: a copy, or an empty one where none is stored.
-State draft(const kube::Key& key, const State* stored);
+/// A copy of the stored state or, where `stored` is null, an empty state with that key.
+State storedOrEmpty(const kube::Key& key, const State* stored);
 /// Stores a result for the latest run, in place of any that this run already has.
 State withResult(State state, Result result);
 /// Hands the state of a deleted check or job to its successor, which inherits its counters and history, and no verdict.

@@ -23,15 +23,6 @@ std::vector<JsonView> ownContainers(JsonView spec) {
   return containers;
 }
 
-/// The reason and message of an Event or a container's state. The message about a probe or a hook is left out: it
-/// quotes what that printed, which is as private as a log.
-std::string describeTrouble(JsonView trouble, std::size_t longestMessage) {
-  const std::string& reason = trouble["reason"].text();
-  const bool quotesOutput =
-      reason == "Unhealthy" || reason == "ProbeWarning" || reason.find("Hook") != std::string::npos;
-  return quotesOutput ? reason : kube::describeReason(trouble, longestMessage);
-}
-
 void readObstacle(JsonView status, Pod& pod) {
   const JsonView scheduled = kube::findBy(status["conditions"], "type", "PodScheduled");
   if (scheduled["status"].text() == "False") pod.obstacle = kube::describeReason(scheduled, kLongestMessage);
@@ -48,7 +39,7 @@ void readObstacle(JsonView status, Pod& pod) {
       }
       if (waiting && pod.obstacle.empty()) {
         pod.obstacle =
-            "container " + container["name"].text() + " is waiting: " + describeTrouble(waiting, kLongestMessage);
+            "container " + container["name"].text() + " is waiting: " + kube::describeReason(waiting, kLongestMessage);
       }
     }
   }
@@ -162,7 +153,7 @@ std::vector<std::string> readWarnings(JsonView events, const std::string& obstac
   std::vector<std::string> warnings;
   // An Event's name ends in its time, so the list is in that order.
   for (const JsonView event : events["items"].items()) {
-    const std::string warning = describeTrouble(event, kLongestWarning);
+    const std::string warning = kube::describeReason(event, kLongestWarning);
     std::erase(warnings, warning);
     if (obstacle.find(trim(event["message"].text())) == std::string::npos) warnings.push_back(warning);
     if (warnings.size() > kMostWarnings) warnings.erase(warnings.begin());

@@ -90,7 +90,7 @@ bool isStoredOrOvertaken(const Submission& submission, const Result& stored) {
 
 Verdict judge(const Submission& submission) {
   if (submission.orphaned) return refuseOnceSure(submission, {.why = "the run is over: its check was deleted"});
-  State state = draft(submission.check, submission.state);
+  State state = storedOrEmpty(submission.check, submission.state);
   const Pod* pod = submission.pod;
   const bool stamped = isV2Stamp(state, pod, submission.podInterrupted);
   const bool reported = hasReported(state, submission.uuid);

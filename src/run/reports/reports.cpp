@@ -204,7 +204,8 @@ void Reports::endSearch(const kube::Reply& reply, Id newest) {
   nextSearch_ = loop_.mono() + std::max(kBetweenSearches, reply.retryAfter);
   // A report that waits for the list may be any run's, unless it has a uuid that the claims would show.
   const auto mayBeOfAnyRun = [this](Id id) { return held_.at(id).sender.uuid.empty() || !store_.current(); };
-  if (reply.unavailable() && std::ranges::any_of(std::views::keys(unmatched_), mayBeOfAnyRun)) health_.noteOutage();
+  if (reply.unavailable() && std::ranges::any_of(std::views::keys(unmatched_), mayBeOfAnyRun))
+    health_.noteReportingGap();
   const bool sure = reply.ok() && pods_.cache().hasSynced() && pods_.cache().problem().empty() && store_.current();
   identifyByClaims();
   for (auto next = unmatched_.begin(); next != unmatched_.end() && next->first <= newest;) {

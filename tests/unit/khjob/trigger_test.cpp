@@ -27,7 +27,7 @@ TEST_CASE_METHOD(World, "a job runs once and ends Completed, whatever its result
     CHECK(step(1s) == "Job execution error: team/dns: pod deleted unexpectedly");
   }
   SECTION("it is silent during an outage") {
-    lastOutage = kNoon + 1min;
+    lastReportingGap = kNoon + 1min;
     CHECK(step(302s) == "Job execution error: team/dns: timed out waiting for checker pod to report in");
   }
   CHECK(step(303s) == "Completed");

@@ -29,7 +29,7 @@ TEST_CASE_METHOD(Server, "a call that 429s have held up beyond its patience is n
   CHECK(statuses == std::vector{429, 429, 429});
   CHECK(http.sent.size() == 3);
   CHECK(target() == "/patient");
-  CHECK_FALSE(api.health().lastOutage());
+  CHECK_FALSE(api.health().lastReportingGap());
 }
 
 TEST_CASE_METHOD(Server, "a patient list asks for a later page again, unless it has had part of it") {
@@ -59,7 +59,7 @@ TEST_CASE_METHOD(Server, "a request on a stale connection is sent once more") {
   const int status = GENERATE(0, 200);
   http.last().end({.status = status, .failure = "reset"});
   CHECK(statuses == std::vector{status});
-  CHECK(api.health().lastOutage().has_value() == (status == 0));
+  CHECK(api.health().lastReportingGap().has_value() == (status == 0));
 }
 
 TEST_CASE_METHOD(Server, "an outage is logged once, and remembered after it ends") {
@@ -69,7 +69,7 @@ TEST_CASE_METHOD(Server, "an outage is logged once, and remembered after it ends
     loop.advance(0s);
     if (status != 401) answerProbe(500);
     loop.advance(1min);
-    CHECK(api.health().lastOutage() == loop.wall());
+    CHECK(api.health().lastReportingGap() == loop.wall());
   }
   CHECK_THAT(api.health().outage(), mentions("etcd is down"));
   CHECK(api.health().sinceContact() == 4min);
@@ -78,7 +78,7 @@ TEST_CASE_METHOD(Server, "an outage is logged once, and remembered after it ends
   http.last().end(failure(404));
   loop.advance(1s);
   CHECK(api.health().outage().empty());
-  CHECK(api.health().lastOutage() == kNoon + 4min);
+  CHECK(api.health().lastReportingGap() == kNoon + 4min);
   CHECK(log.lines.size() == 2);
 }
 
@@ -87,7 +87,7 @@ TEST_CASE_METHOD(Server, "a request that fails or hangs is no outage while the s
   http.last().end(GENERATE(failure(500), failure(503), HttpResponse{.failure = "timed out", .timedOut = true}));
   loop.advance(0s);
   answerProbe(GENERATE(200, 403));
-  CHECK_FALSE(api.health().lastOutage());
+  CHECK_FALSE(api.health().lastReportingGap());
 }
 
 TEST_CASE("a verdict on one object is no outage") {

@@ -145,7 +145,7 @@ TEST_CASE_METHOD(Listing, "a list that takes a minute is waited for, beside one 
   answered.feed(R"({"metadata":{"resourceVersion":"5"},"items":[]})");
   answered.end({.status = 200});
   CHECK(cache.hasSynced());
-  CHECK_FALSE(api.health().lastOutage());
+  CHECK_FALSE(api.health().lastReportingGap());
 }
 
 TEST_CASE_METHOD(Listing, "a list is tried again if the server is silent, or the answer is no list") {
@@ -173,7 +173,7 @@ TEST_CASE_METHOD(Listing, "a page that is too large is asked for in smaller ones
   http.last().end({.failure = "too large", .tooLarge = true});
   awaitRequest();
   CHECK_THAT(target(), mentions("limit=125"));
-  CHECK_FALSE(api.health().lastOutage());
+  CHECK_FALSE(api.health().lastReportingGap());
 }
 
 TEST_CASE_METHOD(Listing, "a missing or forbidden resource is named once, and retried") {

@@ -94,7 +94,7 @@ TEST_CASE_METHOD(World, "a check's lost pod is replaced twice at most") {
 
 TEST_CASE_METHOD(World, "a check is run once more if the API server was lost during its run") {
   beginAtNoon();
-  lastOutage = kNoon + 1min;
+  lastReportingGap = kNoon + 1min;
   REQUIRE(step(302s) == "start, due 0s");
   CHECK_FALSE(state->result.exists());
   CHECK(step(302s) == kDeleteFirstPod);

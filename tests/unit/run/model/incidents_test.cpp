@@ -12,7 +12,7 @@ namespace {
 /// Each result goes through the record, as it does in a cluster.
 struct Results {
   Check check = makeCheck();
-  State state = draft(check.meta.key, nullptr);
+  State state = storedOrEmpty(check.meta.key, nullptr);
   WallTime now = kNoon;
   std::string record;
 
