@@ -47,7 +47,7 @@ class RowSeries {
   void addStatus(const std::string& name, std::string help) {
     const std::vector<std::string> fixed = serializeLabels({{{"status", "0"}}, {{"status", "1"}}, {{"error", ""}}});
     const auto addOwnLabels = [&](const CheckStatus& row, LazyText& text) {
-      (text.held() += ',') += fixed[row.ok() ? 1 : 0];
+      (text.held() += ',') += fixed[row.showsFailure() ? 0 : 1];
       if (settings_.suppressErrorLabel) return;
       text.held() += ',';
       if (row.errorBytes() == 0) {
@@ -58,7 +58,7 @@ class RowSeries {
         return serializeLabels({{{"error", errorLabel(row.errors(), limit)}}}).front();
       });
     };
-    add(name, std::move(help), [](const CheckStatus& row) { return row.ok(); }, addOwnLabels);
+    add(name, std::move(help), [](const CheckStatus& row) { return !row.showsFailure(); }, addOwnLabels);
   }
 
  private:

@@ -72,7 +72,7 @@ bool CheckStatus::saysAnything() const {
 }
 
 std::optional<WallTime> CheckStatus::failingSince() const {
-  if (ok()) return std::nullopt;
+  if (!showsFailure()) return std::nullopt;
   const std::optional<WallTime> first = stored->counts().failingSince;
   return first || !stale() ? first : quietSince;
 }
@@ -121,8 +121,8 @@ CheckStatus computeCheckStatus(std::shared_ptr<const run::Check> subject,
   row.warnings = check.warnings;
   if (evidence.kinds != nullptr && !check.annotations.dependencies.empty()) considerDependencies(row, evidence);
   if (recovering) errors.push_back(describeRecovery(row));
-  if (row.ok() && check.annotations.suspended) row.state = CheckState::Suspended;
-  row.listed = row.listed || !row.ok();
+  if (!row.showsFailure() && check.annotations.suspended) row.state = CheckState::Suspended;
+  row.listed = row.listed || row.showsFailure();
   return row;
 }
 

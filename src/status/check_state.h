@@ -49,9 +49,9 @@ struct CheckStatus {
   std::vector<std::shared_ptr<const run::Pod>> pods;
 
   [[nodiscard]] bool stale() const { return state == CheckState::Stale; }
-  [[nodiscard]] bool ok() const { return state != CheckState::Failing && !stale() && !blockedBy; }
-  /// `/` shows it as OK.
-  [[nodiscard]] bool healthy() const { return listed && ok(); }
+  /// A check that `/` does not list yet shows neither a failure nor a pass.
+  [[nodiscard]] bool showsFailure() const { return state == CheckState::Failing || stale() || blockedBy; }
+  [[nodiscard]] bool showsPass() const { return listed && !showsFailure(); }
   [[nodiscard]] std::vector<std::string_view> errors() const;
   /// The same or, below its threshold, those that `/` does not show yet.
   [[nodiscard]] std::vector<std::string_view> causes() const;

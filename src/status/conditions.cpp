@@ -61,7 +61,7 @@ run::Condition conditionOf(const CheckStatus& row, std::int64_t provenGeneration
   if (ranAsAnotherJob(check, row.stored.get()))
     next.warnings.emplace_back(
         "the spec was edited after the job began; to run it, delete the job and create it again");
-  if (row.listed) next.status = row.ok() ? "True" : "False";
+  if (row.listed) next.status = row.showsFailure() ? "False" : "True";
   next.since = next.status == before.status && before.since ? before.since : now;
   next.observedGeneration = std::max(provenGeneration, before.observedGeneration);
   // Each phase of a job is a generation, and only the last is worth a write of its own.

@@ -16,14 +16,14 @@ std::string tokenOf(const Ledger::Notice& notice) {
 /// What the row says, if that is settled enough to tell.
 std::optional<status::CheckState> newsIn(const status::CheckStatus& row, bool excused) {
   if (row.stale()) return Stale;
-  if (row.healthy() && row.stored->result.ok && !row.stored->stale) return Passing;
-  if (row.ok() || row.awaitsDependency || (row.blockedBy && excused)) return std::nullopt;
+  if (row.showsPass() && row.stored->result.ok && !row.stored->stale) return Passing;
+  if (!row.showsFailure() || row.awaitsDependency || (row.blockedBy && excused)) return std::nullopt;
   return Failing;
 }
 
 std::vector<std::string> errorsFor(const Ledger::Notice& notice, bool isLatest, const status::CheckStatus& row) {
   if (notice.state == Passing) return {};
-  if (isLatest && !row.ok()) return startOf(row.errors());
+  if (isLatest && row.showsFailure()) return startOf(row.errors());
   // It is over, and an earlier master could not deliver it.
   const run::Incidents incidents = row.stored->incidents();
   for (const auto& incident : incidents.all()) {

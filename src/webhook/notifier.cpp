@@ -74,7 +74,7 @@ void Notifier::review(const kube::Key& key) {
   const std::string stored = state != nullptr ? state->notices : "";
   const auto hears = [&check](const Sender& sender) { return sender.receiver().hearsOf(*check); };
   if (!entries_.contains(key)) {
-    if ((row.ok() && stored.empty()) || std::ranges::none_of(parts_.senders, hears)) return;
+    if ((!row.showsFailure() && stored.empty()) || std::ranges::none_of(parts_.senders, hears)) return;
     entries_.emplace(key, Entry{.ledger = Ledger(stored), .stored = stored});
   }
   Entry& entry = entries_.at(key);

@@ -61,7 +61,8 @@ bool Chat::isTold(const status::CheckStatus& row, const status::Snapshot& snapsh
       (alarmed_.at(name) || lastAlarm_.at(name) + kSlack >= row.failingSince().value_or(WallTime::max())))
     return true;
   return row.blockedBy && std::ranges::any_of(snapshot.rows, [&](const status::CheckStatus& cause) {
-           return cause.check->meta.uid == row.blockedBy->meta.uid && (cause.ok() || isTold(cause, snapshot));
+           return cause.check->meta.uid == row.blockedBy->meta.uid &&
+                  (!cause.showsFailure() || isTold(cause, snapshot));
          });
 }
 
@@ -69,7 +70,7 @@ void Chat::check(const status::Snapshot& snapshot) {
   std::map<std::string, WallTime> untold;
   for (const status::CheckStatus& row : snapshot.rows) {
     const std::string& name = row.check->meta.key.name;
-    if (row.ok() || isTold(row, snapshot)) continue;
+    if (!row.showsFailure() || isTold(row, snapshot)) continue;
     const WallTime since = untold[name] = untoldSince_.contains(name) ? untoldSince_.at(name) : world_.now();
     if (world_.now() > since + kTimeout + 8s + (row.check->annotations.dependencies.empty() ? 0s : 60s))
       throw BrokenPromise(8, name + " fails, and nobody is told");

@@ -43,7 +43,7 @@ void PagePromises::check(const Replica& replica) const {
   }
   for (const status::CheckStatus& row : snapshot.rows) {
     const bool opensGate = row.check->runsOnce() && row.check->condition.status == "True";
-    if (row.healthy() || opensGate) checkPass(replica, row);
+    if (row.showsPass() || opensGate) checkPass(replica, row);
     if (api_.unwritable.contains(row.check->meta.key.name)) checkRefusal(replica, row);
   }
 }

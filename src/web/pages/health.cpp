@@ -35,8 +35,8 @@ CheckState worstState(const status::Snapshot& snapshot) {
 
 int healthCode(const status::Snapshot& snapshot, const status::Filter& filter) {
   if (!findUnknown(snapshot, filter).empty()) return 404;
-  return snapshot.ok() && (filter.name.empty() || std::ranges::all_of(snapshot.rows, &CheckStatus::healthy)) ? 200
-                                                                                                             : 503;
+  return snapshot.ok() && (filter.name.empty() || std::ranges::all_of(snapshot.rows, &CheckStatus::showsPass)) ? 200
+                                                                                                               : 503;
 }
 
 LazyText drawHealth(const status::Snapshot& snapshot, const status::Filter& filter) {

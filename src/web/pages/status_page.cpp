@@ -16,7 +16,7 @@ void drawDetails(IndentedJson& json, const status::Snapshot& snapshot, bool jobs
     const status::CheckStatus& row = *shown;
     const run::Result& result = row.stored->result;
     json.key(key).open('{');
-    json.key("OK").boolean(row.ok());
+    json.key("OK").boolean(!row.showsFailure());
     drawErrors(json.key("Errors"), row);
     json.key("RunDuration").text(result.runDuration);
     json.key("Namespace").text(row.check->meta.key.ns);

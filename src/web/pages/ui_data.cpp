@@ -69,7 +69,7 @@ std::string drawCheck(const status::CheckStatus& row, WallTime now, ErrorLength 
   const run::Check& check = *row.check;
   const run::State& state = *row.stored;
   const run::History history = state.history();
-  const std::string_view verdict = row.ok() ? "ok" : "failing";
+  const std::string_view verdict = row.showsFailure() ? "failing" : "ok";
   JsonObject json;
   json.text("kind", run::namesOf(check.kind).singular)
       .text("namespace", check.meta.key.ns)

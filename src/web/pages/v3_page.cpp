@@ -36,7 +36,7 @@ void drawDetail(IndentedJson& json, const status::CheckStatus& row, WallTime now
   const run::State& state = *row.stored;
   const run::RunCounts counts = state.counts();
   json.open('{');
-  json.key("ok").boolean(row.ok() && row.listed);
+  json.key("ok").boolean(row.showsPass());
   drawErrors(json.key("errors"), row);
   json.key("consecutiveFailures").integer(counts.failuresInARow);
   json.key("runDuration").integer(state.result.duration().count());

@@ -41,10 +41,10 @@ TEST_CASE_METHOD(Page, "the result of an earlier check or job of the same name i
 
 TEST_CASE_METHOD(Page, "a stale check is shown as failed, and says since when") {
   state = reported(state, kNoon + 5s);
-  CHECK(rowAt(8min).ok());
+  CHECK_FALSE(rowAt(8min).showsFailure());
   const status::CheckStatus row = rowAt(8min + 6s);
   CHECK(row.stale());
-  CHECK_FALSE(row.ok());
+  CHECK(row.showsFailure());
   CHECK_THAT(std::string(row.errors().at(0)), mentions("2026-01-05T12:00:05Z"));
 }
 
@@ -53,8 +53,8 @@ TEST_CASE_METHOD(Page, "a failure is shown only after the threshold's number in 
   std::string shown;
   for (const char outcome : std::string("--+----+-")) {
     state = reported(claimed(check, &state), kNoon, outcome == '+' ? Texts{} : Texts{"broken"});
-    CHECK(rowAt(1s).errors().empty() == rowAt(1s).ok());
-    const char verdict = rowAt(1s).ok() ? '+' : '-';
+    CHECK(rowAt(1s).errors().empty() != rowAt(1s).showsFailure());
+    const char verdict = rowAt(1s).showsFailure() ? '-' : '+';
     shown += rowAt(1s).listed ? verdict : '?';
   }
   CHECK(shown == "??+++--++");
