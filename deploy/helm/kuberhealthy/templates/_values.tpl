@@ -8,8 +8,8 @@ An unknown key is an error in a strict section. The others are listed in .Unknow
 {{- $schema := .Files.Get "files/schema.json" | fromJson }}
 {{- $values := deepCopy .Values }}
 {{- include "kuberhealthy.readRetiredMonitor" $values.prometheus }}
-{{- /* This chart's defaults have that key, so --reuse-values has put an older chart's in their place. */}}
-{{- $_ := set . "HasOldDefaults" (and .Release.IsUpgrade (not (hasKey $values "strictValues"))) }}
+{{- /* This chart's defaults have strictValues. Without that key, --reuse-values has put v2's defaults in their place. */}}
+{{- $_ := set . "HasV2Defaults" (and .Release.IsUpgrade (not (hasKey $values "strictValues"))) }}
 {{- $walk := dict "definitions" $schema.definitions "ignored" list "refused" list }}
 {{- include "kuberhealthy.tidy" (dict "walk" $walk "schema" $schema "value" $values "path" "" "strict" $values.strictValues) }}
 {{- with $walk.refused }}
@@ -30,19 +30,17 @@ An unknown key is an error in a strict section. The others are listed in .Unknow
 {{- end }}
 
 {{/*
-Takes files and checks. An image that is a former default in all three parts came with --reuse-values or with a copy of
-old values, so the user has not named it. An image that the user names in part gets its other parts from that default.
+Takes files and checks. Old values and --reuse-values carry a retired image, often with a mirror as its registry. Only
+another repository or tag shows that the user chose an image. That image gets its missing parts from the retired one.
 */}}
 {{- define "kuberhealthy.readRetiredImages" }}
 {{- range $name, $retired := .files.Get "files/retired-images.yaml" | fromYaml }}
 {{- $check := get $.checks $name | default dict }}
 {{- with $check.image }}
-{{- /* Earlier charts of v2 had the repository's owner as the registry. */}}
-{{- $given := printf "%v/%v:%v" .registry .repository .tag | trimPrefix "docker.io/" }}
-{{- if eq $given (printf "%s:%s" $retired.repository $retired.tag) }}
-{{- $_ := unset $check "image" }}
-{{- else }}
 {{- $_ := merge . $retired }}
+{{- /* Earlier charts of v2 had the repository's owner in the registry. */}}
+{{- if and (has .repository (list $retired.repository (base $retired.repository))) (eq (toString .tag) $retired.tag) }}
+{{- $_ := unset $check "image" }}
 {{- end }}
 {{- end }}
 {{- end }}

@@ -112,7 +112,7 @@ containers:
 
 {{/* One of those under `check`. Takes name, and what a checker pod does. Its extraEnvs overrule env. */}}
 {{- define "kuberhealthy.stockCheck" }}
-{{- if and .root.HasOldDefaults (not .check.runInterval) }}
+{{- if and .root.HasV2Defaults (not .check.runInterval) }}
 {{- fail (printf "--reuse-values brings no defaults for the check %s: use --reset-then-reuse-values" .name) }}
 {{- end }}
 {{- $env := deepCopy (.env | default dict) }}

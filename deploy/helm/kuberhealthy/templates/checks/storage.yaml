@@ -3,7 +3,7 @@
 {{- if .enabled }}
 {{- $needs := get ($.Files.Get "files/builtin-checks.yaml" | fromYaml) "storage" }}
 {{- $builtin := include "kuberhealthy.isBuiltin" (dict "root" $ "check" .) }}
-{{- /* Old values bring this image, which was the default for upstream's check. Ours needs none. */}}
+{{- /* v2's values carry this withdrawn image for upstream's check. The built-in check needs none. */}}
 {{- range $name, $value := .extraEnvs }}
 {{- if and $builtin (eq (toString $value) "bitnami/nginx:1.19") }}{{ $_ := unset $check.extraEnvs $name }}{{ end }}
 {{- end }}
