@@ -5,7 +5,6 @@ import itertools
 import json
 import secrets
 import tempfile
-import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -26,7 +25,6 @@ from harness.tools import operator_binary
 from harness.waiting import until
 
 SETTINGS_FILE = "kuberhealthy.yaml"
-_BENEFIT_OF_THE_DOUBT_SECONDS = 5.2
 
 
 def pod_spec(**fields: object) -> Json:
@@ -178,10 +176,9 @@ class Lab:
             file.write_text(yaml.safe_dump(yaml.safe_load(file.read_text()) | settings))
 
     def start_settled(self) -> Replica:
-        """Start a master, and outwait the time in which it repeats an unreported run instead of failing it."""
+        """Start a replica, and wait until it is the master, so that it treats no later run as taken over."""
         replica = self.start()
         self.await_mastery()
-        time.sleep(_BENEFIT_OF_THE_DOUBT_SECONDS)
         return replica
 
     def await_mastery(self) -> None:

@@ -49,7 +49,6 @@ def test_the_role_is_taken_after_the_settle_period_whatever_other_pods_do(lab):
     def flap_and_look():
         for ready in (False, True):
             lab.mark_operator_pod("kh-z", ready=ready)
-        time.sleep(0.3)
         return lab.node.pods
 
     assert until("kh-b runs the check", flap_and_look)[0].created_at - changed_at >= stretched(3)
