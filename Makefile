@@ -68,8 +68,8 @@ test-e2e: $(BINARY_TARGET) node_modules
 	@if [ "$$(id -u)" = 0 ]; then scripts/packages node browser && scripts/tools node deploy; fi
 	$(PYTEST) tests/e2e -n 2
 
-# With the last release's own operator, which takes minutes to build.
-RELEASED_BINARY = build-baseline/d20998c/kuberhealthy
+# The last release's own operator is built from git's history, which takes minutes.
+RELEASED_BINARY = build-baseline/9139c6a/kuberhealthy
 test-upgrade: $(RELEASED_BINARY)
 	KH_RELEASED_BINARY=$(abspath $<) $(MAKE) test-e2e PYTEST_FLAGS="-k test_upgrade.py $(PYTEST_FLAGS)"
 
@@ -92,14 +92,16 @@ package: build
 	@scripts/packages image
 	cd $(KH_BUILD) && cpack
 
-VERSION = $(shell git describe --tags --always)
+# A source archive has no git history to give these.
+VERSION = $(or $(shell git describe --tags --always 2>/dev/null),unknown)
+REVISION = $(or $(shell git rev-parse HEAD 2>/dev/null),unknown)
 IMAGE_FILE = $(DIST)/kuberhealthy-$(VERSION)-$(or $(KH_ARCH),$(NATIVE_ARCH))
 
 # IMAGE=registry.example.com/kuberhealthy:1 ENGINE=podman make image
 image:
 	$(ENGINE) build --build-arg VERSION="$(VERSION)" --build-arg HOST_PLATFORM=linux/$(NATIVE_ARCH) \
 	  $(if $(KH_ARCH),--platform linux/$(KH_ARCH) --build-arg TARGETARCH=$(KH_ARCH)) \
-	  --build-arg REVISION="$$(git rev-parse HEAD)" --tag $(IMAGE) $(IMAGE_FLAGS) .
+	  --build-arg REVISION="$(REVISION)" --tag $(IMAGE) $(IMAGE_FLAGS) .
 
 image-archive: image
 	scripts/release image-archive $(IMAGE_FILE).tar $(IMAGE) $(ENGINE)

@@ -1,4 +1,4 @@
-"""Each way to get the program gives one that does the main job: the Dockerfile, the Debian package, and a clone."""
+"""Each way to get the program gives one that does the main job: the Dockerfile, the Debian package, and the source."""
 
 import json
 import os
@@ -35,7 +35,7 @@ def test_the_dockerfile_makes_a_small_image_with_an_sbom(scratch, debian, lab, u
     run(*buildah, "commit", "--rm", base, re.search(r"(\S+) AS build", (ROOT / "Dockerfile").read_text())[1])
     flags = ["--pull-never", "--isolation=chroot", f"--build-arg=CMAKE_FLAGS={os.environ.get('CMAKE_FLAGS', '')}"]
     flags.append(f"--volume={run('ccache', '--get-config', 'cache_dir')}:/root/.cache/ccache")
-    version = run("git", "describe", "--tags", "--always", cwd=ROOT)
+    version = run("sh", "-c", "git describe --tags --always || echo unknown", cwd=ROOT)
     variables = [f"ENGINE={' '.join(buildah)}", f"IMAGE_FLAGS={' '.join(flags)}", "IMAGE=built", f"DIST={scratch}/dist"]
 
     run("make", "sbom", *variables, cwd=ROOT)
@@ -81,13 +81,16 @@ def test_the_debian_package_brings_what_it_needs(scratch, debian, lab, use, tmp_
         probes_report(lab)
 
 
-def test_a_clone_builds_and_installs(tmp_path, lab, use):
-    run("git", "clone", ROOT.as_uri(), tmp_path / "clone")
+def test_the_source_builds_and_installs_without_git(tmp_path, lab, use):
+    not_source = shutil.ignore_patterns(".git", "build*", "dist", "node_modules")
+    shutil.copytree(
+        ROOT, tmp_path / "source", ignore=lambda at, names: not_source(at, names) if Path(at) == ROOT else ()
+    )
     inherited = {key: value for key, value in os.environ.items() if not key.startswith(("KH_B", "MAKE"))}
 
-    run("make", cwd=tmp_path / "clone", env=inherited)
-    run("cmake", "--install", tmp_path / "clone/build", "--prefix", tmp_path / "prefix")
-    shutil.rmtree(tmp_path / "clone")
+    run("make", cwd=tmp_path / "source", env=inherited)
+    run("cmake", "--install", tmp_path / "source/build", "--prefix", tmp_path / "prefix")
+    shutil.rmtree(tmp_path / "source")
 
     program = tmp_path / "prefix/bin/kuberhealthy"
     use(program)

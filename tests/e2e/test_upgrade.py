@@ -1,6 +1,7 @@
 """A release of the last released chart is upgraded as the manual says, and rolled back, while checks run.
 
-KH_RELEASED_BINARY is the operator that the old release runs. Without it, that is this one under another tag.
+KH_RELEASED_BINARY is the operator that the old release runs. Without it, today's operator stands in, and the test
+warns of that.
 """
 
 import concurrent.futures
@@ -9,20 +10,24 @@ import http.client
 import itertools
 import json
 import os
-import shutil
 import threading
-from pathlib import Path
+import warnings
 
 import pytest
 from e2e.checks import check, report
 from e2e.cluster import NAMESPACE, WAIT_SECONDS, Operator, running_cluster
-from harness.chart import IMAGE, released_chart
+from harness.chart import IMAGE
 from harness.pages import block
+from harness.released import RELEASED_CHART
 from harness.tools import ROOT, operator_binary
 from harness.waiting import POLL_SECONDS, until
 from harness.web import request
 
 OLD_IMAGE = "localhost/kuberhealthy:released"
+NO_RELEASED_BINARY = (
+    "KH_RELEASED_BINARY is not set, so this upgrade starts from the last release's chart with TODAY'S operator. "
+    "`make test-upgrade` starts from that release's own operator."
+)
 # The record keeps 30 runs, which then span far more than this test.
 INTERVAL = "20s"
 TRUTH = {"steady": [], "broken": ["it broke"], "dns-status-internal": []}
@@ -36,15 +41,16 @@ VALUES = {
 
 
 @pytest.fixture
-def old_cluster(needs_root, tmp_path):
-    shutil.copy(os.environ.get("KH_RELEASED_BINARY") or operator_binary(), tmp_path / "kuberhealthy")
-    shutil.copy(Path(operator_binary()).with_name("kuberhealthy-probe"), tmp_path)
+def old_cluster(needs_root):
+    released_binary = os.environ.get("KH_RELEASED_BINARY")
+    if not released_binary:
+        warnings.warn(NO_RELEASED_BINARY, stacklevel=1)
     with running_cluster() as cluster:
-        cluster.call("image", str(tmp_path / "kuberhealthy"))
+        cluster.call("image", released_binary or operator_binary())
         cluster.call("run", "ctr", "--namespace=k8s.io", "images", "tag", IMAGE, OLD_IMAGE)
         cluster.call("image", operator_binary())
         cluster.restrict()
-        chart = str(released_chart(tmp_path))
+        chart = str(RELEASED_CHART)
         cluster.call("run", "helm", "install", "kuberhealthy", chart, "--wait", "--values=-", stdin=json.dumps(VALUES))
         yield cluster
 

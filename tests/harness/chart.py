@@ -14,8 +14,6 @@ from harness.waiting import stretched, until
 CHART = ROOT / "deploy/helm/kuberhealthy"
 IMAGE = "localhost/kuberhealthy:dev"
 HELMS = ("helm3", "helm")
-# The release whose values, and whose stored results, must keep working.
-RELEASED = "d20998c"
 
 
 def template(
@@ -54,15 +52,6 @@ def env_of(pod: Json) -> Json:
 
 def settings_of(objects: list[Json]) -> Json:
     return yaml.safe_load(of_kind(objects, "ConfigMap")["kuberhealthy"]["data"]["kuberhealthy.yaml"])
-
-
-def released_chart(folder: Path, revision: str = RELEASED) -> Path:
-    """Unpacks it from the repository's history."""
-    path = CHART.relative_to(ROOT)
-    archive = subprocess.run(["git", "-C", ROOT, "archive", revision, path], capture_output=True)
-    assert archive.returncode == 0, f"this needs a clone with {revision} in its history: {archive.stderr.decode()}"
-    subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
-    return folder / path
 
 
 class Terminal:

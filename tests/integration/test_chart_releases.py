@@ -4,10 +4,11 @@ import json
 
 import pytest
 import yaml
-from harness.chart import CHART, HELMS, IMAGE, Terminal, released_chart
+from harness.chart import CHART, HELMS, IMAGE, Terminal
 from harness.control_plane import ControlPlane
 from harness.installs import v2_install
 from harness.pages import block
+from harness.released import RELEASED_CHART
 from harness.v2_chart import v2_objects
 from harness.waiting import until
 
@@ -163,15 +164,17 @@ def test_reusing_the_values_of_v2_asks_for_an_image_and_then_works(terminal, v2_
     terminal.run(f"{upgrade} --set check.storage.enabled=true")
     storage = terminal.run("kubectl -n kuberhealthy get khchecks storage-check-default -o jsonpath={.spec}")
     assert "registry.example.com/kh:1" in storage and "bitnami" not in storage
+    assert (
+        "use --reset-then-reuse-values" in terminal.attempt(f"{upgrade} --set check.sslHandshake.enabled=true").stderr
+    )
 
 
-def test_the_values_of_the_last_release_are_reused(terminal, tmp_path):
-    chart = released_chart(tmp_path)
-    terminal.install(f"helm install kuberhealthy {chart} -n kuberhealthy --create-namespace --set imageURL=old")
-    upgrade = f"helm upgrade {RELEASE} --reuse-values --set imageURL=new"
+def test_the_values_of_the_last_release_are_reused(terminal):
+    terminal.install(
+        f"helm install kuberhealthy {RELEASED_CHART} -n kuberhealthy --create-namespace --set imageURL=old"
+    )
 
-    assert "use --reset-then-reuse-values" in terminal.attempt(f"{upgrade},check.sslHandshake.enabled=true").stderr
-    terminal.run(f"{upgrade},checks.api.builtin=http")
+    terminal.run(f"helm upgrade {RELEASE} --reuse-values --set imageURL=new,checks.api.builtin=http")
 
     assert (image(terminal), checks(terminal)) == ("new", ["api", *STOCK_CHECKS])
 

@@ -16,11 +16,11 @@ from harness.chart import (
     objects_of,
     of_kind,
     operator_pod,
-    released_chart,
     render,
     settings_of,
     template,
 )
+from harness.released import released_values
 
 DEFAULTS = yaml.safe_load((CHART / "values.yaml").read_text())
 MONITORING = {key: {"enabled": True} for key in ("serviceMonitor", "prometheusRule", "grafanaDashboard")}
@@ -64,7 +64,6 @@ V2_SECTIONS = re.compile(
     r"|check\.(daemonset|deployment|dns\w+|networkConnection|podRestarts|podStatus|storage)[.\w]*"
 )
 RETIRED = ("cronJob", "namespacePod", "networkConnection", "resourceQuota", "storage")
-LAST_WITH_RETIRED = "9139c6a"
 
 
 def merged(base, other):
@@ -132,10 +131,8 @@ def test_an_unknown_key_is_ignored_in_each_section_of_v2s_chart():
     assert {"deployment.stray", "check.storage.stray", "prometheus.serviceMonitor.endpoints.stray"} < set(paths)
 
 
-def test_every_released_value_is_still_known(tmp_path):
-    released = yaml.safe_load((released_chart(tmp_path) / "values.yaml").read_text())
-
-    assert render(released | {"imageURL": IMAGE, "strictValues": True})
+def test_every_released_value_is_still_known():
+    assert render(released_values() | {"imageURL": IMAGE, "strictValues": True})
 
 
 @pytest.mark.parametrize("helm, blank", [("helm", None), ("helm3", "")])
@@ -203,10 +200,12 @@ def test_the_defaults_of_v2s_earlier_charts_are_taken(helm):
 
 
 @pytest.mark.parametrize("helm", HELMS)
-def test_a_check_whose_upstream_image_is_faulty_is_the_built_in_one_also_with_old_values(tmp_path, helm):
-    released = yaml.safe_load((released_chart(tmp_path, LAST_WITH_RETIRED) / "values.yaml").read_text())["check"]
+def test_a_check_whose_upstream_image_is_faulty_is_the_built_in_one_also_with_old_values_or_a_mirror(helm):
+    retired = yaml.safe_load((CHART / "files/retired-images.yaml").read_text())
     enabled = dict.fromkeys(RETIRED, {"enabled": True})
-    old = merged({name: released[name] for name in RETIRED}, enabled)
+    old = merged({name: released_values()["check"][name] for name in RETIRED}, enabled)
+    mirror = dict.fromkeys(RETIRED, {"image": {"registry": "mirror.local"}})
+    pinned = {name: {"image": {"tag": retired[name]["tag"]}} for name in RETIRED}
     # As v2.7's chart has it.
     earlier = {"registry": "chrishirsch", "repository": "kuberhealthy-storage-check", "tag": "v0.0.1"}
     others = {name: {"enabled": False} for name in ("daemonset", "deployment", "dnsInternal")}
@@ -214,8 +213,9 @@ def test_a_check_whose_upstream_image_is_faulty_is_the_built_in_one_also_with_ol
     builtin = render({"check": others | enabled, "builtinChecks": True}, helm=helm)
 
     assert [pod["containers"][0]["image"] for pod in checker_pods(builtin).values()] == [IMAGE] * len(RETIRED)
-    for checks in (enabled, old, merged(old, {"storage": {"image": earlier}})):
+    for checks in (enabled, old, merged(old, {"storage": {"image": earlier}}), merged(enabled, pinned)):
         assert render({"check": others | checks}, helm=helm) == builtin
+        assert render({"check": others | merged(checks, mirror)}, helm=helm) == builtin
 
 
 @pytest.mark.parametrize(
@@ -223,9 +223,10 @@ def test_a_check_whose_upstream_image_is_faulty_is_the_built_in_one_also_with_ol
     [
         ({"repository": "registry.example.com/storage", "tag": "1"}, "registry.example.com/storage:1"),
         ({"tag": "v0.0.2"}, "docker.io/chrishirsch/kuberhealthy-storage-check:v0.0.2"),
-        ({"registry": "mirror"}, "mirror/chrishirsch/kuberhealthy-storage-check:v0.0.1"),
+        ({"registry": "mirror", "tag": 2}, "mirror/chrishirsch/kuberhealthy-storage-check:2"),
+        ({"registry": "mirror", "repository": "sre/storage"}, "mirror/sre/storage:v0.0.1"),
         (
-            {"registry": "", "repository": "chrishirsch/kuberhealthy-storage-check", "tag": "v0.0.1"},
+            {"repository": "docker.io/chrishirsch/kuberhealthy-storage-check"},
             "docker.io/chrishirsch/kuberhealthy-storage-check:v0.0.1",
         ),
     ],
