@@ -23,7 +23,7 @@ void checkStorage(Context& context);
 struct BuiltIn {
   std::string_view name;
   std::string_view proves;
-  /// Null for those of curl/catalog.h, which another program performs.
+  /// The function is null for the checks of curl/catalog.h, which another program performs.
   void (*perform)(Context&) = nullptr;
 };
 

@@ -12,9 +12,9 @@ constexpr kube::Resource kStartedJobs{.root = "/apis/batch/v1", .plural = "jobs"
 
 struct CronSchedule {
   std::string text;
-  /// Of `@every`, which no zone affects.
+  /// The period of an `@every` schedule, which no zone affects.
   std::optional<Duration> period;
-  /// None where it is left to the controller.
+  /// The zone is unset if the CronJob leaves it to the controller.
   std::optional<TimeZone> zone;
 
   [[nodiscard]] WallTime next(WallTime time, const TimeZone& in) const {
@@ -48,7 +48,7 @@ struct CronJob {
   bool edited = false;
   bool forbids = false;
   bool running = false;
-  /// With one, a time that was let pass is not made up for.
+  /// With a starting deadline, Kubernetes does not make up for a start that it skipped.
   std::optional<Duration> startingDeadline;
   std::optional<Duration> jobDeadline;
 
@@ -63,7 +63,7 @@ std::optional<Duration> readDeadline(JsonView seconds) {
   return std::chrono::seconds(std::clamp<std::int64_t>(seconds.integer(), 0, INT32_MAX));
 }
 
-/// Those that should be starting jobs.
+/// Lists the CronJobs that should be starting jobs.
 std::vector<CronJob> listCronJobs(Context& context) {
   std::vector<CronJob> cronJobs;
   const auto read = [&](JsonView cronJob) {
@@ -73,7 +73,7 @@ std::vector<CronJob> listCronJobs(Context& context) {
     if (spec["suspend"].isTrue() || meta.deleting) return;
     const Expected<CronSchedule> schedule = readSchedule(spec, context.variables.text("CONTROLLER_TIME_ZONE", ""));
     if (!schedule) {
-      // The API server has read it, so this is one such as the 31st of February.
+      // The API server accepted the schedule, so it names a day that never comes, such as the 31st of February.
       Context::say("passing over cronjob " + meta.key.str() + ": " + schedule.error());
       return;
     }
@@ -98,7 +98,7 @@ std::vector<CronJob> listCronJobs(Context& context) {
   return cronJobs;
 }
 
-/// Read apart, as our client leaves out managedFields, which alone say when that was.
+/// When the CronJob was last edited. Only managedFields says so, and our lists leave that out.
 WallTime lastEditOf(Context& context, const CronJob& cronJob) {
   if (!cronJob.edited) return {};
   const kube::Key& key = cronJob.meta.key;
@@ -130,7 +130,7 @@ WallTime endOfLastJob(Context& context, const CronJob& cronJob, WallTime start, 
   WallTime end;
   const auto read = [&](JsonView job) {
     const JsonView metadata = job["metadata"];
-    // Forbid does not wait for one that was started by hand.
+    // Forbid does not wait for a job that was started by hand.
     if (!kube::findBy(metadata["ownerReferences"], "uid", cronJob.meta.uid) ||
         metadata["annotations"]["cronjob.kubernetes.io/instantiate"])
       return;
@@ -145,7 +145,7 @@ WallTime endOfLastJob(Context& context, const CronJob& cronJob, WallTime start, 
   return after(start, std::min(longestRun, cronJob.jobDeadline.value_or(longestRun) + *cronJob.startingDeadline));
 }
 
-/// The time at which it should have been started, if that is before `latest` in each of the zones.
+/// When the CronJob should have been started, if that is before `latest` in each of the zones.
 std::optional<WallTime> findMissedTime(Context& context, const CronJob& cronJob, const std::vector<TimeZone>& zones,
                                        WallTime latest, Duration longestRun) {
   WallTime since = cronJob.lastStart.value_or(cronJob.meta.created);
@@ -166,7 +166,7 @@ std::optional<WallTime> findMissedTime(Context& context, const CronJob& cronJob,
         isExcusedUntil(endOfLastJob(context, cronJob, *cronJob.lastStart, longestRun)))
       return std::nullopt;
   }
-  // The time may have passed while it was suspended or on another schedule.
+  // The time may have passed while the CronJob was suspended or on another schedule.
   if (cronJob.startingDeadline && isExcusedUntil(lastEditOf(context, cronJob))) return std::nullopt;
   return due;
 }

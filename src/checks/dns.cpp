@@ -25,7 +25,7 @@ std::int64_t dnsPort(JsonView ports) {
   return udp ? udp["port"].integer() : 53;
 }
 
-/// By `address:port`, what to call each. As in v2, the selector is matched against the labels of Services,
+/// The name of each server, by `address:port`. As in v2, the selector is matched against the labels of Services,
 /// which their EndpointSlices and Endpoints carry.
 std::map<std::string, std::string> findServers(Context& context, const std::string& selector) {
   std::map<std::string, std::string> servers;

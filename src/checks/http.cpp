@@ -10,7 +10,7 @@ constexpr std::int64_t kMany = 1'000'000;
 
 struct HttpPlan {
   curl::Request request;
-  /// Nothing is any status.
+  /// If this is unset, any status passes.
   std::optional<int> status;
 };
 
@@ -41,12 +41,12 @@ HttpPlan readHttpPlan(const Variables& variables) {
   return plan;
 }
 
-/// Empty if there is none.
+/// Returns an empty text if the answer is as expected.
 std::string findProblem(const HttpPlan& plan, const curl::Answer& answer) {
   if (!answer.failure.empty()) return answer.failure;
   if (const int status = answer.tally.status; status != plan.status.value_or(status))
     return "the status is " + std::to_string(status) + ", not " + std::to_string(*plan.status);
-  return answer.foundText ? "" : "the body does not contain " + quote(plan.request.wantedText);
+  return answer.foundText ? "" : "the body does not contain " + quote(plan.request.wantedText) + answer.charsetRemark();
 }
 
 }  // namespace

@@ -13,13 +13,13 @@ constexpr Duration kTimeToGetAccount = 1min;
 constexpr int kMostConflicts = 5;
 constexpr Duration kAfterConflict = 500ms;
 
-/// The same name in each run, so that one that was left by a kill is found with no right to list pods.
+/// The pod has the same name in each run, so a killed run's pod is found with no right to list pods.
 class TrialPod {
  public:
   explicit TrialPod(Context& context)
       : context_(context), own_(OwnPod::find(context)), mark_(shortHash(own_.checkName + " namespace-pod")) {}
 
-  /// Why it cannot be made, or empty.
+  /// Returns why the pod cannot be created, or an empty text.
   std::string create(const std::string& ns) {
     touched_ = ns;
     bool withResources = false;
@@ -40,7 +40,7 @@ class TrialPod {
     }
   }
 
-  /// False if there was none.
+  /// Returns false if there was no pod.
   bool remove() {
     if (touched_.empty()) return false;
     const auto answer = context_.cluster().call(
@@ -56,7 +56,7 @@ class TrialPod {
   kube::BlockingClient::Answer post(const std::string& ns, bool withResources) {
     const std::string image = own_.image.empty() ? "busybox" : own_.image;
     OwnPod named = own_;
-    // It never starts, so it need name no user, whatever its image.
+    // The pod never starts, so it need name no user, whatever its image.
     named.platformAssignsIds = true;
     JsonObject container;
     container.text("name", "pause").text("image", image).object("securityContext", named.restrictedSecurity(image));
@@ -79,7 +79,7 @@ class TrialPod {
   Context& context_;
   OwnPod own_;
   std::string mark_;
-  /// The namespace in which it may exist.
+  /// The namespace in which the pod may exist.
   std::string touched_;
 };
 

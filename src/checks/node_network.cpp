@@ -14,7 +14,7 @@ using namespace node_network;
 constexpr std::size_t kMostAskedAtOnce = 64;
 constexpr Duration kBetweenRounds = 3s;
 
-/// By address, so that a fault of DNS shows as that alone.
+/// The URL has the Service's address, so that a DNS fault does not also look like a fault of the Service.
 std::string findServiceUrl(Context& context) {
   const Variables& variables = context.variables;
   const std::string source = variables.has("CHECK_SERVICE_URL") || !variables.has("KH_REPORTING_URL")
@@ -63,7 +63,7 @@ class NodeNetwork {
  private:
   MonoTime now() { return context_.steps.loop().mono(); }
 
-  /// The others are tried even if some never start.
+  /// Waits for the agents. Those that start are tried even if others never do.
   void awaitPods() {
     const MonoTime giveUp = now() + context_.timeLeft() / 3;
     context_.steps.poll(TestObjects::kPollPeriod, [&] {
@@ -182,7 +182,7 @@ class NodeNetwork {
   std::string token_;
   DaemonPods daemons_;
   std::map<std::string, DaemonPods::Pod> pods_;
-  /// These two are of the latest round that was played to its end.
+  /// The trials and their diagnosis belong to the latest round that finished.
   std::map<std::string, Trial> trials_;
   Diagnosis diagnosis_;
   int rounds_ = 0;

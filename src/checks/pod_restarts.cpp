@@ -14,7 +14,7 @@ struct BackOffs {
   std::int64_t count = 0;
 };
 
-/// v2's measure, which grows faster than restarts do.
+/// Counts BackOff events, as v2 does. Their count grows faster than that of restarts.
 std::map<kube::Key, BackOffs> findBackOffs(Context& context, const std::string& ns, std::int64_t allowed) {
   std::map<kube::Key, BackOffs> found;
   const kube::Selection events{
@@ -35,7 +35,7 @@ std::string describeLoop(JsonView pod, std::int64_t allowed, WallTime now) {
     const JsonView last = container["lastState"]["terminated"];
     const WallTime ended = last["finishedAt"].time().value_or(WallTime());
     const WallTime started = last["startedAt"].time().value_or(WallTime());
-    // One that could not be started has no time for that, or 1970.
+    // A container that could not be started has no start time, or one in 1970.
     const bool endedEarly = started <= WallTime() || ended < after(started, kRecovery);
     const bool looping = container["state"]["waiting"]["reason"].text() == "CrashLoopBackOff" ||
                          (endedEarly && ended > after(now, -kRecovery));

@@ -26,7 +26,7 @@ void checkProbes(ProbeContext& context) {
   if (!file.mistakes.empty()) return;
 
   const MonoTime start = std::chrono::steady_clock::now();
-  context.transfers.authorities().trustCluster();
+  context.transfers.caStore().trustCluster();
   std::deque<probes::Probe> all;
   for (const probes::Target& target : file.targets)
     all.emplace_back(file, target, context.variables, context.transfers);
@@ -37,7 +37,7 @@ void checkProbes(ProbeContext& context) {
     const std::string error = all[index].error();
     context.addTarget(file.targets[index].name, error.empty(), all[index].numbers());
     if (error.empty()) continue;
-    // The log has them all, and a report only the first hundred.
+    // The log has every error, and a report only the first hundred.
     Findings::say(error);
     context.fail(error);
     ++failed;

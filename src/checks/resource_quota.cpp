@@ -10,7 +10,7 @@ namespace {
 constexpr kube::Resource kQuotas{.root = "/api/v1", .plural = "resourcequotas"};
 constexpr double kUsualThreshold = 0.9;
 
-/// In the canonical form that the API server writes. 0 for any other.
+/// Reads a quantity in the canonical form that the API server writes. Any other text gives 0.
 double readQuantity(const std::string& text) {
   static const std::map<std::string, double> kUnits = {{"n", 1e-9},    {"u", 1e-6},    {"m", 1e-3},    {"k", 1e3},
                                                        {"M", 1e6},     {"G", 1e9},     {"T", 1e12},    {"P", 1e15},

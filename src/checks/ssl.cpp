@@ -7,8 +7,8 @@
 namespace kh::checks {
 namespace {
 
-/// Where v2's manifests mount it.
-constexpr const char* kGivenAuthority = "/etc/ssl/selfsign/certificate.crt";
+/// Where v2's manifests mount a CA certificate.
+constexpr const char* kGivenCa = "/etc/ssl/selfsign/certificate.crt";
 
 struct Server {
   std::string name;
@@ -46,17 +46,17 @@ void judgeCertificate(ProbeContext& context, const Server& server, bool verifies
 void checkSslExpiry(ProbeContext& context) {
   const Server server = readServer(context.variables);
   const std::int64_t days = context.variables.integer("DAYS", 0, 36500);
-  context.transfers.authorities().trustCluster();
+  context.transfers.caStore().trustCluster();
   judgeCertificate(context, server, !context.variables.flag("INSECURE"), days);
 }
 
 void checkSslHandshake(ProbeContext& context) {
   Server server = readServer(context.variables);
   server.mayBeOld = false;
-  if (std::error_code missing; context.variables.has("CA_FILE") || std::filesystem::exists(kGivenAuthority, missing)) {
-    context.transfers.authorities().trustOnly(context.variables.text("CA_FILE", kGivenAuthority));
+  if (std::error_code missing; context.variables.has("CA_FILE") || std::filesystem::exists(kGivenCa, missing)) {
+    context.transfers.caStore().trustOnly(context.variables.text("CA_FILE", kGivenCa));
   } else {
-    context.transfers.authorities().trustCluster();
+    context.transfers.caStore().trustCluster();
   }
   judgeCertificate(context, server, true, 0);
 }

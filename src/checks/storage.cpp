@@ -18,15 +18,15 @@ constexpr Duration kTimeToBind = 20s;
 constexpr std::string_view kReplaceEvictedPods =
     R"({"rules":[{"action":"Ignore","onPodConditions":[{"type":"DisruptionTarget","status":"True"}]}]})";
 
-/// The writer or the reader.
+/// The job that writes to the volume, or the one that reads from it.
 struct Role {
   std::string verb;
-  /// Of its variables' names.
+  /// The start of the names of the role's variables.
   std::string prefix;
   std::string usualScript;
 };
 
-/// v2's check separates them by commas or by spaces.
+/// v2's check separates nodes by commas or by spaces.
 std::vector<std::string> readNodes(const Variables& variables, const std::string& name) {
   std::string text = variables.text(name, "");
   std::ranges::replace(text, ' ', ',');
@@ -187,7 +187,7 @@ class StorageCheck {
     objects_.discard(kJobs, job);
   }
 
-  /// It throws once no volume can be expected.
+  /// Describes what the check is waiting for. Throws Failure once no volume can be expected.
   std::string describeWait(const std::string& task, const std::string& podTrouble, Duration waited) {
     const JsonDocument claim = readClaim();
     if (claim.root()["status"]["phase"].text() == "Bound") return "waiting for a pod to " + task + ": " + podTrouble;
@@ -197,7 +197,7 @@ class StorageCheck {
     return "waiting for the claim " + claim_.str() + " to get a volume: " + (absence.empty() ? podTrouble : absence);
   }
 
-  /// Where it may not read volumes, the claim's end must do.
+  /// Waits until the volume is gone. A check that may not read volumes waits only for the claim.
   void awaitRemoval(const std::string& volume) {
     context_.steps.poll(TestObjects::kPollPeriod, [&]() -> std::string {
       const auto answer = context_.cluster().call("read the volume " + volume,

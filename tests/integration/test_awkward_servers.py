@@ -167,6 +167,32 @@ def test_text_is_found_in_the_character_set_that_a_page_declares(charset, word):
         assert verdicts(f"http://127.0.0.1:{port}/header", word + "!")
 
 
+@pytest.mark.parametrize(
+    "label, charset, word",
+    [
+        *((label, "cp1252", "“5 €”") for label in ("ISO-8859-1", "latin1", "us-ascii")),
+        ("gb2312", "gbk", "朱镕基"),
+        *((label, "cp949", "똠방각하") for label in ("euc-kr", "ks_c_5601-1987")),
+        ("Shift_JIS", "cp932", "①番"),
+    ],
+)
+def test_a_label_is_read_as_browsers_read_it(label, charset, word):
+    kind = {"Content-Type": f"text/html; charset={label}"}
+    with serving(lambda exchange: exchange.answer(200, word.encode(charset), **kind)) as port:
+        assert verdicts(f"http://127.0.0.1:{port}", word) == []
+
+
+def test_an_unknown_character_set_is_named_if_the_text_is_not_found():
+    kind = {"Content-Type": "text/html; charset=klingon"}
+    with serving(lambda exchange: exchange.answer(200, b"Welcome", **kind)) as port:
+        url = f"http://127.0.0.1:{port}"
+        assert verdicts(url) == []
+        probes = json.dumps({"targets": [{"name": "site", "url": url, "expect": {"contains": "é"}}]})
+        errors = verdicts(url, "é") + errors_of("probes", PROBES=probes)
+
+    assert [error.endswith('the unknown character set "klingon"') for error in errors] == [True, True]
+
+
 def test_the_certificate_is_that_of_the_site_that_the_host_header_names(tmp_path, authority, identity):
     shop = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     own = authority.issue(tmp_path / "shop", "/CN=shop", 5, "DNS:shop.test")

@@ -1,5 +1,6 @@
 """`kuberhealthy check probes`."""
 
+import contextlib
 import gzip
 import json
 import socket
@@ -76,7 +77,10 @@ def test_an_error_names_the_target_the_step_and_both_sides_but_no_secret(tmp_pat
         login = {"url": f"{url}/login", "body": {"key": "${KEY}", "again": "${KEY}"}, "save": {"session": "/token"}}
         cart = {"url": f"{url}/cart?session=${{session}}", "expect": {"json": {"/session": "x"}}}
         cases = {
-            "status": ({"url": f"{url}/${{KEY}}"}, f"GET {url}/${{KEY}}: expected status 2xx, got 503"),
+            "status": ({"url": f"{url}/${{KEY}}"}, f"GET {url}: expected status 2xx, got 503"),
+            "path": ({"url": f"{url}/hooks/hunter2?a=@hunter2"}, f"GET {url}: expected"),
+            "base": ({"url": "${BASE}/hunter2//hunter2"}, "GET ${BASE}: expected"),
+            "scheme": ({"url": f"${{SCHEME}}://me:hunter2@127.0.0.1:{port}/hunter2"}, "GET ${SCHEME}://127.0.0.1:"),
             "text": ({"url": url, "expect": {"contains": "${KEY}"}}, 'contains "${KEY}", got 7 bytes without it'),
             "json": ({"url": f"{url}/status", "expect": {"json": {"/db/up": False}}}, "false at /db/up, got true"),
             "no-json": ({"url": url, "expect": {"json": {"/a": None}}}, "expected JSON, got 7 bytes that are not"),
@@ -85,14 +89,14 @@ def test_an_error_names_the_target_the_step_and_both_sides_but_no_secret(tmp_pat
                 {"url": f"{url}/status", "headers": {"X-Key": "${TOKEN}"}, "expect": {"json": {"/by": "x"}}},
                 "got another value",
             ),
-            "steps": ({"steps": [login, cart]}, f'step 2, GET {url}/cart: expected "x" at /session, got another value'),
+            "steps": ({"steps": [login, cart]}, f'step 2, GET {url}: expected "x" at /session, got another value'),
             "word": (
                 {"url": f"{url}/status", "headers": {"X-Key": "Degraded"}, "expect": {"json": {"/by": "x"}}},
                 'got "Degraded"',
             ),
             "encoded": (
                 {"url": f"http://me:${{TOKEN}}@127.0.0.1:{port}/status", "expect": {"json": {"/as": "x"}}},
-                f'GET {url}/status: expected "x" at /as, got another value',
+                f'GET {url}: expected "x" at /as, got another value',
             ),
             "plain": ({"url": "${BASE}", "expect": {"certificateDays": 1}}, "expected a certificate, got none"),
             "no-cookie": ({"url": f"{url}/cart"}, "got 503"),
@@ -255,9 +259,38 @@ def test_large_answers_wait_for_memory_and_lose_no_byte_and_no_time(tmp_path, se
         assert errors_of("probes", PROBES=file) == []
 
 
+@pytest.mark.parametrize("method", ["GET", "POST"])
+def test_a_large_answer_that_stalls_fails_beside_others_and_only_a_get_is_repeated(method):
+    """Twelve hold all the places until the stall is over, so a wait that is not counted would hide it."""
+    body = json.dumps({"padding": "x" * 200_000, "up": True}).encode()
+    holding, timeout, asked = threading.Barrier(13), stretched(0.5), []
+
+    def site(exchange):
+        asked.append(exchange.path)
+        if exchange.path == "/gate":
+            holding.wait()
+            return exchange.answer(200)
+        exchange.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n" + body[:-9])
+        if exchange.path == "/hold":
+            holding.wait()
+        time.sleep(timeout * (2.5 if exchange.path == "/hold" else 2))
+        with contextlib.suppress(OSError):
+            exchange.wfile.write(body[-9:])
+
+    with serving(site) as port:
+        url, expect = f"http://127.0.0.1:{port}", {"json": {"/up": True}}
+        holders = [{"name": f"hold{number}", "url": f"{url}/hold", "expect": expect} for number in range(12)]
+        stall = {"url": f"{url}/stall", "method": method, "timeout": f"{timeout}s", "expect": expect}
+        late = {"name": "late", "steps": [{"url": f"{url}/gate"}, stall]}
+        [error] = errors_of("probes", PROBES=probes(*holders, late, timeout="1m"))
+
+    assert error.startswith("late: step 2") and "no whole answer within" in error
+    assert asked.count("/stall") <= (2 if method == "GET" else 1)
+
+
 def test_a_gzipped_answer_is_judged_by_what_it_holds():
     packed = gzip.compress(b'{"say": "Welcome"}')
-    bodies = {"fine": packed, "cut": packed[:-9], "huge": gzip.compress(b" " * 2**22 + b"{}")}
+    bodies = {"fine": packed, "cut": packed[:-11], "huge": gzip.compress(b" " * 2**22 + b"{}")}
     with serving(
         lambda exchange: exchange.answer(200, bodies[exchange.path[1:]], **{"Content-Encoding": "gzip"})
     ) as port:
@@ -266,7 +299,7 @@ def test_a_gzipped_answer_is_judged_by_what_it_holds():
             "probes", PROBES=probes(*targets, expect={"contains": "come", "json": {"/say": "Welcome"}})
         )
 
-    assert "not the gzip" in cut and "larger than the limit of 4 MiB" in huge
+    assert "bytes that are not" in cut and "larger than the limit of 4 MiB" in huge
 
 
 def test_a_target_waits_for_descriptors():
@@ -337,7 +370,9 @@ def test_of_very_many_targets_the_failing_ones_are_kept(tmp_path):
         ("{name: b, url: 'dns://127.1'}", "no resolver is asked for an address"),
         ("{name: b, url: 'http://b%2F.test/'}", "the url is unusable"),
         ("{name: b, url: 'http:///b'}", "it names no host"),
-        ("{name: b, url: 'http://b', closesAtOnce: true}", "closesAtOnce is for tcp://"),
+        ("{name: b, url: 'http://b', closesAtOnce: true}", "closesAtOnce means nothing for http://"),
+        ("{name: b, url: 'dns://b', expect: {unreachable: true}}", "unreachable means nothing for dns://"),
+        ('{name: b, url: "http://b/a\\u200b"}', "an invisible character"),
         ("{name: b, url: 'http://b', expect: {contains: }}", "contains has no value"),
         ("{name: b, url: 'http://b', expect: {json: {db/up: true}}}", "not a JSON pointer"),
         ("{name: b, url: 'http://b', timeout: 5}", "a duration with its unit"),

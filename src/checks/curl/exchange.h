@@ -19,33 +19,29 @@ struct Request {
   std::string method = "GET";
   Headers headers;
   std::optional<std::string> body;
-  /// For all of it, with its redirects.
+  /// The limit for the whole request, with its redirects.
   Duration timeout = 10s;
   /// A Handshake goes on whatever the certificate is like, so that its dates can be read.
   bool verifies = true;
   bool usesProxy = true;
   /// A Connect counts even if the server drops it at once.
   bool closesAtOnce = false;
-  /// Below TLS 1.2.
+  /// Whether versions below TLS 1.2 are accepted.
   bool takesOldTls = true;
-  /// Whether a redirect of that status is followed. Unset, none is.
+  /// Whether a redirect of that status is followed. If this is unset, none is.
   std::function<bool(int status)> follows;
-  /// Looked for in a body of any length, of which little more is held.
+  /// The text to search the body for. The search does not need the body to be kept.
   std::string wantedText;
   bool keepsBody = false;
   std::size_t largestBodyMiB = SIZE_MAX >> 20U;
-
-  [[nodiscard]] std::string describeLimit() const {
-    return "the body is larger than the limit of " + std::to_string(largestBodyMiB) + " MiB";
-  }
 };
 
 struct Certificate {
-  /// The earliest in its chain.
+  /// The earliest expiry in the chain.
   WallTime expiry;
-  /// Empty if that is the server's own.
+  /// The issuer that expires then. Empty if the server's own certificate does.
   std::string expiringIssuer;
-  /// Why it does not verify, if so.
+  /// Why the chain does not verify. Empty if it does.
   std::string problem;
 
   /// Whole days, rounded down: below 0 once it has expired.
@@ -65,11 +61,11 @@ struct Tally {
   Duration lookup{};
   Duration connect{};
   Duration handshake{};
-  /// From when the request could be sent.
+  /// The time from when the request could be sent to the first byte of its answer.
   Duration firstByte{};
-  /// The last.
+  /// The status of the last answer.
   int status = 0;
-  /// The one that expires first.
+  /// The certificate that expires first.
   std::optional<Certificate> certificate;
 
   void add(const Tally& later) {
@@ -82,7 +78,7 @@ struct Tally {
     if (later.certificate && (!certificate || later.certificate->expiry < certificate->expiry))
       certificate = later.certificate;
   }
-  /// A phase that was not reached has none.
+  /// A phase that was not reached has no number.
   [[nodiscard]] run::Readings::Numbers numbers() const {
     run::Readings::Numbers numbers = {{"duration_seconds", roundedSeconds(total)}};
     if (lookup > 0s) numbers["dns_seconds"] = roundedSeconds(lookup);
@@ -101,14 +97,18 @@ struct Answer {
   /// The network or the server turned the connection away, dropped it at once, or let it go unanswered.
   bool unreachable = false;
   Tally tally;
-  std::string contentType;
   std::string body;
-  /// A kept body is left so, for inflateKeptBody(): libcurl would inflate it even while the transfer is paused.
-  bool gzipped = false;
-  /// Set if the body is large.
+  /// Set if the kept body may be large.
   BodyRoom::Place place;
   std::size_t bodyBytes = 0;
   bool foundText = false;
+  /// The character set that the body declares, if it is unknown.
+  std::string unknownCharset;
+
+  /// A remark for the error about a text that was not found. It is usually empty.
+  [[nodiscard]] std::string charsetRemark() const {
+    return unknownCharset.empty() ? "" : "; it declares the unknown character set " + quote(unknownCharset);
+  }
 };
 
 }  // namespace kh::checks::curl

@@ -9,14 +9,14 @@
 namespace kh::checks::curl {
 namespace {
 
-// Of this, libcurl gives half to an address that has another after it.
+// libcurl gives half of this time to an address that has another after it.
 constexpr Duration kLongestConnect = 30s;
 
 long inMilliseconds(Duration time) {
   return std::max<long>(std::chrono::ceil<std::chrono::milliseconds>(time).count(), 1);
 }
 
-/// As against our own trouble, such as having no descriptor left.
+/// Whether the error is the network's, and not our own, such as having no descriptor left.
 bool comesFromNetwork(int error) {
   constexpr std::array kErrors = {ECONNREFUSED, ETIMEDOUT, EHOSTUNREACH, ENETUNREACH, EPERM, EACCES};
   return std::ranges::count(kErrors, error) > 0;
@@ -24,21 +24,21 @@ bool comesFromNetwork(int error) {
 
 }  // namespace
 
-Hop::Hop(Request request, Route route, Duration timeLeft, std::shared_ptr<CURLSH> cookies, Authorities& authorities,
-         BodyRoom& room)
+Hop::Hop(Request request, Route route, Duration timeLeft, std::shared_ptr<CURLSH> cookies, const CaStore& caStore,
+         BodyRoom& room, BodyRoom::Place place)
     : request_(std::move(request)),
       route_(std::move(route)),
-      timeLeft_(timeLeft),
-      authorities_(authorities),
+      caStore_(caStore),
       room_(room),
-      cookies_(std::move(cookies)) {
+      cookies_(std::move(cookies)),
+      answer_{.place = std::move(place)} {
   set(CURLOPT_CURLU, route_.site.handle());
   if (!route_.address.empty()) {
     connectTo_.reset(curl_slist_append(nullptr, ("::" + route_.address).c_str()));
     set(CURLOPT_CONNECT_TO, connectTo_.get());
   }
   set(CURLOPT_PROXY, route_.proxy ? route_.proxy->whole().c_str() : "");
-  // As in Go. libcurl's own default is 1080.
+  // A proxy's default port is 80, as in Go. libcurl's is 1080.
   if (route_.proxy) set(CURLOPT_PROXYPORT, static_cast<long>(route_.proxy->port()));
   set(CURLOPT_NOPROXY, "");
   set(CURLOPT_ERRORBUFFER, error_.data());
@@ -47,7 +47,7 @@ Hop::Hop(Request request, Route route, Duration timeLeft, std::shared_ptr<CURLSH
   set(CURLOPT_FRESH_CONNECT, 1L);
   set(CURLOPT_FORBID_REUSE, 1L);
   set(CURLOPT_NOSIGNAL, 1L);
-  // Or a time-out would wait for the resolver's thread, and every other transfer with it.
+  // Without this, a time-out would wait for the resolver's thread, and every other transfer with it.
   set(CURLOPT_QUICK_EXIT, 1L);
   followPhases();
   if (route_.site.tls()) setUpTls();
@@ -70,7 +70,7 @@ void Hop::keepSocket() {
       });
 }
 
-/// By callbacks, as libcurl gives no times for a connection that fails.
+/// Times the phases by callbacks, as libcurl gives no times for a connection that fails.
 void Hop::followPhases() {
   set(CURLOPT_SOCKOPTDATA, this);
   set(
@@ -117,12 +117,13 @@ void Hop::configure(SSL_CTX* context) {
   SSL_CTX_set_cipher_list(context, "DEFAULT");
   SSL_CTX_set_min_proto_version(context, request_.takesOldTls ? TLS1_VERSION : TLS1_2_VERSION);
   SSL_CTX_set_options(context, SSL_OP_LEGACY_SERVER_CONNECT | SSL_OP_IGNORE_UNEXPECTED_EOF);
-  // In the order of browsers and Go, which is also the cheapest.
+  // The ciphers are in the order of browsers and Go, which is also the cheapest.
   SSL_CTX_set_ciphersuites(context, "TLS_AES_128_GCM_SHA256:TLS_AES_256_GCM_SHA384:TLS_CHACHA20_POLY1305_SHA256");
+  SSL_CTX_set1_verify_cert_store(context, caStore_.handle());
   const auto verify = [](X509_STORE_CTX* presented, void* self) {
     auto& hop = *static_cast<Hop*>(self);
     auto& certificate = hop.answer_.tally.certificate;
-    certificate = hop.authorities_.verify(presented, hop.route_.site.host());
+    certificate = verifyChain(presented, hop.route_.site.host());
     return certificate->problem.empty() ? 1 : 0;
   };
   SSL_CTX_set_cert_verify_callback(context, verify, this);
@@ -135,7 +136,7 @@ void Hop::configure(SSL_CTX* context) {
 
 void Hop::setUpHttp() {
   set(CURLOPT_SHARE, cookies_.get());
-  // No file: it only turns cookies on.
+  // An empty file name only turns cookies on.
   set(CURLOPT_COOKIEFILE, "");
   set(CURLOPT_USERAGENT, "kuberhealthy");
   if (request_.method == "HEAD") {
@@ -147,9 +148,7 @@ void Hop::setUpHttp() {
   set(CURLOPT_CUSTOMREQUEST, request_.method.c_str());
   setHeaders();
   set(CURLOPT_PATH_AS_IS, 1L);
-  // A kept body is asked for uncompressed, so that its size is the memory that it takes.
-  if (request_.keepsBody || !request_.wantedText.empty())
-    set(CURLOPT_ACCEPT_ENCODING, request_.keepsBody ? "identity" : "");
+  if (request_.keepsBody || !request_.wantedText.empty()) set(CURLOPT_ACCEPT_ENCODING, "");
   set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
   set(CURLOPT_HEADERDATA, this);
   set(
@@ -173,7 +172,7 @@ void Hop::setHeaders() {
       // With nothing after the colon, libcurl leaves out its own. An empty value is written with a semicolon.
       add(value.empty() ? name + ";" : join({name, value}, ": "));
     } else if (!value.empty()) {
-      // So it shares one line with the cookies that were received.
+      // This option puts the cookie on one line with the cookies that were received.
       set(CURLOPT_COOKIE, value.c_str());
     }
   }
@@ -189,45 +188,27 @@ void Hop::takeHeader(std::string_view line) {
   curl_easy_getinfo(handle(), CURLINFO_RESPONSE_CODE, &status);
   // A 1xx has headers of its own, and the answer's are still to come.
   if (isBlank(header) && (status >= 200 || status == 101)) headersEnded_ = true;
-  if (header.starts_with("content-type:")) {
-    answer_.contentType = trim(header);
-    search_.setContentType(answer_.contentType);
-  }
-  if (!header.starts_with("content-encoding:")) return;
-  const auto names = [&header](const char* coding) {
-    return header.find(coding, header.find(':')) != std::string::npos;
-  };
-  answer_.gzipped = request_.keepsBody && names("gzip");
-  // Some servers name a character set as the encoding, and send the body as it is.
-  if (answer_.gzipped || std::ranges::none_of(std::array{"gzip", "deflate", "br", "zstd"}, names))
+  if (header.starts_with("content-type:")) search_.setContentType(trim(header));
+  // Some servers name a character set as the encoding. Go and browsers take the body as it is, and libcurl would fail.
+  if (header.starts_with("content-encoding:") &&
+      std::ranges::none_of(std::array{"gzip", "deflate", "br", "zstd"},
+                           [&header](const char* coding) { return header.find(coding) != std::string::npos; }))
     set(CURLOPT_HTTP_CONTENT_DECODING, 0L);
 }
 
 std::size_t Hop::takeBody(std::string_view piece) {
   if (request_.keepsBody && !answer_.place && answer_.body.size() + piece.size() > BodyRoom::kSmallBytes) {
     answer_.place = room_.take();
-    if (!answer_.place) {
-      pausedAt_ = std::chrono::steady_clock::now();
-      set(CURLOPT_TIMEOUT_MS, 0L);
-      return CURL_WRITEFUNC_PAUSE;
-    }
+    lackedPlace_ = !answer_.place;
+    if (lackedPlace_) return 0;
   }
   answer_.bodyBytes += piece.size();
   if (bodyIsTooLarge()) return 0;
-  // At once, as a string that doubles would hold up to three times its size.
-  if (answer_.place) answer_.body.reserve(request_.largestBodyMiB << 20U);
+  // A string that grows by doubling would hold up to three times its size.
+  if (answer_.place && answer_.bodyBytes > BodyRoom::kSmallBytes) answer_.body.reserve(request_.largestBodyMiB << 20U);
   if (request_.keepsBody) answer_.body += piece;
   search_.take(piece);
   return piece.size();
-}
-
-void Hop::resumeIfRoom() {
-  if (!pausedAt_) return;
-  answer_.place = room_.take();
-  if (!answer_.place) return;
-  paused_ = std::chrono::steady_clock::now() - *std::exchange(pausedAt_, {});
-  set(CURLOPT_TIMEOUT_MS, inMilliseconds(timeLeft_ + paused_));
-  curl_easy_pause(handle(), CURLPAUSE_CONT);
 }
 
 Answer Hop::finish(CURLcode result) {
@@ -236,13 +217,13 @@ Answer Hop::finish(CURLcode result) {
   curl_easy_getinfo(handle(), CURLINFO_OS_ERRNO, &systemError);
   // Only a connection that was made can be reset.
   if (request_.depth == Depth::Connect && (systemError == ECONNRESET || systemError == EPIPE)) result = CURLE_OK;
-  // A server asks for ours only once it has signed for its own, which is all that a Handshake is after.
+  // A server asks for our certificate only once it has signed for its own, which is all that a Handshake is after.
   if (request_.depth == Depth::Handshake && result != CURLE_OPERATION_TIMEDOUT && wantsOurCertificate_ &&
       tally.certificate) {
     result = CURLE_OK;
   }
   if (result == CURLE_OK) enter(Phase::Answer);
-  tally.total = std::chrono::steady_clock::now() - began_ - paused_;
+  tally.total = std::chrono::steady_clock::now() - began_;
   long status = 0;
   curl_off_t ready = 0;
   curl_off_t firstByte = 0;
@@ -254,10 +235,11 @@ Answer Hop::finish(CURLcode result) {
   if (result != CURLE_OK || bodyIsTooLarge()) {
     answer_.failure = explain(result, static_cast<int>(systemError));
   } else if (request_.depth == Depth::Http && !headersEnded_) {
-    // libcurl takes that for an answer with no body.
+    // libcurl takes cut-off headers for an answer with no body.
     answer_.failure = "the connection was closed inside the headers";
   }
   answer_.foundText = search_.finish();
+  answer_.unknownCharset = search_.unknownCharset();
   answer_.unreachable = result != CURLE_OK && phase_ == Phase::Connect &&
                         (result == CURLE_OPERATION_TIMEDOUT || comesFromNetwork(static_cast<int>(systemError)));
   return std::move(answer_);
@@ -271,7 +253,8 @@ std::string Hop::explain(CURLcode result, int systemError) const {
   }
   constexpr std::array kMissing = {"no answer from the resolver", "no connection", "no TLS handshake",
                                    "no whole answer"};
-  if (bodyIsTooLarge()) return request_.describeLimit();
+  if (bodyIsTooLarge())
+    return "the body is larger than the limit of " + std::to_string(request_.largestBodyMiB) + " MiB";
   if (result == CURLE_OPERATION_TIMEDOUT) {
     return kMissing.at(static_cast<std::size_t>(phase_)) + std::string(" within ") +
            formatDuration(phase_ == Phase::Answer ? request_.timeout : std::min(request_.timeout, kLongestConnect));

@@ -5,7 +5,7 @@
 
 #include <array>
 
-#include "checks/curl/authorities.h"
+#include "checks/curl/ca_store.h"
 #include "checks/curl/route.h"
 #include "checks/curl/text_search.h"
 #include "checks/support/socket.h"
@@ -15,16 +15,17 @@ namespace kh::checks::curl {
 /// One connection, and at most one request on it, as a handle of libcurl's.
 class Hop : public Immovable {
  public:
-  /// `timeLeft` is what earlier hops have left of the request's time. `cookies` may be null.
-  Hop(Request request, Route route, Duration timeLeft, std::shared_ptr<CURLSH> cookies, Authorities& authorities,
-      BodyRoom& room);
+  /// `timeLeft` is what earlier hops have left of the request's time. `cookies` may be null. If `place` is null, the
+  /// hop takes one from `room` once its kept body is large.
+  Hop(Request request, Route route, Duration timeLeft, std::shared_ptr<CURLSH> cookies, const CaStore& caStore,
+      BodyRoom& room, BodyRoom::Place place);
 
   [[nodiscard]] CURL* handle() const { return handle_.get(); }
-  /// Goes on with a body that waits for a place, if one is free now.
-  void resumeIfRoom();
-  /// Once libcurl is done with it.
+  /// Whether the transfer was abandoned because its body is large and no place was free.
+  [[nodiscard]] bool lackedPlace() const { return lackedPlace_; }
+  /// Call this once libcurl is done with the handle.
   Answer finish(CURLcode result);
-  /// Empty if the answer names none.
+  /// The Location header, or empty.
   [[nodiscard]] std::string location() const;
   /// The connection that a Connect made, still open.
   Socket takeSocket() { return std::move(socket_); }
@@ -52,8 +53,7 @@ class Hop : public Immovable {
 
   Request request_;
   Route route_;
-  Duration timeLeft_;
-  Authorities& authorities_;
+  const CaStore& caStore_;
   BodyRoom& room_;
   std::shared_ptr<CURLSH> cookies_;
   Lines headers_{nullptr, curl_slist_free_all};
@@ -65,12 +65,10 @@ class Hop : public Immovable {
   Answer answer_;
   TextSearch search_{request_.wantedText};
   Socket socket_;
-  std::optional<MonoTime> pausedAt_;
-  /// Waiting for a place is our doing, so it is none of the server's time.
-  Duration paused_{};
+  bool lackedPlace_ = false;
   bool headersEnded_ = false;
   bool wantsOurCertificate_ = false;
-  /// Last, as it refers to the others until it is gone.
+  /// The handle refers to the other members, so it comes last and is destroyed first.
   std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> handle_{curl_easy_init(), curl_easy_cleanup};
 };
 

@@ -25,7 +25,6 @@ Expected<ParsedUrl> ParsedUrl::parse(std::string_view text) {
 }
 
 Expected<ParsedUrl> ParsedUrl::resolve(std::string_view reference) const {
-  if (reference.starts_with('#')) return *this;
   return read(clone(), reference, 0);
 }
 
@@ -38,7 +37,7 @@ Expected<ParsedUrl> ParsedUrl::read(ParsedUrl from, std::string_view text, unsig
     const g_autofree char* ascii = g_hostname_to_ascii(name.c_str());
     code = ascii != nullptr ? curl_url_set(from.handle(), CURLUPART_HOST, ascii, 0) : CURLUE_BAD_HOSTNAME;
   }
-  // These texts are fixed.
+  // libcurl's texts for these codes quote nothing of the URL.
   if (code != CURLUE_OK) return Error{curl_url_strerror(code)};
   if (!from.tls() && from.part(CURLUPART_SCHEME) != "http") return Error{kNotHttp};
   if (from.port() == 0) return Error{"its port must not be 0"};
@@ -67,8 +66,12 @@ ParsedUrl ParsedUrl::withHostOf(const ParsedUrl& other) const {
   return with(CURLUPART_HOST, other.part(CURLUPART_HOST));
 }
 
+ParsedUrl ParsedUrl::withPort(std::uint16_t number) const {
+  return with(CURLUPART_PORT, std::to_string(number));
+}
+
 ParsedUrl ParsedUrl::withoutTls() const {
-  return with(CURLUPART_PORT, std::to_string(port())).with(CURLUPART_SCHEME, "http");
+  return withPort(port()).with(CURLUPART_SCHEME, "http");
 }
 
 std::string ParsedUrl::part(CURLUPart which, unsigned flags) const {

@@ -20,21 +20,22 @@ class ParsedUrl {
   [[nodiscard]] Expected<ParsedUrl> resolve(std::string_view reference) const;
 
   [[nodiscard]] bool tls() const { return part(CURLUPART_SCHEME) == "https"; }
-  /// In ASCII and in lower case. An IPv6 address is without its brackets.
+  /// The host, in ASCII and in lower case. An IPv6 address is without its brackets.
   [[nodiscard]] std::string host() const;
-  /// The scheme's own, if the URL names none.
+  /// The scheme's default port, if the URL names none.
   [[nodiscard]] std::uint16_t port() const;
   [[nodiscard]] bool namesPort() const { return !part(CURLUPART_PORT).empty(); }
   [[nodiscard]] bool hasAccount() const { return !part(CURLUPART_USER).empty() || !part(CURLUPART_PASSWORD).empty(); }
   [[nodiscard]] bool hasPathOrQuery() const { return part(CURLUPART_PATH) != "/" || !part(CURLUPART_QUERY).empty(); }
   /// Scheme, host and port: the only parts that a message may show, as tokens sit in all the others.
   [[nodiscard]] std::string origin() const;
-  /// With its password.
+  /// The whole URL, with its password.
   [[nodiscard]] std::string whole() const { return part(CURLUPART_URL); }
 
   [[nodiscard]] ParsedUrl withAccountOf(const ParsedUrl& other) const;
   [[nodiscard]] ParsedUrl withHostOf(const ParsedUrl& other) const;
-  /// On the same port.
+  [[nodiscard]] ParsedUrl withPort(std::uint16_t number) const;
+  /// The URL with http as its scheme, on the same port.
   [[nodiscard]] ParsedUrl withoutTls() const;
 
   [[nodiscard]] CURLU* handle() const { return handle_.get(); }
@@ -46,7 +47,7 @@ class ParsedUrl {
   [[nodiscard]] ParsedUrl with(CURLUPart which, const std::string& value) const;
   [[nodiscard]] ParsedUrl clone() const;
 
-  /// Copies share it, so it is never changed once it is read.
+  /// Copies share the handle, so it is never changed once it is read.
   std::shared_ptr<CURLU> handle_{curl_url(), curl_url_cleanup};
 };
 

@@ -6,7 +6,7 @@ namespace kh::checks::curl {
 
 /// How a request gets to its server.
 struct Route {
-  /// Its host is the name that TLS asks for and verifies. That is the Host header's, as a server chooses the
+  /// The site's host is the name that TLS asks for and verifies. That is the Host header's, as a server chooses the
   /// certificate by the one and the site by the other.
   ParsedUrl site;
   /// The `host:port` to connect to, if the site's host is not the request's.

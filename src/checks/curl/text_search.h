@@ -16,6 +16,8 @@ class TextSearch {
   void take(std::string_view piece);
   /// Whether the text was there. Call it at the body's end.
   bool finish();
+  /// The declared character set, if the C library cannot convert it.
+  [[nodiscard]] const std::string& unknownCharset() const { return unknownCharset_; }
 
  private:
   void chooseConverter();
@@ -26,6 +28,7 @@ class TextSearch {
   std::string wanted_;
   bool found_;
   std::string contentType_;
+  std::string unknownCharset_;
   bool chosen_ = false;
   /// A GIConv. Null for UTF-8, and for a character set that is unknown.
   std::shared_ptr<void> converter_;

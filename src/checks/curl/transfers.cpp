@@ -17,8 +17,8 @@ namespace kh::checks::curl {
 namespace {
 
 constexpr int kMostRedirects = 10;
-// Few at a time, so that none is timed while it waits for our own CPU, and little memory is held. One that is older
-// waits for the network, and does not count.
+// Few transfers begin at a time, so that none is timed while it waits for our own CPU. A transfer that is no longer
+// young is waiting for the network, and does not count.
 constexpr std::ptrdiff_t kMostYoung = 8;
 constexpr Duration kYouth = 25ms;
 constexpr Duration kBetweenLooksAtWaits = 2ms;
@@ -26,7 +26,8 @@ constexpr Duration kBetweenLooksAtWaits = 2ms;
 constexpr rlim_t kDescriptorsEach = 4;
 constexpr rlim_t kDescriptorsSpare = 16;
 
-/// How many may be under way without running out of descriptors, which would look like a fault of the target's.
+/// How many transfers may be under way without running out of descriptors, which would look like a fault of the
+/// target's.
 std::size_t mostUnderWay() {
   rlimit files{};
   getrlimit(RLIMIT_NOFILE, &files);
@@ -44,9 +45,14 @@ struct Fetch {
   std::function<void(Answer)> done;
   Tally earlierHops;
   int redirects = 0;
+  /// The answer has proved large, so the request is repeated with a place held from its start.
+  bool isLarge = false;
   MonoTime began;
   std::unique_ptr<Hop> hop;
   Handle membership;
+
+  /// Only a GET is safe to repeat, so any other request that keeps its body takes a place before it begins.
+  [[nodiscard]] bool needsPlace() const { return request.keepsBody && (isLarge || request.method != "GET"); }
 
   void finish(Answer answer) {
     earlierHops.add(answer.tally);
@@ -55,11 +61,11 @@ struct Fetch {
   }
 };
 
-/// For something that libcurl does not watch.
+/// A wait for something that libcurl does not watch.
 struct Wait {
-  /// Once it is over, this calls whoever waits, and returns true.
+  /// Once the wait is over, this calls whoever waits, and returns true.
   std::function<bool()> endIfOver;
-  /// Whether it takes one of the places of the young.
+  /// Until this time, the wait counts towards kMostYoung.
   MonoTime youngUntil;
 };
 
@@ -75,6 +81,10 @@ void postToWorker(std::packaged_task<void()> task) {
 
 struct Transfers::Parts {
   void beginHop(Fetch fetch) {
+    if (fetch.needsPlace() && room.isFull()) {
+      awaitingPlace.push_back(std::move(fetch));
+      return;
+    }
     const Request& request = fetch.request;
     Expected<Route> route = routeOf(request);
     if (!route) {
@@ -82,7 +92,7 @@ struct Transfers::Parts {
       return;
     }
     fetch.hop = std::make_unique<Hop>(request, std::move(*route), request.timeout - fetch.earlierHops.total,
-                                      fetch.cookies, authorities, room);
+                                      fetch.cookies, caStore, room, fetch.needsPlace() ? room.take() : nullptr);
     fetch.began = now();
     CURL* handle = fetch.hop->handle();
     curl_multi_add_handle(multi.get(), handle);
@@ -99,7 +109,12 @@ struct Transfers::Parts {
     const std::string location = redirects ? fetch.hop->location() : "";
     fetch.membership = {};
     Socket socket = fetch.hop->takeSocket();
+    fetch.isLarge = fetch.hop->lackedPlace();
     fetch.hop.reset();
+    if (fetch.isLarge) {
+      awaitingPlace.push_back(std::move(fetch));
+      return;
+    }
     if (fetch.request.depth == Depth::Connect && answer.failure.empty() && !fetch.request.closesAtOnce) {
       watchForDrop(std::make_shared<Socket>(std::move(socket)), std::move(answer), std::move(fetch.done));
       return;
@@ -129,11 +144,10 @@ struct Transfers::Parts {
     }});
   }
 
-  /// True if any has ended.
+  /// Returns true if any transfer or wait has ended.
   bool advance() {
     int count = 0;
     bool ended = false;
-    for (const auto& [handle, fetch] : fetches) fetch.hop->resumeIfRoom();
     curl_multi_perform(multi.get(), &count);
     while (const CURLMsg* message = curl_multi_info_read(multi.get(), &count)) {
       endHop(message->easy_handle, message->data.result);
@@ -143,17 +157,19 @@ struct Transfers::Parts {
   }
 
   void beginDueJobs() {
+    for (; !awaitingPlace.empty() && !room.isFull(); awaitingPlace.pop_front())
+      beginHop(std::move(awaitingPlace.front()));
     const MonoTime time = now();
     std::ptrdiff_t young = 0;
     for (const auto& [handle, fetch] : fetches) young += time - fetch.began < kYouth ? 1 : 0;
     for (const Wait& each : waits) young += time < each.youngUntil ? 1 : 0;
     const auto hasRoom = [&, most = mostUnderWay()] {
-      return young < kMostYoung && fetches.size() + waits.size() < most;
+      return young < kMostYoung && fetches.size() + awaitingPlace.size() + waits.size() < most;
     };
     for (; hasRoom() && !jobs.empty() && jobs.begin()->first <= time; ++young) jobs.extract(jobs.begin()).mapped()();
   }
 
-  [[nodiscard]] bool idle() const { return jobs.empty() && fetches.empty() && waits.empty(); }
+  [[nodiscard]] bool idle() const { return jobs.empty() && fetches.empty() && awaitingPlace.empty() && waits.empty(); }
 
   void wait() const {
     Duration time = std::min<Duration>(end - now(), 1s);
@@ -164,11 +180,12 @@ struct Transfers::Parts {
   }
 
   std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> multi{curl_multi_init(), curl_multi_cleanup};
-  Authorities authorities;
+  CaStore caStore;
   BodyRoom room;
   MonoTime end = MonoTime::max();
   std::multimap<MonoTime, std::function<void()>> jobs;
   std::map<CURL*, Fetch> fetches;
+  std::list<Fetch> awaitingPlace;
   std::list<Wait> waits;
 };
 
@@ -187,8 +204,8 @@ void Transfers::limit(Duration time) {
   parts_->end = now() + time;
 }
 
-Authorities& Transfers::authorities() {
-  return parts_->authorities;
+CaStore& Transfers::caStore() {
+  return parts_->caStore;
 }
 
 void Transfers::schedule(std::function<void()> job, Duration delay) {
@@ -232,6 +249,7 @@ bool Transfers::run() {
   const bool finished = parts.idle();
   parts.jobs.clear();
   parts.fetches.clear();
+  parts.awaitingPlace.clear();
   parts.waits.clear();
   return finished;
 }

@@ -3,12 +3,12 @@
 #include <functional>
 #include <memory>
 
-#include "checks/curl/authorities.h"
+#include "checks/curl/ca_store.h"
 #include "checks/support/system_resolver.h"
 
 namespace kh::checks::curl {
 
-/// Requests that are given the same one share cookies.
+/// Requests that are given the same jar share cookies.
 using CookieJar = std::shared_ptr<void>;
 CookieJar makeCookieJar();
 
@@ -17,20 +17,20 @@ class Transfers {
  public:
   Transfers();
 
-  /// From now.
+  /// Sets the time limit, counted from now.
   void limit(Duration time);
-  Authorities& authorities();
+  CaStore& caStore();
 
   /// Begins the job after that delay, once there is room. A transfer that has hung takes up only descriptors.
   void schedule(std::function<void()> job, Duration delay = 0s);
   void fetch(Request request, CookieJar cookies, std::function<void(Answer)> done);
   void lookUp(const std::string& name, Duration timeout, std::function<void(const Lookup&)> done);
-  /// Does `work` on another thread, one at a time, so that no transfer waits for it. It may outlive this object.
+  /// Does `work` on another thread, one at a time, so that no transfer waits for it. `work` may outlive this object.
   void compute(std::function<void()> work, std::function<void()> done);
-  /// Until nothing is left. At the time limit it gives up the rest, and returns false.
+  /// Runs until nothing is left. At the time limit it gives up the rest, and returns false.
   bool run();
 
-  /// These two throw Interruption at the time limit.
+  /// await() and sleep() throw Interruption at the time limit.
   Answer await(const std::string& activity, Request request);
   void sleep(const std::string& activity, Duration time);
 

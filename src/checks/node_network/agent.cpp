@@ -7,7 +7,7 @@ namespace kh::checks::node_network {
 namespace {
 
 constexpr const char* kEchoPath = "/echo";
-// Several packets, even of jumbo frames.
+// This size needs several packets, even with jumbo frames.
 constexpr std::size_t kLargePayload = std::size_t{32} << 10U;
 constexpr Duration kAttemptTimeout = 1500ms;
 constexpr Duration kPayloadTimeout = 3s;

@@ -9,7 +9,7 @@
 
 namespace kh::checks::node_network {
 
-/// Answers its neighbours, and tries them when the check asks.
+/// The agent answers its neighbours, and probes them when the check asks.
 class Agent : public Immovable {
  public:
   Agent(AsioLoop& loop, std::uint16_t port, Variables variables)
@@ -39,7 +39,7 @@ class Agent : public Immovable {
   AsioLoop& loop_;
   std::uint16_t port_;
   Variables variables_;
-  /// A new one replaces any that the check has given up on.
+  /// A new trial replaces any that the check has given up on.
   Trial trial_;
 };
 

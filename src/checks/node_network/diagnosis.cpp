@@ -8,7 +8,7 @@
 namespace kh::checks::node_network {
 namespace {
 
-/// From, and to.
+/// A path's source node and destination node.
 using Path = std::pair<std::string, std::string>;
 
 /// A node as the source of paths, or as their end.
@@ -57,7 +57,7 @@ class Diagnoser {
     return paths;
   }
 
-  /// The one that most paths fail at, if they are several, and most of its own.
+  /// Blames the node at which most paths fail, if they are several and are most of that node's paths.
   bool blameNode(const std::set<Path>& paths, std::int64_t failure) {
     std::map<Side, std::size_t> failed;
     for (const auto& [from, to] : paths) {
@@ -109,12 +109,12 @@ class Diagnoser {
     for (const auto& [node, trial] : trials_) {
       if (trial.serviceErrors.contains(service.key)) nodes.push_back(node);
     }
-    // Its own pods may be behind a broken path, and then the nodes that fail it are victims.
+    // A service's own pods may be behind a broken path, and then the nodes that cannot reach it are not at fault.
     if (nodes.empty() || (!pathsAreSound && nodes.size() < asked)) return;
     const std::string why = valueAt(trials_.at(nodes.front()).serviceErrors, service.key);
     const std::string where = nodes.size() == 1 ? nodes.front() : share(nodes.size(), asked);
     found_.errors.push_back(join({service.title, " cannot be reached from ", where, ": ", why}, ""));
-    // Where most fail, the fault is the service's.
+    // Where most nodes fail, the fault is the service's.
     if (nodes.size() == 1 || nodes.size() * 2 <= asked) found_.culprits.insert(nodes.begin(), nodes.end());
     if (nodes.size() > 1 && nodes.size() < asked) found_.errors.back() += " (" + listSome(nodes) + ")";
   }

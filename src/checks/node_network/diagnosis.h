@@ -11,11 +11,11 @@ namespace kh::checks::node_network {
 
 /// What one node's agent saw.
 struct Trial {
-  /// Why the check could not ask it, if so.
+  /// Why the check could not ask the agent. Empty if it could.
   std::string unasked;
   /// By node: the latency in microseconds, or a failure's code.
   std::map<std::string, std::int64_t> peers;
-  /// By the service's key.
+  /// The error of each service, by the service's key.
   StringMap serviceErrors;
 };
 

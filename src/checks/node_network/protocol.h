@@ -14,7 +14,7 @@ inline constexpr const char* kTokenVariable = "TRIAL_TOKEN";
 inline constexpr std::size_t kNeighbours = 10;
 inline constexpr std::int64_t kUnreachable = -1;
 inline constexpr std::int64_t kLosesLargePackets = -2;
-/// An agent answers well within this.
+/// An agent answers a trial well within this time.
 inline constexpr Duration kTrialTimeout = 10s;
 
 struct Service {

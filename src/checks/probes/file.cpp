@@ -1,12 +1,13 @@
 #include "checks/probes/file.h"
 
+#include <glib.h>
+
 #include <algorithm>
 
 #include "base/async/blocking_steps.h"
-#include "base/format/characters.h"
 #include "base/format/yaml.h"
 #include "base/format/yaml_source.h"
-#include "checks/probes/values.h"
+#include "checks/probes/scheme.h"
 #include "run/model/measurements.h"
 
 namespace kh::checks::probes {
@@ -33,14 +34,14 @@ struct Refusal : Failure {
   throw Refusal(entry.line, entry.key + " must be " + expected);
 }
 
-/// No `keys` allows any.
+/// If `keys` is empty, any key is allowed.
 std::vector<Entry> entriesOf(const Node& map, int line, const std::string& what, const std::string& keys = {}) {
   if (map.kind != Node::Kind::Map && map.kind != Node::Kind::Null) throw Refusal(line, what + " must be a map");
   const std::vector<std::string> known = splitList(keys);
   std::set<std::string_view> seen;
   std::vector<Entry> entries;
   for (const Entry& entry : map.entries) {
-    // A place for anchors, as in Compose.
+    // An `x-` key is a place for anchors, as in Compose.
     if (!known.empty() && entry.key.starts_with("x-")) continue;
     if (!known.empty() && std::ranges::count(known, entry.key) == 0) {
       throw Refusal(entry.line, quote(entry.key) + " is not a key of " + what + ", which has " + join(known, ", ") +
@@ -85,32 +86,23 @@ std::string readPointer(int line, const std::string& text) {
   return text;
 }
 
-Scheme readScheme(const Entry& entry, const std::string& url) {
-  if (url.starts_with("${")) return Scheme::Http;
-  const std::map<std::string, Scheme> schemes = {{"http://", Scheme::Http},
-                                                 {"https://", Scheme::Http},
-                                                 {"tcp://", Scheme::Tcp},
-                                                 {"tls://", Scheme::Tls},
-                                                 {"dns://", Scheme::Dns}};
-  const auto found = schemes.find(lowerCase(url.substr(0, url.find("://") + 3)));
-  if (found == schemes.end()) refuse(entry, "a URL that starts with http://, https://, tcp://, tls:// or dns://");
-  return found->second;
-}
-
 /// A key that a step has of its own must mean something for it. One that it inherits need not.
 void requireMeaning(const Entry& entry, const Step& step) {
-  const std::map<Scheme, std::string> meaningful = {
-      {Scheme::Tcp, "unreachable"}, {Scheme::Tls, "unreachable,insecure,certificateDays"}, {Scheme::Dns, "contains"}};
   const auto isIn = [&entry](const std::string& keys) { return std::ranges::count(splitList(keys), entry.key) > 0; };
   if (isIn("name,url,timeout,attempts,expect")) return;
-  if (entry.key == "closesAtOnce") {
-    if (step.scheme == Scheme::Tcp || step.expect.unreachable) return;
-    throw Refusal(entry.line, "closesAtOnce is for tcp://, and for a target that must be unreachable");
-  }
-  if (step.expect.unreachable && step.scheme != Scheme::Dns && entry.key != "unreachable")
+  if (step.expect.unreachable) {
+    if (isIn("unreachable,closesAtOnce")) return;
     throw Refusal(entry.line, entry.key + " means nothing where the target must be unreachable");
-  if (step.scheme != Scheme::Http && !isIn("within," + meaningful.at(step.scheme)))
-    throw Refusal(entry.line, entry.key + " means nothing for " + step.url.substr(0, step.url.find("://") + 3));
+  }
+  if (entry.key != "within" && !step.scheme->allows(entry.key))
+    throw Refusal(entry.line, entry.key + " means nothing for " + step.scheme->prefix());
+}
+
+/// An ASCII space can be seen, and some scripts are spelt with the two joiners, so these do not count.
+bool hasInvisibleCharacter(const std::string& text) {
+  constexpr const char* kInvisible = R"((?![ \x{200C}\x{200D}])[\p{Z}\p{Cf}])";
+  return g_str_is_ascii(text.c_str()) == FALSE &&
+         g_regex_match_simple(kInvisible, validUtf8(text).c_str(), GRegexCompileFlags(), GRegexMatchFlags()) != FALSE;
 }
 
 decltype(Body::fields) fieldsOf(const Node& body) {
@@ -188,12 +180,13 @@ class Reader {
 
   void readUrl(Step& step, const Entry& entry) {
     step.url = trim(readText(entry));
-    if (const auto hidden = findHiddenCharacter(step.url))
-      throw Refusal(entry.line, "the url has " + hidden->name() + "; remove it, or percent-encode it");
-    step.scheme = readScheme(entry, step.url);
+    if (hasInvisibleCharacter(step.url))
+      throw Refusal(entry.line,
+                    "the url has an invisible character, such as a no-break space; retype or percent-encode it");
+    atLine(entry.line, [&] { step.scheme = &Scheme::of(step.url); });
     // Where a value stands before the path, the URL can be judged only once that is known.
     if (step.url.starts_with("${") || step.url.find("${") < step.url.find('/', step.url.find("://") + 3)) return;
-    atLine(entry.line, [&] { parseStepUrl(step.scheme, step.url); });
+    atLine(entry.line, [&] { static_cast<void>(step.scheme->readUrl(step.url)); });
   }
 
   void readRequest(Step& step, const Entry& entry) {
@@ -238,12 +231,11 @@ class Reader {
     const std::vector<Entry> entries = entriesOf(node, node.line, what, ownKeys + kInherited + "body,save");
     if (std::ranges::count(entries, "url", &Entry::key) == 0) throw Refusal(node.line, what + " needs a url");
     readUrl(step, *std::ranges::find(entries, "url", &Entry::key));
-    // A default text is meant for bodies.
-    if (step.scheme == Scheme::Dns) step.expect.contains.clear();
     for (const Entry& entry : entries) readInto(target, step, entry);
-    step.expect.needsCertificate = step.expect.certificateDays > 0 && !node["expect"]["certificateDays"].text.empty();
-    if (step.scheme == Scheme::Dns && step.expect.unreachable)
-      throw Refusal(node.line, "unreachable means nothing for dns://");
+    for (const Entry& entry : node["expect"].entries) step.expect.ownKeys.insert(entry.key);
+    if (step.method.empty()) step.method = step.body ? "POST" : "GET";
+    if (step.expect.unreachable && !step.scheme->allows("unreachable"))
+      throw Refusal(node.line, "unreachable means nothing for " + step.scheme->prefix());
     for (const Entry& entry : entries) requireMeaning(entry, step);
     for (const Entry& entry : node["expect"].entries) requireMeaning(entry, step);
     return step;
@@ -273,7 +265,7 @@ class Reader {
   }
 
   File file_;
-  /// Of each target.
+  /// The line of each target, by its name.
   std::map<std::string, int> lines_;
 };
 

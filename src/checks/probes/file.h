@@ -13,23 +13,23 @@ namespace kh::checks::probes {
 
 inline constexpr std::size_t kLargestFile = std::size_t{4} << 20U;
 
-enum class Scheme : std::uint8_t { Http, Tcp, Tls, Dns };
+class Scheme;
 
 struct Expectation {
-  /// None is any from 200 to 299.
+  /// An empty list accepts any status from 200 to 299.
   std::vector<int> statuses;
   std::string contains;
-  /// By JSON pointer, as JSON.
+  /// The expected value at each JSON pointer, as JSON.
   StringMap json;
   std::optional<Duration> within;
   std::int64_t certificateDays = 0;
-  /// The step itself gives `certificateDays`. Days that are handed down hold only for a certificate that is met.
-  bool needsCertificate = false;
   bool unreachable = false;
+  /// The keys that the step gives itself, and does not inherit.
+  std::set<std::string> ownKeys;
 };
 
 struct Body {
-  /// For YAML, as JSON.
+  /// A body that was written as YAML is held as JSON.
   std::string text;
   bool isYaml = false;
   /// The fields of a form, if it is a YAML map whose values are scalars or lists of them.
@@ -37,14 +37,13 @@ struct Body {
 };
 
 struct Step {
-  Scheme scheme = Scheme::Http;
+  const Scheme* scheme = nullptr;
   std::string url;
-  /// Empty is POST with a body, and else GET.
   std::string method;
   /// Names are in lower case.
   StringMap headers;
   std::optional<Body> body;
-  /// By name, a JSON pointer.
+  /// The JSON pointer of each value to save, by its name.
   StringMap save;
   Expectation expect;
   Duration timeout = 10s;
@@ -60,7 +59,7 @@ struct Target {
 
 struct Mistake {
   int line = 0;
-  /// It repeats no value that may be secret.
+  /// The message repeats no value that may be secret.
   std::string message;
 };
 
@@ -68,7 +67,7 @@ struct File {
   std::vector<Target> targets;
   /// Every name that stands in a `${}`.
   std::set<std::string> names;
-  /// With any, the rest is not to be used.
+  /// A file that has mistakes must not be probed.
   std::vector<Mistake> mistakes;
 };
 

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "checks/curl/transfers.h"
-#include "checks/probes/values.h"
+#include "checks/probes/scheme.h"
 
 namespace kh::checks::probes {
 
@@ -10,7 +9,7 @@ class Probe : public Immovable {
  public:
   Probe(const File& file, const Target& target, const Variables& variables, curl::Transfers& transfers);
 
-  /// These two once the transfers have run. Empty if it passed.
+  /// Call error() and numbers() once the transfers have run. The error is empty if the target passed.
   [[nodiscard]] std::string error() const;
   [[nodiscard]] run::Readings::Numbers numbers() const;
 
@@ -18,14 +17,7 @@ class Probe : public Immovable {
   [[nodiscard]] const Step& step() const { return target_.steps[step_]; }
   void beginAttempt();
   void beginStep();
-  void expectAddress(const std::string& name);
-  void expectNoConnection(const curl::Request& request);
-  void takeAnswer(const curl::Request& request, curl::Answer answer);
-  /// What was expected and what came, or empty.
-  std::string judge(const curl::Answer& answer, const std::optional<StringMap>& picked);
-  std::string judgeJson(const StringMap& picked);
-  [[nodiscard]] std::string judgeTime(Duration took) const;
-  void endStep(const std::string& problem, bool mayRetry = true);
+  void endStep(const Outcome& outcome);
   [[nodiscard]] std::string describeStep() const;
 
   const File& file_;
@@ -35,9 +27,9 @@ class Probe : public Immovable {
   std::int64_t attempts_ = 0;
   std::size_t step_ = 0;
   bool ended_ = false;
-  /// The latest failed attempt's.
+  /// The problem of the latest attempt that failed.
   std::string problem_;
-  /// These three are the latest attempt's.
+  /// The values, cookies and tally belong to the latest attempt.
   Values values_;
   curl::CookieJar cookies_;
   curl::Tally tally_;

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "base/async/blocking_steps.h"
-#include "checks/support/system_resolver.h"
 
 namespace kh::checks::probes {
 namespace {
@@ -63,22 +62,6 @@ std::vector<std::string> namesIn(std::string_view text) {
   return names;
 }
 
-curl::ParsedUrl parseStepUrl(Scheme scheme, const std::string& url) {
-  if (scheme == Scheme::Http) {
-    const Expected<curl::ParsedUrl> parsed = curl::ParsedUrl::parse(url);
-    if (!parsed) throw Failure("the url is unusable: " + parsed.error());
-    return *parsed;
-  }
-  const Expected<curl::ParsedUrl> parsed = curl::ParsedUrl::parse("https" + url.substr(url.find("://")));
-  const bool isBare = parsed && !parsed->hasAccount() && !parsed->hasPathOrQuery();
-  if (scheme == Scheme::Dns && (!isBare || parsed->namesPort())) throw Failure("the url must be dns://NAME");
-  if (scheme == Scheme::Dns && isAddress(parsed->host()))
-    throw Failure("the url must be dns://NAME, as no resolver is asked for an address");
-  if (!isBare || (scheme == Scheme::Tcp && !parsed->namesPort()))
-    throw Failure(std::string("the url must be ") + (scheme == Scheme::Tcp ? "tcp" : "tls") + "://HOST:PORT");
-  return *parsed;
-}
-
 void Values::save(const std::string& name, const std::string& json) {
   saved_[name] = {.name = name, .text = json.starts_with('"') ? JsonDocument(json).root().text() : json, .json = json};
 }
@@ -109,7 +92,7 @@ std::string Values::inUrl(std::string_view url) const {
   const bool startsWithScheme = url.substr(url.find('}') + 1).starts_with("://");
   return fill(url, [hasAccount, startsWithScheme](const Value& value, std::string_view before) {
     if (before.empty() && startsWithScheme) return percentEncode(trim(value.text));
-    // It is the URL, or its start.
+    // The value is the URL, or its start.
     if (before.empty()) return std::string(trim(value.text));
     const std::string_view authority = before.substr(std::min(before.find("//") + 2, before.size()));
     const bool inHost = authority.find_first_of("/?#") == std::string_view::npos &&

@@ -1,20 +1,19 @@
 #pragma once
 
+#include <functional>
+#include <map>
 #include <set>
 #include <string>
 
 #include "base/format/json.h"
-#include "checks/curl/parsed_url.h"
 #include "checks/probes/file.h"
 #include "checks/support/variables.h"
 
 namespace kh::checks::probes {
 
-/// Those in the text's `${NAME}`s. It throws Failure where one is malformed.
+/// The names in the text's `${NAME}`s. It throws Failure where one is malformed.
 std::vector<std::string> namesIn(std::string_view text);
 bool isValueName(std::string_view name);
-/// Where a URL of any of the schemes leads. It throws Failure.
-curl::ParsedUrl parseStepUrl(Scheme scheme, const std::string& url);
 
 /// What `${NAME}` stands for in one attempt at one target: a value that it has saved, or else a variable.
 /// Each function fills a text in, escaped for where it stands, or throws a Failure that repeats no value.
@@ -37,7 +36,7 @@ class Values {
   struct Value {
     std::string name;
     std::string text;
-    /// As it stands outside quotes in JSON.
+    /// The value as it stands outside quotes in JSON.
     std::string json;
   };
   /// `before` is the text up to the value, filled in.

@@ -17,10 +17,10 @@ class Context : public Findings, public Immovable {
 
   /// Connects at the first use, so a check that needs no cluster needs no credentials.
   kube::BlockingClient& cluster();
-  /// Runs once the check is over, however it ended. It keeps back a share of the time for that.
+  /// Registers a clean-up, which runs however the check ends. A share of the time is kept back for it.
   void cleanUpWith(std::function<void()> cleanUp);
 
-  /// Until the check, with its clean-up, must be over.
+  /// The time until the check, with its clean-up, must be over.
   [[nodiscard]] Duration timeLeft() const { return end_ - std::chrono::steady_clock::now(); }
 
   /// Runs the check and its clean-up within `time`.

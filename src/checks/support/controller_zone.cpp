@@ -26,7 +26,7 @@ const std::vector<TimeZone>& everyZone() {
   return kZones;
 }
 
-/// Those that the most starts fit, in the order of everyZone().
+/// The zones that fit the most starts, in the order of everyZone().
 std::vector<TimeZone> bestFitting(const std::vector<Start>& starts) {
   const std::vector<TimeZone>& zones = everyZone();
   std::vector<int> votes(zones.size());
@@ -69,7 +69,7 @@ std::vector<TimeZone> ControllerZone::candidates(const std::optional<Start>& las
   if (!last) return likeliest_;
   std::vector<TimeZone> zones = preferUtc(likeliest_);
   if (std::ranges::none_of(zones, [&](const TimeZone& zone) { return last->fits(zone.offsetAt(last->time)); })) {
-    // Either its schedule was edited since, or the other CronJobs mislead.
+    // Either this CronJob's schedule was edited since its last start, or the other CronJobs mislead.
     std::ranges::copy(preferUtc(bestFitting({*last})), std::back_inserter(zones));
   }
   return zones;

@@ -13,7 +13,7 @@ namespace kh::checks {
 class ControllerZone {
  public:
   struct Start {
-    /// Parsed as UTC.
+    /// The schedule, parsed as UTC.
     Cron schedule;
     WallTime time;
 
@@ -28,7 +28,7 @@ class ControllerZone {
  private:
   std::vector<Start> evidence_;
   bool allFitUtc_;
-  /// Found at the first need, as that loads every zone.
+  /// The likeliest zones are found when they are first needed, as that loads every zone.
   std::vector<TimeZone> likeliest_;
 };
 

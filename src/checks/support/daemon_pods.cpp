@@ -26,7 +26,7 @@ JsonObject renderContainer(const DaemonPods::Plan& plan, const OwnPod& own, cons
       .text("imagePullPolicy", "IfNotPresent")
       .objects("env", renderVariables(plan.env))
       .object("securityContext", own.restrictedSecurity(image));
-  // No requests, so that it fits on a full node. Saying so keeps a LimitRange from adding some.
+  // The pod requests nothing, so that it fits on a full node. An explicit 0 keeps a LimitRange from adding requests.
   container.object("resources", JsonObject().textMap("requests", {{"cpu", "0"}, {"memory", "0"}}));
   if (image == own.image) container.texts("args", plan.args);
   if (plan.port != 0) {

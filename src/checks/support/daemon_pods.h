@@ -18,26 +18,26 @@ class DaemonPods {
     std::string imageVariable;
     std::vector<std::string> args;
     StringMap env;
-    /// Where it is not 0, a pod is ready once it listens there.
+    /// If the port is not 0, a pod is ready once it listens there.
     std::uint16_t port = 0;
   };
   struct Pod {
     std::string address;
-    /// Empty if it is ready.
+    /// Why the pod is not ready. Empty if it is.
     std::string trouble = "it has no pod: see the DaemonSet's events";
   };
 
   DaemonPods(Context& context, const Plan& plan);
 
-  /// By node, for each that must have one.
+  /// Returns the pod of each node that must have one.
   std::map<std::string, Pod> look();
-  /// What is being waited for, or empty.
+  /// Describes the pods that are not ready. Empty if all are.
   [[nodiscard]] std::string describeUnready(const std::map<std::string, Pod>& pods) const;
   Nodes& nodes() { return *nodes_; }
   [[nodiscard]] const OwnPod& ownPod() const { return objects_.ownPod(); }
 
  private:
-  /// Cleaning up needs them too.
+  /// The nodes are shared, as the clean-up needs them too.
   std::shared_ptr<Nodes> nodes_;
   kube::Key key_;
   TestObjects objects_;

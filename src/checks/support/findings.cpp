@@ -5,7 +5,7 @@
 namespace kh::checks {
 namespace {
 
-// The operator stores 100, one of which may have to say how many more there were.
+// The operator stores 100 errors, one of which may have to say how many more there were.
 constexpr std::size_t kMostErrors = 99;
 constexpr std::size_t kLongestError = 2048;
 

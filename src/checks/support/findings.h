@@ -10,12 +10,12 @@ namespace kh::checks {
 /// What a check has found. It passes unless it calls fail().
 class Findings {
  public:
-  /// A line for the pod's log.
+  /// Prints a line in the pod's log.
   static void say(const std::string& progress);
   /// Adds an error, and lets the check go on.
   void fail(const std::string& error);
   void measure(const std::string& name, double value) { readings_.numbers[name] = value; }
-  /// This alone does not fail the check.
+  /// A failed target does not by itself fail the check.
   void addTarget(const std::string& name, bool ok, run::Readings::Numbers numbers = {}) {
     readings_.targets[name] = {.ok = ok, .numbers = std::move(numbers)};
   }
@@ -27,7 +27,7 @@ class Findings {
   run::Readings readings_;
 };
 
-/// To the microsecond, as further digits would only take room.
+/// Rounds to the microsecond, as further digits would only take room.
 inline double roundedSeconds(Duration duration) {
   return std::chrono::duration<double>(std::chrono::round<std::chrono::microseconds>(duration)).count();
 }

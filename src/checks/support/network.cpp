@@ -49,7 +49,7 @@ Expected<Socket> connectTo(BlockingSteps& steps, const std::string& address, std
 bool awaitSockets(BlockingSteps& steps, const std::string& activity, std::span<pollfd> sockets, Duration time) {
   const MonoTime end = steps.loop().mono() + time;
   do {
-    // In slices, between which the loop sees signals and the time limit.
+    // The wait is cut into slices, between which the loop sees signals and the time limit.
     steps.sleep(activity, 0s);
     if (poll(sockets.data(), sockets.size(), static_cast<int>(kSlice.count())) > 0) return true;
   } while (steps.loop().mono() < end);

@@ -16,12 +16,12 @@
 /// Names and connections. An Error is a finding about the target; running out of time throws, as everywhere.
 namespace kh::checks {
 
-/// False if none became ready in time.
+/// Returns false if no socket became ready in time.
 bool awaitSockets(BlockingSteps& steps, const std::string& activity, std::span<pollfd> sockets, Duration time);
 
-/// As any program in this pod would.
+/// Resolves a name as any program in this pod would.
 Lookup resolve(BlockingSteps& steps, const std::string& name);
-/// The same search, on the server at `address:port` alone.
+/// Resolves a name by the pod's search domains, but asks only the server at `address:port`.
 Lookup resolveOn(BlockingSteps& steps, const std::string& name, const std::string& server);
 
 enum class Protocol : std::uint8_t { Tcp, Udp };

@@ -7,7 +7,7 @@ namespace {
 
 constexpr kube::Resource kNodes{.root = "/api/v1", .plural = "nodes"};
 constexpr Duration kTimeToJoin = 10min;
-// One that has been down for longer is not leaving but lost.
+// A node that has been down for longer is not leaving but lost.
 constexpr Duration kTimeToLeave = 30min;
 // Listing the nodes of a large cluster is costly.
 constexpr Duration kBetweenLists = 3s;
@@ -22,7 +22,7 @@ constexpr std::array kLeavingTaints = {"ToBeDeletedByClusterAutoscaler",
                                        "cloud.google.com/impending-node-termination",
                                        "node.cloudprovider.kubernetes.io/shutdown",
                                        "node.kubernetes.io/out-of-service"};
-/// Such nodes run no DaemonSet.
+/// The labels of virtual nodes, which run no DaemonSet.
 constexpr std::array<std::pair<const char*, const char*>, 2> kVirtualLabels = {
     {{"eks.amazonaws.com/compute-type", "fargate"}, {"type", "virtual-kubelet"}}};
 
@@ -61,7 +61,7 @@ bool isKubernetesOwn(JsonView taint) {
   return taint["key"].text().starts_with("node.kubernetes.io/");
 }
 
-/// Such a node is what the check is there to find, whatever its TOLERATIONS.
+/// A node with such a taint is what the check is there to find, whatever its TOLERATIONS.
 bool isSignOfTrouble(JsonView taint) {
   const std::string& key = taint["key"].text();
   return key == "node.cloudprovider.kubernetes.io/shutdown" ||

@@ -13,9 +13,9 @@ class Nodes {
  public:
   Nodes(Context& context, bool linuxOnly);
 
-  /// Those that must run its pod. It leaves out, as they turn up, nodes that are joining, leaving or gone.
+  /// The nodes that must run the pod. Nodes that turn out to be joining, leaving or gone are left out.
   const std::set<std::string>& expected();
-  /// For one that has been blamed already.
+  /// Stops expecting a node that has been blamed already.
   void forget(const std::string& node) { expected_.erase(node); }
   /// Adds to a pod's spec what puts it on those nodes.
   void place(JsonObject& podSpec) const;
@@ -30,7 +30,7 @@ class Nodes {
   std::set<Toleration> tolerations_;
   /// Nodes that are left out by a taint that a DaemonSet tolerates unasked, as a cordon's.
   std::vector<JsonObject> exclusions_;
-  /// Those that some virtual node has. GKE Autopilot, which has no such nodes, refuses affinity on their keys.
+  /// The labels of the cluster's virtual nodes. GKE Autopilot has none, and refuses affinity on their keys.
   StringMap virtualLabels_;
   std::set<std::string> expected_;
   MonoTime nextList_;

@@ -5,7 +5,7 @@
 namespace kh::checks {
 namespace {
 
-/// Not a sidecar: the operator gives the run's variables only to the containers of the podSpec.
+/// Finds the check's container, and not a sidecar: only the podSpec's containers are given the run's variables.
 JsonView checkerOf(JsonView pod) {
   JsonView checker;
   for (const JsonView container : pod["spec"]["containers"].items()) {

@@ -23,10 +23,10 @@ constexpr const char* kTerminationLog = "/dev/termination-log";
 constexpr std::size_t kLongestTerminationMessage = 3000;
 // With a termination message to fall back on, waiting longer would only keep the result from the operator.
 constexpr Duration kPatienceInPod = 30s;
-// The kubelet must tell of the pod's end before the run's deadline does.
+// The kubelet must report the pod's end before the run's deadline.
 constexpr Duration kTimeToEnd = 2s;
 
-// The operator takes no more.
+// The operator refuses a larger report.
 constexpr std::size_t kLargestBody = std::size_t{1} << 20U;
 constexpr Duration kLongestRetryWait = 2s;
 
@@ -44,7 +44,7 @@ Duration patience(const Variables& variables, bool hasTerminationLog) {
   return std::max(left + kLateness, kShortestPatience);
 }
 
-/// The numbers go first, and then errors.
+/// Renders the report within `room` bytes. It drops the numbers first, and then errors.
 std::string writeWithin(std::size_t room, run::Report report) {
   const std::string note = " [cut to fit the pod's termination message]";
   if (std::string whole = run::writeReport(report); whole.size() <= room) return whole;

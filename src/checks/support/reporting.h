@@ -13,7 +13,7 @@ Duration timeToWork(const Variables& variables);
 /// Sends one request, by whichever client the program has.
 using Post = std::function<HttpResponse(const Link&, const HttpRequest&)>;
 
-/// A checker pod's side of a report, with retries. No errors is a pass. Returns the process's exit code.
+/// Sends the report to the operator, with retries. Returns the process's exit code.
 int deliver(const Variables& variables, const run::Report& report, const Post& post);
 void printVerdict(const run::Report& report);
 /// Prints a check's result. With KH_REPORTING_URL it also delivers it, and then fails only if it cannot.

@@ -52,12 +52,12 @@ void drive(BlockingSteps& steps, const std::string& activity, ares_channel chann
       ares_process_fd(channel, (socket.revents & (POLLIN | POLLERR | POLLHUP)) != 0 ? socket.fd : ARES_SOCKET_BAD,
                       (socket.revents & POLLOUT) != 0 ? socket.fd : ARES_SOCKET_BAD);
     }
-    // With no socket, this is how it notices its time-outs.
+    // A call with no socket lets c-ares notice its time-outs.
     ares_process_fd(channel, ARES_SOCKET_BAD, ARES_SOCKET_BAD);
   }
 }
 
-/// In the C library's order, by the pod's search domains and `ndots`. The last dot keeps c-ares from searching itself.
+/// The names to try, in the C library's order. Each ends in a dot, which keeps c-ares from searching itself.
 std::vector<std::string> candidatesFor(const std::string& name, ares_channel channel) {
   if (name.ends_with('.')) return {name};
   ares_options settings{};

@@ -10,17 +10,17 @@ namespace kh::checks {
 /// What a resolver says of a name.
 struct Lookup {
   std::vector<std::string> addresses;
-  /// Why there are none.
+  /// Why there are no addresses.
   std::string failure;
-  /// The resolver answered that there are none, as against failing or saying nothing.
+  /// True if the resolver answered that the name has no address, and false if it failed or was silent.
   bool absent = false;
   Duration took{};
 };
 
-/// Whether the C library takes it for an address, as it does `10.1`, and so asks no resolver.
+/// Whether the C library takes the name for an address, as it does `10.1`, and so asks no resolver.
 bool isAddress(const std::string& name);
 
-/// As any program would, through the C library. It blocks, and cannot be cancelled.
+/// Resolves a name through the C library, as any program would. It blocks, and cannot be cancelled.
 Lookup askSystemResolver(const std::string& name);
 
 }  // namespace kh::checks

@@ -21,20 +21,20 @@ class TestObjects {
               NodeFilter awaitsPodsOn = {});
 
   [[nodiscard]] const OwnPod& ownPod() const { return ownPod_; }
-  /// The checker pod's, where the objects share its namespace.
+  /// The checker pod's imagePullSecrets, if the objects are in its namespace.
   [[nodiscard]] std::vector<JsonObject> pullSecrets() const;
-  /// They select this run's pods.
+  /// The labels that select this run's pods.
   [[nodiscard]] const StringMap& labels() const { return labels_; }
 
-  /// The garbage collector removes it with that Job or, with none, with the checker pod.
+  /// The garbage collector removes the object with that Job or, if none is given, with the checker pod.
   JsonDocument create(const kube::Resource& resource, const std::string& name, const JsonObject& spec,
                       JsonView owningJob = {});
   /// A pod template with our labels.
   [[nodiscard]] JsonObject podTemplate(const JsonObject& podSpec) const;
   void forEachPod(const std::function<void(JsonView)>& visit) const;
-  /// Does not wait for it to go.
+  /// Deletes the object, and does not wait for it to go.
   void discard(const kube::Resource& resource, const kube::Meta& object) const;
-  /// Returns once they are gone.
+  /// Deletes this run's objects, and returns once they are gone.
   void removeNow() const { remove(Scope::ThisRun); }
 
  private:
@@ -60,13 +60,13 @@ inline constexpr const char* kCheckLabel = "kuberhealthy.io/made-by-check";
 
 /// Whether a creation was refused because that very object exists. A quota or a webhook may also answer 409.
 bool alreadyExists(const kube::BlockingClient::Answer& answer, const kube::Resource& resource, const std::string& name);
-/// Never empty, though a proxy's answer has no message.
+/// Why the API server refused. The text is never empty, even if a proxy answered with no message.
 std::string describeRefusal(const kube::BlockingClient::Answer& answer);
 /// A container's `env`.
 std::vector<JsonObject> renderVariables(const StringMap& variables);
 /// A container's `resources`, from v2's variables.
 JsonObject readResources(const Variables& variables);
-/// `a, b, c and 7 more`
+/// Lists the first few items, as in `a, b, c and 7 more`.
 std::string listSome(const std::vector<std::string>& items);
 
 }  // namespace kh::checks

@@ -11,7 +11,7 @@ namespace kh::checks {
 
 struct Toleration {
   std::string key;
-  /// Nothing is any value, and an empty effect is any effect.
+  /// An unset value matches any value, and an empty effect matches any effect.
   std::optional<std::string> value;
   std::string effect;
 

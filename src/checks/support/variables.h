@@ -16,17 +16,17 @@ class Variables {
   explicit Variables(Environment environment) : environment_(std::move(environment)) {}
 
   [[nodiscard]] bool has(const std::string& name) const { return !text(name, "").empty(); }
-  /// Trimmed.
+  /// Returns the value, trimmed.
   [[nodiscard]] std::string text(const std::string& name, const std::optional<std::string>& fallback = {}) const;
-  /// As it is, spaces and all.
+  /// Returns the value untrimmed, or an empty text if it is unset.
   [[nodiscard]] std::string verbatim(const std::string& name) const { return environment_(name).value_or(""); }
   [[nodiscard]] std::int64_t integer(const std::string& name, std::int64_t least, std::int64_t most,
                                      std::optional<std::int64_t> fallback = {}) const;
   [[nodiscard]] std::uint16_t port(const std::string& name, std::optional<std::int64_t> fallback = {}) const;
-  /// False where it is unset.
+  /// An unset flag is false.
   [[nodiscard]] bool flag(const std::string& name) const;
   [[nodiscard]] Duration duration(const std::string& name, std::optional<Duration> fallback = {}) const;
-  /// `key=value,key=value`. Of a repeated key, the first counts.
+  /// Reads `key=value,key=value`. Of a repeated key, the first counts.
   [[nodiscard]] StringMap pairs(const std::string& name) const;
 
   [[noreturn]] void refuse(const std::string& name, const std::string& expected) const;

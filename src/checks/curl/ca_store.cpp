@@ -1,0 +1,83 @@
+#include "checks/curl/ca_store.h"
+
+#include <openssl/err.h>
+
+#include <array>
+#include <filesystem>
+
+#include "base/async/blocking_steps.h"
+#include "base/files.h"
+#include "checks/support/findings.h"
+
+namespace kh::checks::curl {
+namespace {
+
+constexpr const char* kClusterCa = "/var/run/secrets/kubernetes.io/serviceaccount/ca.crt";
+
+WallTime expiryOf(const X509* certificate) {
+  std::tm parts{};
+  if (ASN1_TIME_to_tm(X509_get0_notAfter(certificate), &parts) != 1) return {};
+  return WallTime(std::chrono::seconds(timegm(&parts)));
+}
+
+std::string subjectOf(const X509* certificate) {
+  std::array<char, 256> name{};
+  return X509_NAME_oneline(X509_get_subject_name(certificate), name.data(), name.size());
+}
+
+}  // namespace
+
+CaStore::CaStore() {
+  const Environment environment = processEnvironment();
+  add(environment(X509_get_default_cert_file_env()).value_or(X509_get_default_cert_file()));
+  const std::optional<std::string> folders = environment(X509_get_default_cert_dir_env());
+  if (!folders) X509_STORE_load_path(handle(), X509_get_default_cert_dir());
+  // OpenSSL finds only files that are named by their hashes. Go reads every file, as a mounted ConfigMap needs.
+  for (const std::string& folder : splitList(folders.value_or(""), ':')) {
+    std::error_code missing;
+    for (const auto& entry : std::filesystem::directory_iterator(folder, missing)) {
+      if (entry.is_regular_file(missing)) add(entry.path());
+    }
+  }
+}
+
+void CaStore::trustCluster() {
+  if (std::error_code missing; std::filesystem::exists(kClusterCa, missing)) add(kClusterCa);
+}
+
+void CaStore::trustOnly(const std::string& path) {
+  store_.reset(X509_STORE_new(), X509_STORE_free);
+  if (X509_STORE_load_file(handle(), path.c_str()) != 1)
+    throw Failure("no certificate in PEM form can be read from " + quote(path));
+}
+
+void CaStore::add(const std::string& path) {
+  if (X509_STORE_load_file(handle(), path.c_str()) != 1)
+    Findings::say("skipping " + quote(path) + ", which cannot be read as CA certificates in PEM form");
+  ERR_clear_error();
+}
+
+Certificate verifyChain(X509_STORE_CTX* chain, std::string host) {
+  X509_VERIFY_PARAM* wanted = X509_STORE_CTX_get0_param(chain);
+  // An intermediate or a leaf that is trusted needs no root.
+  X509_VERIFY_PARAM_set_flags(wanted, X509_V_FLAG_PARTIAL_CHAIN);
+  // A check accepts a weak handshake, but no signature that can be forged.
+  X509_VERIFY_PARAM_set_auth_level(wanted, 1);
+  if (host.ends_with('.')) host.pop_back();
+  if (X509_VERIFY_PARAM_set1_ip_asc(wanted, host.c_str()) != 1)
+    X509_VERIFY_PARAM_set1_host(wanted, host.data(), host.size());
+
+  Certificate certificate{.expiry = expiryOf(X509_STORE_CTX_get0_cert(chain))};
+  if (X509_verify_cert(chain) != 1)
+    certificate.problem = X509_verify_cert_error_string(X509_STORE_CTX_get_error(chain));
+  const STACK_OF(X509)* links = X509_STORE_CTX_get0_chain(chain);
+  for (int index = 1; index < sk_X509_num(links); ++index) {
+    const X509* issuer = sk_X509_value(links, index);
+    if (expiryOf(issuer) >= certificate.expiry) continue;
+    certificate.expiry = expiryOf(issuer);
+    certificate.expiringIssuer = subjectOf(issuer);
+  }
+  return certificate;
+}
+
+}  // namespace kh::checks::curl

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "checks/curl/transfers.h"
+#include "checks/probes/values.h"
+
+/// To add a scheme, write its file in schemes/, declare its functions here, and give it a row in scheme.cpp.
+namespace kh::checks::probes {
+
+struct Outcome {
+  /// What was expected and what came. Empty if the step passed, but for `within`, which Probe judges.
+  std::string problem;
+  curl::Tally tally;
+  bool mayRetry = true;
+};
+
+/// All that a prober is given for one step. A copy stays valid until `done` is called.
+struct StepRun {
+  const Step& step;
+  curl::ParsedUrl url;
+  Values& values;
+  /// The name of every value that the file uses.
+  const std::set<std::string>& names;
+  curl::Transfers& transfers;
+  curl::CookieJar cookies;
+  std::function<void(const Outcome&)> done;
+};
+
+/// Throws Failure if the URL does not have the scheme's form.
+using UrlReader = curl::ParsedUrl(const std::string& url);
+/// Begins a step, and later calls `run.done` once. It throws Failure if the step cannot begin.
+using Prober = void(const StepRun& run);
+
+class Scheme {
+ public:
+  /// `defaultPort` is unset where libcurl knows it, or the scheme has none. `keys` are those that a step may have, of
+  /// its own or under `expect`, besides the keys that every step has.
+  Scheme(std::string_view name, std::optional<std::uint16_t> defaultPort, std::string_view keys, UrlReader& reader,
+         Prober& prober)
+      : name_(name), defaultPort_(defaultPort), keys_(splitList(keys)), reader_(&reader), prober_(&prober) {}
+
+  /// The scheme that a URL starts with. It throws Failure if there is no such scheme.
+  static const Scheme& of(const std::string& url);
+
+  [[nodiscard]] std::string prefix() const { return name_ + "://"; }
+  [[nodiscard]] bool allows(const std::string& key) const;
+  [[nodiscard]] curl::ParsedUrl readUrl(const std::string& url) const;
+  void probe(const StepRun& run) const { prober_(run); }
+
+ private:
+  std::string name_;
+  std::optional<std::uint16_t> defaultPort_;
+  std::vector<std::string> keys_;
+  UrlReader* reader_;
+  Prober* prober_;
+};
+
+curl::ParsedUrl readDnsUrl(const std::string& url);
+curl::ParsedUrl readHttpUrl(const std::string& url);
+curl::ParsedUrl readTcpUrl(const std::string& url);
+curl::ParsedUrl readTlsUrl(const std::string& url);
+void probeDns(const StepRun& run);
+void probeHttp(const StepRun& run);
+void probeTcp(const StepRun& run);
+void probeTls(const StepRun& run);
+/// Takes the place of the scheme's prober where a step expects `unreachable`.
+void probeUnreachable(const StepRun& run);
+
+/// Reads a URL of any scheme that has only a host and perhaps a port. Returns nothing for any other URL.
+std::optional<curl::ParsedUrl> readHostUrl(const std::string& url);
+std::string mismatch(const std::string& expected, const std::string& came);
+/// The problem of a step whose transfer failed. `expected` is such as "an answer".
+std::string failedTransfer(const std::string& expected, const std::string& failure);
+/// The problem with a certificate under the step's `insecure` and `certificateDays`, or empty.
+std::string judgeCertificate(const Step& step, const curl::Certificate& certificate);
+
+}  // namespace kh::checks::probes
