@@ -1,2 +1,2 @@
-/// What checker pods report, on any replica. report.h reads a body, the pure judge.h says whether it counts, and
-/// reports.h holds each until it is stored.
+/// The reports of checker pods, which any replica takes. report.h parses a body. `RunFinder` finds the run that sent
+/// it, `ReportQueue` lets the reports of one run take turns, and `Reports` stores each as the pure judge.h decides.

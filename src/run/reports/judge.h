@@ -25,11 +25,11 @@ struct Submission {
   const Pod* pod = nullptr;
   bool podConfirmed = false;
   bool podInterrupted = false;
-  /// It was sent by an earlier pod of the run, which came and went while no master could see it.
+  /// The report was sent by an earlier pod of the run, which came and went while no master could see it.
   bool predatesPod = false;
   /// This replica's name.
   std::string self;
-  /// Its check is gone, and with it the place for a result.
+  /// The run's check is gone, and with it the place for a result.
   bool orphaned = false;
 };
 
@@ -38,7 +38,7 @@ struct Store {
   State state;
 };
 struct AlreadyStored {};
-/// It can never be valid.
+/// The report can never be valid.
 struct Refuse {
   std::string why;
   bool tooLate = false;
@@ -52,7 +52,8 @@ struct AwaitClaim {};
 using Verdict = std::variant<verdict::Store, verdict::AlreadyStored, verdict::Refuse, verdict::ReadState,
                              verdict::ReadPod, verdict::AwaitClaim>;
 
-/// It refuses only on facts that a fresher cache could not change, or that were read from the server.
+/// Decides what to do with a report. A report is refused only on facts
+/// that a fresher cache could not change, or that were read from the server.
 Verdict judge(const Submission& submission);
 
 }  // namespace kh::run

@@ -15,9 +15,9 @@ inline constexpr std::string_view kUndeliveredReport = "kuberhealthy-report: ";
 
 /// What a checker pod says of its run.
 struct Report {
-  /// The `OK` that it sent. Errors overrule it.
+  /// The `OK` that the pod sent. Any error makes the run a failure all the same.
   bool saysOk = false;
-  /// None is blank, and they are cut to what may be stored.
+  /// The errors that are not blank, cut to what may be stored.
   std::vector<std::string> errors;
   SharedMeasurements measurements;
 };
