@@ -2,19 +2,22 @@
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "base/format/text.h"
 #include "run/model/errors.h"
-#include "run/reports/readings_reader.h"
 
 namespace kh::run {
 namespace {
 
+using nlohmann::json;
+
 constexpr int kDeepest = 64;
 constexpr std::string_view kShape = R"(; send {"OK": true} or {"OK": false, "Errors": ["what went wrong"]})";
 
-/// 'h' or 'l' where the text has the escape of a high or a low surrogate at that place.
+/// Returns 'h' or 'l' if the text has the escape of a high or a low surrogate at that place.
 char surrogateAt(std::string_view text, std::size_t at) {
   if (at + 6 > text.size()) return 0;
   const std::string escape = lowerCase(text.substr(at, 4));
@@ -56,98 +59,92 @@ std::string withNumbersRespelt(std::string_view text) {
   return respelt;
 }
 
-/// The one reader beside JsonView, as anyone may send a report. A body of 1 MiB of zeros is read in 19 ms, and nothing
-/// is held; as a tree it takes 54 ms and 8 MiB.
-class ReportReader final : public nlohmann::json::json_sax_t {
- public:
-  bool null() override {
-    readings_.value(nullptr);
-    return (depth_ == 1) || other();
+Expected<json> parseLeniently(std::string_view body) {
+  const std::string text = withoutLoneSurrogates(validUtf8(body));
+  try {
+    return json::parse(text);
+  } catch (const json::exception& failure) {
+    json respelt = json::parse(withNumbersRespelt(text), nullptr, false);
+    if (!respelt.is_discarded()) return respelt;
+    const auto* syntax = dynamic_cast<const json::parse_error*>(&failure);
+    return Error{"the body is not JSON" + (syntax != nullptr ? " (at byte " + std::to_string(syntax->byte) + ")" : "")};
   }
-  bool boolean(bool value) override {
-    readings_.value(value);
-    if (depth_ != 1 || field_ != Field::Ok) return other();
-    ok_ = value;
-    return true;
-  }
-  bool number_integer(number_integer_t value) override { return number(static_cast<double>(value)); }
-  bool number_unsigned(number_unsigned_t value) override { return number(static_cast<double>(value)); }
-  bool number_float(number_float_t value, const string_t& /*text*/) override { return number(value); }
-  bool binary(binary_t& /*value*/) override { return other(); }
-  bool string(string_t& value) override {
-    readings_.value(ReadingsReader::Text());
-    if (depth_ != 2 || field_ != Field::Errors) return other();
-    sawEmptyError_ = sawEmptyError_ || value.empty();
-    if (!isBlank(value)) errors_.add(value);
-    return true;
-  }
-  bool start_object(std::size_t /*size*/) override {
-    readings_.value(ReadingsReader::Object());
-    return (depth_ == 0 || other()) && descend();
-  }
-  bool start_array(std::size_t /*size*/) override {
-    readings_.value(ReadingsReader::List());
-    return ((depth_ == 1 && field_ == Field::Errors) || other()) && descend();
-  }
-  bool end_object() override { return ascend(); }
-  bool end_array() override { return ascend(); }
-  bool key(string_t& name) override {
-    readings_.key(name);
-    if (depth_ != 1) return true;
-    const std::string lower = lowerCase(name);
-    field_ = lower == "errors" ? Field::Errors : Field::Unknown;
-    if (lower == "ok") field_ = Field::Ok;
-    return true;
-  }
-  bool parse_error(std::size_t position, const std::string& /*token*/,
-                   const nlohmann::json::exception& /*error*/) override {
-    notJson_ = true;
-    return refuse("the body is not JSON (at byte " + std::to_string(position) + ")");
-  }
+}
 
-  [[nodiscard]] bool foundNoJson() const { return notJson_; }
-  [[nodiscard]] Expected<Report> finish() const {
-    Report report{.saysOk = ok_, .errors = errors_.finish()};
-    std::string problem = problem_;
-    if (problem.empty() && !ok_ && sawEmptyError_) problem = "OK is false and one of the Errors is empty";
-    if (problem.empty() && !ok_ && report.errors.empty()) problem = "OK is not true, so Errors must say why";
-    if (!problem.empty()) return Error{problem + std::string(kShape)};
-    report.measurements = keepWithinLimits(readings_.readings());
-    return report;
-  }
+bool isNestedDeeperThan(const json& value, int levels) {
+  if (!value.is_structured()) return false;
+  return levels == 0 || std::any_of(value.begin(), value.end(),
+                                    [&](const json& each) { return isNestedDeeperThan(each, levels - 1); });
+}
 
- private:
-  enum class Field : std::uint8_t { Unknown, Ok, Errors };
+/// The member with that name in any letter case, as Go reads JSON. Null if there is none.
+const json& member(const json& object, std::string_view lowerCaseName) {
+  static const json kMissing;
+  for (const auto& each : object.items()) {
+    if (lowerCase(each.key()) == lowerCaseName) return each.value();
+  }
+  return kMissing;
+}
 
-  bool number(double value) {
-    readings_.value(value);
-    return other();
-  }
-  /// A value that is not what a known field holds.
-  bool other() {
-    if (depth_ == 0) return refuse("the body is not a JSON object");
-    if (field_ == Field::Ok) return refuse("OK must be true or false, without quotes");
-    return field_ == Field::Unknown || refuse("Errors must be a list of strings");
-  }
-  bool descend() { return ++depth_ <= kDeepest || refuse("the JSON is nested deeper than the limit of 64"); }
-  bool ascend() {
-    readings_.end();
-    return --depth_ >= 0;
-  }
-  bool refuse(std::string problem) {
-    problem_ = std::move(problem);
-    return false;
-  }
+/// The members of an object. Any other value counts as dropped, except the null that Go writes for an empty map.
+const json::object_t& membersOf(const json& value, std::int64_t& dropped) {
+  static const json::object_t kNone;
+  if (value.is_object()) return value.get_ref<const json::object_t&>();
+  if (!value.is_null()) ++dropped;
+  return kNone;
+}
 
-  int depth_ = 0;
-  Field field_ = Field::Unknown;
-  bool ok_ = false;
-  bool sawEmptyError_ = false;
-  bool notJson_ = false;
-  ErrorList errors_;
-  ReadingsReader readings_;
-  std::string problem_;
-};
+Readings::Numbers readNumbers(const json& holder, std::int64_t& dropped) {
+  Readings::Numbers numbers;
+  for (const auto& [name, value] : membersOf(member(holder, "metrics"), dropped)) {
+    if (value.is_number()) {
+      numbers[name] = value.get<double>();
+    } else {
+      ++dropped;
+    }
+  }
+  return numbers;
+}
+
+Readings readReadings(const json& report) {
+  Readings readings;
+  if (const json& dropped = member(report, "dropped"); dropped.is_number()) {
+    readings.dropped = static_cast<std::int64_t>(std::clamp(dropped.get<double>(), 0.0, 1e9));
+  }
+  readings.numbers = readNumbers(report, readings.dropped);
+  for (const auto& [name, target] : membersOf(member(report, "targets"), readings.dropped)) {
+    // A target that does not say how it fared is neither a pass nor a failure.
+    if (const json& ok = member(target, "ok"); ok.is_boolean()) {
+      readings.targets[name] = {.ok = ok.get<bool>(), .numbers = readNumbers(target, readings.dropped)};
+    } else {
+      ++readings.dropped;
+    }
+  }
+  return readings;
+}
+
+Expected<Report> readReport(const json& body) {
+  if (!body.is_object()) return Error{"the body is not a JSON object"};
+  if (isNestedDeeperThan(body, kDeepest)) return Error{"the JSON is nested deeper than the limit of 64"};
+  const json& ok = member(body, "ok");
+  if (!ok.is_null() && !ok.is_boolean()) return Error{"OK must be true or false, without quotes"};
+  const bool saysOk = ok.is_boolean() && ok.get<bool>();
+
+  const json& given = member(body, "errors");
+  if (!given.is_null() &&
+      !(given.is_array() && std::all_of(given.begin(), given.end(), std::mem_fn(&json::is_string)))) {
+    return Error{"Errors must be a list of strings"};
+  }
+  ErrorList errors;
+  for (const json& error : given) {
+    const auto& text = error.get_ref<const std::string&>();
+    if (text.empty() && !saysOk) return Error{"OK is false and one of the Errors is empty"};
+    if (!isBlank(text)) errors.add(text);
+  }
+  Report report{.saysOk = saysOk, .errors = errors.finish(), .measurements = keepWithinLimits(readReadings(body))};
+  if (!saysOk && report.errors.empty()) return Error{"OK is not true, so Errors must say why"};
+  return report;
+}
 
 JsonObject writeNumbers(const Measurements& all, const std::vector<Measurements::Number>& numbers) {
   JsonObject object;
@@ -158,13 +155,10 @@ JsonObject writeNumbers(const Measurements& all, const std::vector<Measurements:
 }  // namespace
 
 Expected<Report> parseReport(std::string_view body) {
-  const std::string text = withoutLoneSurrogates(validUtf8(body));
-  ReportReader reader;
-  nlohmann::json::sax_parse(text, &reader);
-  if (!reader.foundNoJson()) return reader.finish();
-  ReportReader lenient;
-  nlohmann::json::sax_parse(withNumbersRespelt(text), &lenient);
-  return (lenient.foundNoJson() ? reader : lenient).finish();
+  const Expected<json> parsed = parseLeniently(body);
+  Expected<Report> report = parsed ? readReport(*parsed) : Error{parsed.error()};
+  if (!report) return Error{report.error() + std::string(kShape)};
+  return report;
 }
 
 std::string writeReport(const Report& report) {
