@@ -22,7 +22,7 @@ void Finalizers::sweep() {
         done();
       });
     };
-    // A patch of an older version will meet a conflict, so it does not stand for this one.
+    // A patch that was sent for an older version will meet a conflict, so each version gets its own patch.
     items.push_back(
         {.ns = check.meta.key.ns, .id = check.meta.uid + "/" + std::to_string(check.meta.version), .begin = begin});
   }

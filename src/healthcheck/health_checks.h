@@ -17,11 +17,11 @@ run::Check readSpec(JsonView object, const run::Check* held, const config::Setti
 /// One object holds both the spec and the state.
 struct HealthCheck : run::Check {
   std::optional<run::State> state;
-  /// Its CRD has `status.record`.
+  /// The cluster's CRD keeps the field `status.record`.
   bool keepsRecord = false;
-  /// A hash of its labels and annotations. With the generation, it tells a change of status alone.
+  /// A hash of the labels and annotations. If it and the generation are unchanged, only the status has changed.
   std::size_t marking = 0;
-  /// Read only once it is being deleted.
+  /// The finalizers are read only while the HealthCheck is being deleted.
   std::vector<std::string> finalizers;
 };
 
@@ -32,7 +32,7 @@ class HealthChecks final : public run::CachedSourceOf<HealthCheck> {
   HealthChecks(kube::Api& api, const config::Settings& settings);
 };
 
-/// v3's route in place of v2's. A URL with neither stays as it is, as both take every kind's reports.
+/// The reporting URL with v3's path in place of v2's. Any other path stays, as each route takes every kind's reports.
 std::string reportingUrl(std::string url);
 
 }  // namespace kh::healthcheck

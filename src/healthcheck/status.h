@@ -9,7 +9,7 @@
 /// drops that field, at the end of `status.additionalMetadata`.
 namespace kh::healthcheck {
 
-/// Nothing for a HealthCheck whose status is empty.
+/// Returns nothing for a HealthCheck whose status is empty.
 std::optional<run::State> readStatus(JsonView object);
 /// The merge patch for the status subresource, which holds only while the object is at `version`.
 /// `keepsRecord` is whether the CRD is known to have `status.record`.

@@ -15,7 +15,7 @@ enum class On : std::uint8_t { Checks, Jobs, Both };
 struct Annotation {
   std::string_view name;
   On on;
-  /// Is given a value that is not blank, and returns why it cannot be used, or nothing.
+  /// Reads a value that is not blank. It returns why the value cannot be used, or an empty string.
   std::string (*apply)(std::string_view value, Annotations& read);
 
   [[nodiscard]] bool appliesTo(run::Kind kind) const {
@@ -81,12 +81,12 @@ std::string readThreshold(std::string_view value, Annotations& read) {
   return count >= 1 ? "" : "expected a whole number of at least 1";
 }
 
-// To add one: a row here, a field in run::Annotations, and a line in docs/checks-and-jobs.md.
+// A new annotation needs a row here, a field in run::Annotations, and a line in docs/checks-and-jobs.md.
 constexpr std::array kAnnotations = {
     Annotation{"result-from", On::Both, readResultFrom},
     Annotation{"keep", On::Jobs, readFlag<&Annotations::keep>},
     Annotation{"draft", On::Both, readFlag<&Annotations::draft>},
-    // Before the schedule, which is read in it.
+    // The time zone comes before the schedule, which is read in that zone.
     Annotation{"time-zone", On::Checks, readTimeZone},
     Annotation{"schedule", On::Checks, readSchedule},
     Annotation{"suspend", On::Checks, readFlag<&Annotations::suspended>},
@@ -96,7 +96,7 @@ constexpr std::array kAnnotations = {
     Annotation{"depends-on", On::Checks, readDependencies},
 };
 
-/// Any value will do, so it is taken as it is.
+/// `run-now` takes any value, so it needs no reader.
 constexpr std::string_view kRunNow = "kuberhealthy.io/run-now";
 
 }  // namespace

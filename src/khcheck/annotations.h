@@ -9,7 +9,7 @@ inline constexpr std::string_view kAnnotationPrefix = "kuberhealthy.io/";
 
 /// An annotation that cannot be used has no effect, and is named among the problems.
 run::Annotations readAnnotations(JsonView annotations, run::Kind kind);
-/// Those that mean something on that kind.
+/// The names of the annotations that have an effect on that kind.
 std::vector<std::string> annotationKeys(run::Kind kind);
 
 /// A value for `run-now` which differs from every earlier one.

@@ -31,7 +31,7 @@ bool mayHaveUnseenPod(const run::Facts& facts) {
          facts.now < after(facts.state->result.at.value_or(claim->start), run::kPodStay);
 }
 
-/// Where the state and the check disagree, another master may have seen a newer check: so that is read first.
+/// Where the state and the check disagree, another master may have seen a newer check, so the check is read first.
 run::Action followSchedule(const run::Facts& facts) {
   if (std::optional<run::Action> record = recordTiming(facts)) return *record;
   if (!facts.check.annotations.suspended && run::wasEdited(facts.check, facts.state)) {

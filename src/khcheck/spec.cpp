@@ -77,7 +77,7 @@ run::Check readSpec(JsonView object, const run::Check* held, const config::Setti
       readDuration(spec, "timeout", settings.defaultTimeout.value_or(variant.defaultTimeout), check.warnings);
   if (!check.runsOnce())
     check.interval = readDuration(spec, "runInterval", settings.defaultRunInterval, check.warnings);
-  // Only what runs once can be hidden.
+  // Only a check that runs once can be a draft.
   check.annotations.draft =
       check.annotations.draft &&
       (check.runsOnce() || (variant.kind == run::Kind::HealthCheck && spec["singleRunOnly"].isTrue()));

@@ -9,11 +9,11 @@ namespace kh::khcheck {
 struct Variant {
   run::Kind kind = run::Kind::KhCheck;
   Duration defaultTimeout = 5min;
-  /// Where it is not `spec.podSpec`.
+  /// The place of the pod's spec, for a kind that does not have it at `spec.podSpec`.
   std::optional<JsonView> podSpec;
 };
 
-/// It logs what it cannot use, once for each edit: `held` is the last reading, or null.
+/// Unusable values are logged once for each edit. `held` is the check as it was last read, or null.
 run::Check readSpec(JsonView object, const run::Check* held, const config::Settings& settings, WallTime now,
                     const Variant& variant = {});
 

@@ -41,7 +41,7 @@ Silence storedSilence(const run::Check& check, const run::State* state, WallTime
   return {.since = std::max({heard, stored, run::credible(state->changedAt, now).value_or(WallTime())})};
 }
 
-/// Adds the changes that no master has stored yet.
+/// The stored silence, with the edits and changes of schedule that no master has stored yet.
 Silence silenceOf(const run::Check& check, const run::State* state, std::size_t dueTimes, WallTime now) {
   if (state != nullptr && !run::owns(check, *state)) state = nullptr;
   Silence silence = storedSilence(check, state, now);

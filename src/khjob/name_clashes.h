@@ -7,7 +7,7 @@
 
 namespace kh::khjob {
 
-/// Says, once for each, why a job named like a check does not run. One that was Running is set to Completed.
+/// Says once why a job named like a check does not run. If such a job was Running, it is set to Completed.
 class NameClashes : public Immovable {
  public:
   NameClashes(Loop& loop, Jobs& jobs, run::Events& events);

@@ -11,7 +11,7 @@ namespace kh::khstate {
 /// Deletes khstates that have neither a check nor a job.
 class Reaper : public Immovable {
  public:
-  /// The first of the owners is the khchecks.
+  /// `owners` are the kinds that can own a khstate, with the khchecks first.
   Reaper(States& states, std::vector<run::CachedSource*> owners) : states_(states), owners_(std::move(owners)) {}
 
   void sweep();

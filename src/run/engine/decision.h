@@ -13,7 +13,7 @@ namespace kh::run {
 struct Observations {
   /// The claim's pod was created, or seen, so its absence means that it was deleted.
   bool podExisted = false;
-  /// It was seen to be deleted before it had ended.
+  /// The claim's pod was deleted before it had ended.
   bool podInterrupted = false;
   /// The pod, or its absence, and the check were just read from the server, not merely from a watch.
   bool podConfirmed = false;
@@ -38,7 +38,7 @@ struct Observations {
 /// A run that dependencies call for.
 struct OutOfTurn {
   WallTime at;
-  /// As against the check's own cause having passed.
+  /// A dependant asks for the run. Otherwise the dependency that blocked this check has recovered.
   bool forDependant = false;
 };
 
@@ -67,7 +67,7 @@ struct Facts {
 };
 
 namespace action {
-/// Until that time, or until something changes.
+/// Waits until that time, or until something changes.
 struct Wait {
   std::optional<WallTime> until;
 };

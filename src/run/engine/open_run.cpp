@@ -77,7 +77,7 @@ bool mayHaveGoneUnheard(const Facts& facts, WallTime ended) {
 Action failUnlessUnheard(const Facts& facts, WallTime ended, std::string_view cause, std::string_view detail = {}) {
   const Claim& claim = *facts.claim();
   if (facts.lastReportingGap >= claim.start) {
-    // Bounded, as the outage may be one that never lets up for long.
+    // The wait is bounded, because outages may follow each other without end.
     const WallTime heard = after(std::min(*facts.lastReportingGap, after(ended, kPodStay)), kHeldReportGrace);
     if (facts.now < heard) return action::Wait{heard};
   }
@@ -132,7 +132,7 @@ Action judgeTermination(const Facts& facts, const Termination& termination) {
   // A report counts before an exit code, and this run's may have been lost with its khstate.
   const bool reportMayBeLost = facts.check.mayRepeat() && (facts.claim()->afterLoss || facts.claim()->stamped);
   const bool speaksForItself = left || (facts.check.annotations.judgedByExitCode && !reportMayBeLost);
-  // It would have timed out, had we been there.
+  // The run would have timed out if a master had been watching.
   if (speaksForItself && wasAbsent(facts) && termination.finishedAt > after(facts.claim()->deadline, kReportGrace)) {
     return failUnlessUnheard(facts, facts.claim()->deadline, cause::kNoReport);
   }

@@ -13,10 +13,10 @@ namespace {
 constexpr std::chrono::milliseconds kLongestWait = 24h;
 // An admission webhook that does not answer holds the request for 10 s by default, and the pod may then be made.
 constexpr Duration kCreationTimeout = 20s;
-// By then it is this pod that the server fails on, and the check's owner must hear of it.
+// After this many failures the fault lies with this pod, not with the server, so the run fails and says why.
 constexpr int kMostFailedCreations = 12;
 constexpr Duration kLongestThrottledCreation = 1min;
-// A policy does not change in a moment, and a whole namespace may be asking.
+// An admission policy does not change in a moment, and every check of a namespace may be retrying.
 constexpr Duration kLongestWaitAfterRefusal = 15s;
 
 // Wall times are whole milliseconds, and our own first claims must not seem to be an earlier master's.
@@ -232,7 +232,7 @@ void Runner::perform(const Turn& turn, const action::StopPod& stop) {
   const auto learn = [line = turn.facts.check.label() + ": stopped pod " + stop.pod.key.name +
                              ", and keeps it for its log"](Entry& entry, const kube::Reply& reply) {
     if (reply.ok()) log::info(line);
-    // It is asked once. If the pod then still counts as live, it is deleted, so that nothing holds up the next run.
+    // We ask only once. If the pod then still counts as live, it is deleted, so that nothing holds up the next run.
     entry.observed.askedToStop = true;
     return true;
   };

@@ -24,7 +24,7 @@ class Runner : public Immovable {
     StateStore& store;
     Pods& pods;
     StartGate& gate;
-    /// May be empty.
+    /// Says when dependencies call for an extra run. It may be null.
     std::function<std::optional<OutOfTurn>(const Check&, const State*)> outOfTurn;
   };
 
@@ -61,7 +61,7 @@ class Runner : public Immovable {
     Handle timer;
     Handle request;
     Handle placeAtGate;
-    /// That place, from the claim until the pod is made.
+    /// Keeps the place at the gate from the claim until the pod is made.
     Handle starting;
     Handle expectedAtGate;
     Handle slot;

@@ -6,9 +6,9 @@
 namespace kh::run {
 namespace {
 
-// With a slow API server, more would only queue with their timeouts already running.
+// With a slow API server, more starting runs would only queue while their timeouts are already running.
 constexpr std::size_t kMostStarting = 96;
-// For namespaces that have no place, when several others hang.
+// Spare places for namespaces that have none, for when the requests of several others hang.
 constexpr std::size_t kSpareStarting = 24;
 // A timer that fires a little late must not lower the rate.
 constexpr Duration kTimerSlack = 10ms;

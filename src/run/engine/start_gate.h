@@ -25,10 +25,10 @@ class StartGate : public Immovable {
   Handle occupySlot(const std::string& ns);
   /// Counts one check that will want to run, for as long as the handle is kept.
   Handle expectRuns(const std::string& ns) { return reconsiderAfter(checks_.add(ns)); }
-  /// Call it when the settings have changed.
+  /// Applies changed settings to the runs that wait.
   void reconsider();
 
-  /// By namespace.
+  /// The number of runs that wait, by namespace.
   [[nodiscard]] std::map<std::string, std::size_t> waiting() const;
 
  private:
@@ -56,7 +56,7 @@ class StartGate : public Immovable {
   RefCounts<std::string> startingRuns_;
   RefCounts<std::string> openRuns_;
   Waiting waiting_;
-  /// By the ticket's number.
+  /// The waiting runs, by their ticket's number.
   std::map<std::uint64_t, Handle> admitted_;
   std::uint64_t lastNumber_ = 0;
   /// The namespace that was served last.

@@ -64,7 +64,7 @@ struct Check {
   Phase phase = Phase::New;
   /// A HealthCheck's `singleRunOnly`: after its first run it is never due, and no run is repeated.
   bool singleRun = false;
-  /// This replica saw an earlier one of its name go.
+  /// This replica saw an earlier check of the same name being deleted.
   bool madeAgain = false;
   Duration interval{};
   Duration timeout{};
@@ -83,12 +83,12 @@ struct Check {
   std::int64_t generation = 0;
   /// What a khcheck's or a khjob's own status says now.
   Condition condition;
-  /// When this replica first saw it, and when it first saw it with this spec and timing.
+  /// When this replica first saw the check, and when it first saw the check's present spec and timing.
   WallTime firstSeenAt;
   WallTime seenAt;
   /// When this replica saw the spec change, if it did.
   std::optional<WallTime> editedAt;
-  /// The last few that this replica saw, oldest first.
+  /// The last few timings that this replica saw before the present one, oldest first.
   std::vector<FormerTiming> formerTimings;
 
   [[nodiscard]] bool runsOnce() const { return kind == Kind::KhJob; }

@@ -9,18 +9,18 @@
 namespace kh::run {
 
 /// Where one kind's specs are read.
-/// Pointers last until the next change. Listeners are told in the midst of one, so they should only take note.
+/// Pointers last until the next change. Listeners are called during a change, so they should only note the key.
 class CheckSource : public Immovable {
  public:
   /// Whether find() can be trusted to know every check.
   [[nodiscard]] virtual bool ready() const = 0;
-  /// Null for one that does not exist, or must not run.
+  /// Returns null for a check that does not exist, or must not run.
   [[nodiscard]] virtual const Check* find(const kube::Key& key) const = 0;
-  /// The same, to be kept.
+  /// As find(), but the result stays valid after a change.
   [[nodiscard]] virtual std::shared_ptr<const Check> share(const kube::Key& key) const = 0;
   [[nodiscard]] virtual std::vector<kube::Key> keys() const = 0;
   [[nodiscard]] virtual std::size_t size() const = 0;
-  /// Of those that find() knows, the first few with a greater key. Each stays as it is for as long as it is kept.
+  /// The first `most` checks with a greater key, as share() gives them.
   [[nodiscard]] virtual std::vector<std::shared_ptr<const Check>> nextAfter(const kube::Key& key,
                                                                             std::size_t most) const = 0;
   virtual kube::Reflector& reflector() = 0;
@@ -28,7 +28,7 @@ class CheckSource : public Immovable {
   virtual Handle reread(const kube::Key& key, kube::OnReply done) = 0;
   /// As kube::Cache::write.
   virtual Handle write(const kube::Key& key, kube::Call call, const kube::OnReply& done) = 0;
-  /// Only if the check is still as given. It is asked only of jobs.
+  /// Sets a job's phase, if the job is still at the given version.
   virtual Handle setPhase(const Check& check, Phase /*phase*/, const kube::OnReply& /*done*/) {
     throw std::logic_error(check.label() + " has no phase");
   }
@@ -78,7 +78,7 @@ class CachedSourceOf : public CheckSource {
   kube::Cache<Object>& cache() { return cache_; }
   [[nodiscard]] const kube::Cache<Object>& cache() const { return cache_; }
 
-  /// It exists, and must not run.
+  /// Whether a check of another kind has this name, so that this one must not run.
   [[nodiscard]] virtual bool isShadowed(const kube::Key& /*key*/) const { return false; }
 
  private:

@@ -12,7 +12,7 @@ namespace kh::run {
 
 /// How long a report may be on its way after the deadline, or after its pod has ended.
 inline constexpr Duration kReportGrace = 2s;
-/// How long a pod that has reported is left to finish, and an ended one is left to be looked at.
+/// How long a pod that has reported may take to finish, and how long an ended pod is kept.
 inline constexpr Duration kPodStay = 30s;
 
 /// The decision to begin a run.
@@ -21,7 +21,7 @@ struct Start {
   WallTime due;
   int replacements = 0;
   int reruns = 0;
-  /// It is out of turn, for a check that depends on this one.
+  /// The run is an extra one, because a check that depends on this check has failed.
   bool forDependant = false;
 };
 

@@ -43,7 +43,7 @@ std::int64_t hourOf(Time time) {
   return std::chrono::floor<std::chrono::hours>(time).time_since_epoch().count();
 }
 
-/// Adds to the period of that number, and forgets those that are too old to keep.
+/// Adds to the period of that number, and forgets the periods that are too old to keep.
 void count(std::vector<Period>& periods, const Period& added, std::int64_t kept) {
   const std::int64_t now = added.number;
   std::erase_if(periods, [&](const Period& period) { return period.number > now + 1 || period.number <= now - kept; });

@@ -22,7 +22,7 @@ struct PastRun {
 
 /// How many runs passed and failed in one hour or one day.
 struct Period {
-  /// Since 1970, in UTC.
+  /// The number of the hour or day since 1970, in UTC.
   std::int64_t number = 0;
   std::int64_t passed = 0;
   std::int64_t failed = 0;

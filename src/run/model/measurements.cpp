@@ -7,11 +7,11 @@
 namespace kh::run {
 namespace {
 
-// For the stored form's keys, its time and its count.
+// The bytes that the stored form needs for its keys, its time and its count.
 constexpr std::size_t kRoomForFrame = 128;
 constexpr std::int64_t kMostDropped = 1'000'000'000;
 
-/// Takes what fits, by its size in the stored form.
+/// Collects targets and numbers for as long as their stored form fits the limits.
 class Keeper {
  public:
   explicit Keeper(const Readings& readings) : readings_(readings) {}

@@ -21,11 +21,11 @@ struct Readings {
 
   Numbers numbers;
   std::map<std::string, Target> targets;
-  /// Those that were unusable.
+  /// How many targets and numbers were unusable.
   std::int64_t dropped = 0;
 };
 
-/// What is kept of them. Each number's name is held once, as every target tends to have the same.
+/// The readings that fit the limits. Each number's name is held once, as every target tends to have the same.
 struct Measurements {
   static constexpr std::size_t kMostTargets = 1000;
   static constexpr std::size_t kMostNumbers = 10'000;
@@ -45,11 +45,11 @@ struct Measurements {
   };
 
   std::vector<std::string> names;
-  /// The run's own.
+  /// The numbers of the run itself, not of a target.
   std::vector<Number> numbers;
-  /// Failing ones first, and then by name.
+  /// Failing targets come first, and each group is sorted by name.
   std::vector<Target> targets;
-  /// Targets and numbers. A dropped target's numbers are not counted again.
+  /// How many targets and numbers were left out. A dropped target's numbers are not counted again.
   std::int64_t dropped = 0;
 
   /// Its targets and numbers together.
@@ -63,7 +63,7 @@ using SharedMeasurements = std::shared_ptr<const Measurements>;
 
 /// Keeps failing targets, the run's numbers, those targets' numbers, passing targets and theirs, in that order.
 SharedMeasurements keepWithinLimits(const Readings& readings);
-/// For where there is no room for any: only their count remains.
+/// Leaves out every target and number, and keeps only their count.
 SharedMeasurements allDropped(const SharedMeasurements& measurements);
 
 /// The form that docs/record.md describes. `resultAt` ties them to their result.

@@ -32,7 +32,7 @@ struct Pod {
   std::string ownerUid;
   std::string uuid;
   std::string node;
-  /// Only while it is live: another pod may have them afterwards.
+  /// Empty once the pod has finished, as another pod may get its addresses.
   std::vector<std::string> addresses;
   /// Its addresses are its node's, so they do not show that a report came from this pod.
   bool hostNetwork = false;
@@ -45,7 +45,7 @@ struct Pod {
   bool hasLog = false;
   /// We have told its kubelet to end it, and it stays for its log.
   bool stopped = false;
-  /// Only where it has several, init containers included. One that failed is first, and then the check's own.
+  /// The names of all containers, if there are several. A failed container comes first, and then the check's own.
   std::vector<std::string> containers;
   /// Why it has not started, as far as its status tells.
   std::string obstacle;
@@ -53,7 +53,7 @@ struct Pod {
 
   [[nodiscard]] kube::Key checkKey() const { return {.ns = meta.key.ns, .name = checkName}; }
   [[nodiscard]] bool finished() const { return phase == PodPhase::Succeeded || phase == PodPhase::Failed; }
-  /// It takes up room on a node, and nobody has asked it to go.
+  /// Whether the pod takes up room on a node, and nobody has asked it to stop.
   [[nodiscard]] bool live() const { return !finished() && !meta.deleting && !stopped; }
 };
 

@@ -21,9 +21,9 @@ struct Result {
   /// The replica that stored it. Empty while there is no result.
   std::string author;
   std::optional<WallTime> at;
-  /// The check could not run, as against ran and failed.
+  /// The check could not run at all. This is false for a check that ran and failed.
   bool executionError = false;
-  /// Empty if the run had none, or it is not known.
+  /// The name of the run's pod. Empty if the run had none, or it is not known.
   std::string pod;
   SharedMeasurements measurements;
 
@@ -36,7 +36,7 @@ struct Result {
 
 enum class Outcome : std::uint8_t { Pending, Reported, ExecutionError };
 
-/// The right to one run. It is stored before the pod is made, under a precondition, so that only one master gets it.
+/// The right to start one run. A claim is stored under a precondition before the pod is made, so only one master wins.
 struct Claim {
   std::string uuid;
   std::string pod;
@@ -47,7 +47,7 @@ struct Claim {
   WallTime start;
   WallTime deadline;
   Outcome outcome = Outcome::Pending;
-  /// Earlier pods for the same due time that were deleted, and that may have gone unheard.
+  /// How many earlier pods for the same due time were deleted, and how many may have reported unheard.
   int replacements = 0;
   int reruns = 0;
   /// The run that this claim closed.
@@ -59,7 +59,7 @@ struct Claim {
   /// A v2 master stamped the run as it left, so a report that it had taken before cannot be told from none.
   bool stamped = false;
 
-  /// A report is stored, as against a verdict that a report on its way would replace.
+  /// Whether the stored result came from a report. Any other result gives way to a report that is on its way.
   [[nodiscard]] bool hasReport() const { return outcome == Outcome::Reported && !byExitCode; }
   bool operator==(const Claim&) const = default;
 };
@@ -80,7 +80,7 @@ struct RunCounts {
 
 /// What is kept of the results before the stored one, each part as the record has it.
 struct Past {
-  /// These two make a History.
+  /// `runs` and `days` make a History.
   std::string runs;
   std::string days;
   std::string incidents;
@@ -94,11 +94,11 @@ struct State {
   Result result;
   /// The latest run, whoever started it.
   std::string uuid;
-  /// If present, it is the claim of `uuid`.
+  /// The claim of the run `uuid`, unless another program started that run.
   std::optional<Claim> claim;
-  /// With no claim to say so: the UID of the check or job that all this is about, if that is known.
+  /// The UID of the check or job that this state is about, for a state with no claim. Empty if it is not known.
   std::string owner;
-  /// Another program wrote the result last. It is not stored.
+  /// Upstream's v2 wrote the result last. This flag is worked out when the state is read, and is never stored.
   bool foreignResult = false;
   /// A v2 master has written over this state, which is held from memory until it is stored again.
   bool overwritten = false;
@@ -123,7 +123,7 @@ struct State {
   std::string note;
 
   [[nodiscard]] const std::string& ownerUid() const { return claim ? claim->ownerUid : owner; }
-  /// These include the stored result.
+  /// The counts, history and incidents below include the stored result.
   [[nodiscard]] RunCounts counts() const;
   [[nodiscard]] History history() const;
   [[nodiscard]] Incidents incidents() const;

@@ -8,7 +8,7 @@
 namespace kh::run {
 
 /// Where one kind's claims and results are stored.
-/// Pointers last until the next change. Listeners are told in the midst of one, so they should only take note.
+/// Pointers last until the next change. Listeners are called during a change, so they should only note the key.
 class StateStore : public Immovable {
  public:
   /// One of the two is null for a state that came or went.
@@ -21,14 +21,14 @@ class StateStore : public Immovable {
   [[nodiscard]] bool ready() const { return reflector().hasSynced(); }
   [[nodiscard]] virtual const State* find(const kube::Key& key) const = 0;
   virtual void forEach(const std::function<void(const State&)>& visit) const = 0;
-  /// Its resource is missing, or has never been allowed to us.
+  /// Whether the CRD is missing, or we have never been allowed to read it.
   [[nodiscard]] bool unavailable() const { return reflector().syncedOrUnavailable() && !ready(); }
-  /// Ready, and with a watch that works.
+  /// Whether the cache is filled and its watch works.
   [[nodiscard]] bool current() const { return ready() && reflector().problem().empty(); }
-  /// As find(), or what a state that was deleted a moment ago said about missed runs. That one's version is 0.
-  /// It stays as it is for as long as it is kept.
+  /// As find(), but the result stays valid after a change. For a state that was deleted a moment ago, it returns what
+  /// that said about missed runs, with the version 0.
   [[nodiscard]] virtual std::shared_ptr<const State> lastKnown(const kube::Key& key) const = 0;
-  /// False where results are kept in the check itself, and the one with that UID, if known, is gone.
+  /// Whether a result can still be stored. A HealthCheck holds its own, so there is no place once it is deleted.
   [[nodiscard]] virtual bool hasPlaceFor(const kube::Key& /*key*/, const std::string& /*ownerUid*/) const {
     return true;
   }
@@ -36,7 +36,7 @@ class StateStore : public Immovable {
   virtual Handle reread(const kube::Key& key, kube::Priority priority, kube::OnReply done) = 0;
   /// The request that write() would send. There must be a place for the state.
   [[nodiscard]] virtual kube::Call requestToWrite(const State& state) const = 0;
-  /// Only if the stored version is still `state.meta.version`. After a conflict, find() shows what is there instead.
+  /// Writes only if the stored version is still `state.meta.version`. After a conflict, find() shows the newer state.
   Handle write(const State& state, kube::Priority priority, kube::OnReply done) {
     kube::Call call = requestToWrite(state);
     call.priority = priority;

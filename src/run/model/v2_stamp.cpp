@@ -3,11 +3,11 @@
 namespace kh::run {
 namespace {
 
-// Its clock and the node's may differ, and both are stored in whole seconds.
+// v2's clock and the node's may differ, and both are stored in whole seconds.
 constexpr Duration kV2ClockDifference = 2s;
-// It looks every 5 s for the report, and then for the pod's end.
+// v2 looks every 5 s for the report, and then for the pod's end.
 constexpr Duration kSlowestLastWrite = 30s;
-// It stores a run's duration less two pauses of 5 s.
+// v2 stores a run's duration less two pauses of 5 s.
 constexpr Duration kV2Pauses = 10s;
 
 /// The duration of a run that came to its end is never negative.
@@ -15,7 +15,7 @@ bool wasCutShort(const Result& result) {
   return result.duration() < 0s;
 }
 
-/// Ours are whole milliseconds.
+/// v2 times a run in nanoseconds, and we in whole milliseconds.
 bool wasTimedByV2(const Result& result) {
   return result.duration() % 1ms != 0s;
 }

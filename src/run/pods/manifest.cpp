@@ -25,7 +25,7 @@ std::string labelValue(const std::string& name) {
   return name.substr(0, kLongestLabel - hash.size() - 1) + "-" + hash;
 }
 
-/// Ours come first, so that the user's can refer to them as $(KH_RUN_UUID).
+/// Our variables come first, so that the user's can refer to them as $(KH_RUN_UUID).
 std::vector<JsonObject> renderVariables(JsonView theirs, const Claim& claim, const std::string& reportingUrl) {
   const auto named = [](std::string_view name) { return JsonObject().text("name", name); };
   constexpr std::array<std::string_view, 4> kOurs = {"KH_REPORTING_URL", mark::kUuidVariable, mark::kDeadlineVariable,
@@ -40,7 +40,7 @@ std::vector<JsonObject> renderVariables(JsonView theirs, const Claim& claim, con
   return variables;
 }
 
-/// As JSON.
+/// Returns the pod's `hostAliases` as JSON.
 std::string renderHostAliases(JsonView theirs, const Check& check, const ReportingTarget& reporting) {
   // A pod that names the host has an alias of its own, or may be testing that very name.
   if (reporting.addresses.empty() || check.podSpec.find(reporting.host) != std::string::npos) return theirs.dump();
@@ -93,7 +93,7 @@ JsonObject renderMetadata(const Check& check, const Claim& claim) {
       .text("namespace", check.meta.key.ns)
       .textMap("labels", labels)
       .textMap("annotations", annotations)
-      // As its controller, so that `kubectl drain` evicts the pod without --force.
+      // The check is the pod's controller, so that `kubectl drain` evicts the pod without --force.
       .objects("ownerReferences", {check.reference().boolean("controller", true)});
 }
 

@@ -13,7 +13,7 @@ std::string findPodSpecProblem(JsonView podSpec, const std::string& path);
 /// Where checker pods report.
 struct ReportingTarget {
   std::string url;
-  /// The URL's host, and the addresses under which pods find it without DNS. With none, they ask DNS.
+  /// The URL's host, and the addresses under which pods find it without DNS. With no address, pods ask DNS.
   std::string host;
   std::vector<std::string> addresses;
 };

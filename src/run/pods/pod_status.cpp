@@ -55,8 +55,6 @@ void noteExit(JsonView container, Termination& termination) {
   termination.succeeded = !failed;
   termination.summary = "container " + container["name"].text() + " ended with exit code " +
                         std::to_string(exit["exitCode"].integer()) + (reason.empty() ? "" : " (" + reason + ")");
-  // It is kept for as long as the pod.
-  termination.summary.shrink_to_fit();
   termination.message = trim(exit["message"].text());
 }
 
@@ -82,7 +80,8 @@ std::optional<Termination> readTermination(JsonView status, const std::vector<Js
 }
 
 bool isDisrupted(JsonView status) {
-  // A kubelet gives the pod a reason only where it ends the pod itself. Only this one is the pod's own doing.
+  // A kubelet gives the pod a reason only where it ends the pod itself. Only an exceeded deadline is the pod's own
+  // doing.
   const std::string& reason = status["reason"].text();
   const auto wasLost = [](JsonView container) {
     const std::string& why = container["state"]["terminated"]["reason"].text();

@@ -30,13 +30,13 @@ inline constexpr PodLabels kV3PodLabels{"healthcheck,kh-run-uuid", "healthcheck"
 /// The merge patch that has the kubelet end that very pod. Unlike a deletion, it leaves the log.
 std::string stopPatch(const kube::Meta& pod);
 
-/// The latest of a list of Warning Events, each as its reason and message, but for those that the pod's status tells.
+/// The reasons and messages of the latest Warning Events in a list. Those that `obstacle` already has are left out.
 std::vector<std::string> readWarnings(JsonView events, const std::string& obstacle);
 
 /// A third of a pod's JSON, which readPod() has no use for.
 inline constexpr std::array<std::string_view, 3> kUnreadPodLists{"volumes", "volumeMounts", "tolerations"};
 
-/// Nothing for a pod that lacks those labels.
+/// Returns nothing for a pod that lacks the labels of a checker pod.
 std::optional<Pod> readPod(JsonView object, const Pod* held, WallTime now, const PodLabels& podLabels = kV2PodLabels);
 
 }  // namespace kh::run

@@ -16,7 +16,7 @@ std::vector<std::string> indexedAddresses(const Pod& pod) {
   return pod.addresses.empty() ? std::vector<std::string>{""} : pod.addresses;
 }
 
-/// Either may be null. A changed pod mostly belongs where it was, which saves a search.
+/// Replaces `before` by `now` in an index. Either may be null.
 template <typename Index>
 void relink(Index& index, const Pod* before, const Pod* now) {
   auto place = index.end();

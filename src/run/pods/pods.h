@@ -26,7 +26,7 @@ class Pods : public Immovable {
     return lookUp(byCheck_, {check.ns, check.name});
   }
   [[nodiscard]] const Pod* ofRun(const kube::Key& check, const std::string& uuid) const;
-  /// That of the state's run, unless we have stored its result. `state` may be null.
+  /// The pod of the state's run, unless we have stored that run's result. `state` may be null.
   [[nodiscard]] const Pod* ofOpenRun(const State* state) const;
   [[nodiscard]] std::vector<const Pod*> withUuid(const std::string& uuid) const { return lookUp(byUuid_, uuid); }
   /// The pods that have this address as their own, and whose containers have not ended.
@@ -37,7 +37,7 @@ class Pods : public Immovable {
   [[nodiscard]] bool anyAwaitsAddress() const { return byAddress_.contains(""); }
   /// Whether we saw this run's pod go, in the last few minutes.
   [[nodiscard]] bool vanished(const std::string& uuid) const { return vanished_.contains(hashOf(uuid)); }
-  /// Whether we saw it deleted before its containers had ended.
+  /// Whether we saw this run's pod deleted before its containers had ended.
   [[nodiscard]] bool interrupted(const std::string& uuid) const { return interrupted_.contains(uuid); }
 
   /// Brings the unfinished pods up to date by a list, for when the watch may be lagging. Callers share lists.
@@ -69,11 +69,11 @@ class Pods : public Immovable {
   Index<checkOf> byCheck_;
   Index<uuidOf> byUuid_;
   std::multimap<std::string, const Pod*> byAddress_;
-  /// By hash, as it has every run of those minutes.
+  /// Holds hashes of uuids to save memory, as every run of the last minutes is in it.
   ExpiringMap<std::size_t> vanished_;
   ExpiringMap<std::string> interrupted_;
   Handle changes_;
-  /// Those who wait for the next list. One that is under way may be older than their question.
+  /// The callers who wait for the next list. A list that is already under way may be older than their question.
   Signal<const kube::Reply&> nextList_;
   bool nextListWanted_ = false;
   Handle listing_;

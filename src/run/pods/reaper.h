@@ -31,10 +31,10 @@ config::ReaperSettings reaperSettingsFor(Kind kind, config::ReaperSettings setti
 std::vector<PodToReap> choosePodsToReap(std::vector<const Pod*> pods, const config::ReaperSettings& settings,
                                         WallTime now, const State* state = nullptr);
 
-/// Removes checker pods that have had their time, those of deleted checks too.
+/// Deletes old checker pods, including those of deleted checks.
 class PodReaper : public Immovable {
  public:
-  /// `isNeeded` spares a pod whose run has yet to be judged by it.
+  /// `isNeeded` spares a pod whose run has no result yet.
   PodReaper(Pods& pods, const StateStore& store, std::function<bool(const Pod&)> isNeeded, ReapCounts& counts)
       : pods_(pods), store_(store), isNeeded_(std::move(isNeeded)), counts_(counts) {}
 
