@@ -5,28 +5,28 @@
 namespace kh::kube {
 namespace {
 
-constexpr double kSmallestWindow = 8;
-// A request that takes longer waits for a webhook, and must not fill a window that 429s have lowered.
+// A request that takes longer is waiting for an admission webhook, and must not fill a limit that 429s have lowered.
 constexpr Duration kHung = 2s;
-constexpr std::size_t kMostEventsOfNamespace = 4;
 constexpr Duration kShortestPause = 1s;
 constexpr Duration kRememberTrouble = 1min;
+// Time alone can make room for a waiting request: a pause ends, or a request in flight comes to count as hung.
+constexpr Duration kRecheck = 100ms;
 
 }  // namespace
 
-void RequestQueue::Window::halve(std::size_t inFlight, double least, MonoTime sentAt, MonoTime now) {
-  // Those that were in flight together say the same thing once.
-  if (sentAt <= loweredAt) return;
+void RequestQueue::Window::halve(std::size_t inFlight, MonoTime sentAt, MonoTime now) {
+  // Requests that were in flight together met the same overload, so their 429s count once.
+  if (sentAt <= halvedAt) return;
   size = std::max(least, std::min(size, static_cast<double>(inFlight)) / 2);
-  loweredAt = now;
+  halvedAt = now;
 }
 
 void RequestQueue::Window::grow() {
-  size = std::min<double>(size + (1 / size), kMostInFlight);
+  size = std::min(size + (1 / size), most);
 }
 
 RequestQueue::RequestQueue(Loop& loop, std::function<void(Id)> send)
-    : loop_(loop), send_(std::move(send)), pacer_(loop), penalties_(loop, kRememberTrouble) {}
+    : loop_(loop), send_(std::move(send)), penalties_(loop, kRememberTrouble) {}
 
 void RequestQueue::push(Id id, const Flow& flow, Priority priority) {
   // A master that let its Lease lapse would only add a failover to the server's load.
@@ -60,7 +60,6 @@ void RequestQueue::learn(Id id, const Outcome& outcome) {
   const auto& [flow, queue] = *request.flow;
   Penalty* const known = penalties_.find(flow);
   if (outcome.kind == Outcome::Kind::Answered) {
-    pacer_.noteAnswer(flow, loop_.mono() - *request.sentAt);
     window_.grow();
     if (known == nullptr) return;
     known->window.grow();
@@ -74,46 +73,52 @@ void RequestQueue::learn(Id id, const Outcome& outcome) {
     penalty.pausedUntil = std::max(penalty.pausedUntil, loop_.mono() + std::max(outcome.retryAfter, kShortestPause));
   }
   if (outcome.kind == Outcome::Kind::Throttled) {
-    penalty.window.halve(queue.inFlight, 1, *request.sentAt, loop_.mono());
-    // A flow that gets nothing else says no more about the server.
+    penalty.window.halve(queue.inFlight, *request.sentAt, loop_.mono());
+    // Events have rate limits of their own, and a flow's repeated 429s may be its own quota. Neither shows an overload.
     if (request.priority != Priority::Event && before.empty()) noteThrottled(request);
   }
   penalties_.add(flow, std::move(penalty));
 }
 
-/// One namespace's 429 may be its own webhook's. Two at once are the server's.
+/// One namespace's 429 may come from its own webhook, so the global limit halves only when two get 429 at once.
 void RequestQueue::noteThrottled(const Request& request) {
   const MonoTime now = loop_.mono();
   const std::string& ns = request.flow->first.ns;
   const bool recent = std::exchange(lastThrottledAt_, now) > now - kShortestPause;
   if (std::exchange(lastThrottledNamespace_, ns) != ns && recent) {
-    window_.halve(inFlight_.size(), kSmallestWindow, *request.sentAt, now);
+    window_.halve(inFlight_.size(), *request.sentAt, now);
   }
 }
 
-bool RequestQueue::hasRoom(const Flows::value_type& flow, const Room& room, MonoTime& retryAt) const {
-  const FlowQueue& queue = flow.second;
-  if (queue.waiting.empty() || (queue.waiting.begin()->first == Priority::Event) != room.forEvents) return false;
-  if (room.wait && room.wait->holdsUp(flow.first.ns)) return false;
-
-  // No flow takes more than it leaves, so one whose requests hang cannot fill the window.
-  if (queue.inFlight >= room.free) return false;
-  if (room.forEvents && (queue.inFlight >= kMostEventsOfNamespace || inFlight_.size() >= room.free)) return false;
-  const Penalty* penalty = penalties_.find(flow.first);
-  if (penalty == nullptr) return true;
-  if (penalty->pausedUntil <= loop_.mono()) return queue.inFlight < static_cast<std::size_t>(penalty->window.size);
-  retryAt = std::min(retryAt, penalty->pausedUntil);
-  return false;
+std::size_t RequestQueue::freePlaces() const {
+  const auto firstNotHung = inFlight_.lower_bound({loop_.mono() - kHung + 1ns, 0});
+  const auto notHung = static_cast<std::size_t>(std::distance(firstNotHung, inFlight_.end()));
+  return std::min(inFlightLimit() - std::min(notHung, inFlightLimit()), kMostInFlight - inFlight_.size());
 }
 
-std::optional<RequestQueue::Id> RequestQueue::choose(const Room& room, MonoTime& retryAt) const {
+bool RequestQueue::isPaused(const Flow& flow) const {
+  const Penalty* penalty = penalties_.find(flow);
+  return penalty != nullptr && penalty->pausedUntil > loop_.mono();
+}
+
+bool RequestQueue::maySend(const Flow& flow, const FlowQueue& queue, std::size_t free) const {
+  if (queue.waiting.empty() || isPaused(flow)) return false;
+  // No namespace takes more places than it leaves free, so a flood or a dead webhook cannot take them all.
+  if (inFlightByNamespace_.of(flow.ns) >= free) return false;
+  const Penalty* penalty = penalties_.find(flow);
+  return queue.inFlight < (penalty != nullptr ? penalty->window.limit() : kMostInFlightOfFlow);
+}
+
+std::optional<RequestQueue::Id> RequestQueue::choose() const {
+  const std::size_t free = freePlaces();
   const Flows::value_type* best = nullptr;
   auto next = flows_.lower_bound({.ns = turn_ + '\0'});
   for (std::size_t seen = 0; seen < flows_.size(); ++seen, ++next) {
     if (next == flows_.end()) next = flows_.begin();
-    if (best != nullptr && best->first.ns != next->first.ns) break;
-    if (!hasRoom(*next, room, retryAt)) continue;
-    if (best == nullptr || *next->second.waiting.begin() < *best->second.waiting.begin()) best = &*next;
+    const auto& [flow, queue] = *next;
+    if (best != nullptr && best->first.ns != flow.ns) break;
+    if (!maySend(flow, queue, free)) continue;
+    if (best == nullptr || *queue.waiting.begin() < *best->second.waiting.begin()) best = &*next;
   }
   return best != nullptr ? std::optional(best->second.waiting.begin()->second) : std::nullopt;
 }
@@ -123,36 +128,19 @@ void RequestQueue::send(Id id) {
   auto& [flow, queue] = *request.flow;
   queue.waiting.erase({request.priority, id});
   ++queue.inFlight;
+  turn_ = flow.ns;
 
   request.sentAt = loop_.mono();
+  request.counted = inFlightByNamespace_.add(flow.ns);
   inFlight_.emplace(*request.sentAt, id);
-  request.paced = pacer_.noteSent(flow);
   send_(id);
 }
 
 void RequestQueue::dispatch() {
-  const MonoTime now = loop_.mono();
-  if (lastThrottledAt_ < now - kRememberTrouble) window_ = {};
-  MonoTime retryAt = MonoTime::max();
-  while (inFlight_.size() < requests_.size()) {
-    const std::optional<Pacer::Wait> wait = pacer_.wait();
-    if (wait) retryAt = std::min(retryAt, wait->until);
-    if (wait && wait->forBusiest && wait->forOthers) break;
-    const auto active =
-        static_cast<std::size_t>(std::distance(inFlight_.lower_bound({now - kHung + 1ns, 0}), inFlight_.end()));
-    const std::size_t free =
-        std::min(inFlightLimit() - std::min(active, inFlightLimit()), kMostInFlight - inFlight_.size());
-    std::optional<Id> next = choose({.free = free, .wait = wait}, retryAt);
-    if (!next && !wait) next = choose({.free = free, .forEvents = true}, retryAt);
-    if (!next) {
-      if (active > 0) retryAt = std::min(retryAt, now + kHung);
-      break;
-    }
-    // Those that the pacer held up keep their turn.
-    if (!wait || !wait->forOthers) turn_ = requests_.at(*next).flow->first.ns;
-    send(*next);
-  }
-  timer_ = retryAt == MonoTime::max() ? Handle() : loop_.after(retryAt - now, [this] { dispatch(); });
+  if (lastThrottledAt_ < loop_.mono() - kRememberTrouble) window_.size = window_.most;
+  while (const std::optional<Id> next = choose()) send(*next);
+  const bool anyWaiting = inFlight_.size() < requests_.size();
+  timer_ = anyWaiting ? loop_.after(kRecheck, [this] { dispatch(); }) : Handle();
 }
 
 std::map<std::string, NamespaceLoad> RequestQueue::loads() const {
@@ -161,8 +149,7 @@ std::map<std::string, NamespaceLoad> RequestQueue::loads() const {
     NamespaceLoad& load = loads[flow.ns];
     load.waiting += queue.waiting.size();
     load.inFlight += queue.inFlight;
-    const Penalty* penalty = penalties_.find(flow);
-    if (penalty != nullptr && penalty->pausedUntil > loop_.mono()) ++load.pausedFlows;
+    if (isPaused(flow)) ++load.pausedFlows;
   }
   return loads;
 }

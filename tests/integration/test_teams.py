@@ -25,7 +25,7 @@ def test_a_dead_webhook_holds_up_only_its_namespace(lab):
     with webhook.admission(lab, None, timeoutSeconds=30):
         for number in range(60):
             lab.add_check(f"stuck-{number}")
-        replica.await_metric("namespace_requests_in_flight", 48, namespace=lab.namespace)
+        replica.await_metric("namespace_requests_in_flight", 32, namespace=lab.namespace)
 
         require_runs(lab, replica, other)
 

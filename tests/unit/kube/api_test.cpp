@@ -12,7 +12,7 @@ TEST_CASE_METHOD(Server, "a dropped call is cancelled or never sent, and gives u
   for (int count = 0; count < 50; ++count) get("/dropped");
   get("/kept");
   while (calls.size() > 1) calls.erase(std::prev(calls.end(), 2));
-  CHECK(http.sent.size() < 20);
+  CHECK(http.sent.size() == RequestQueue::kMostInFlightOfFlow + 1);
   CHECK_FALSE(http.sent.front().open);
   CHECK(target() == "/kept");
   CHECK(statuses.empty());

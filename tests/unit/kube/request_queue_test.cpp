@@ -27,37 +27,48 @@ struct Requests {
     queue.erase(id);
     queue.dispatch();
   }
-  /// So that the flow is known to take that long.
-  void answerSomeAfter(const std::string& ns, Duration time) {
-    const auto last = push(ns, 5);
-    loop.advance(time);
-    for (auto id = last - 4; id <= last; ++id) end(id);
-  }
   [[nodiscard]] bool wasSent(RequestQueue::Id id) const { return std::ranges::count(sent, id) == 1; }
 };
 
 }  // namespace
 
-TEST_CASE_METHOD(Requests, "a slow server has more in flight, up to the ceiling, and the election never waits") {
+TEST_CASE_METHOD(Requests, "no more than the ceiling are in flight, but the election never waits") {
   for (int team = 0; team < 500; ++team) push(std::to_string(team));
-  CHECK(sent.size() == 9);
-  loop.advance(250ms);
-  CHECK(sent.size() == 54);
   loop.advance(10s);
   CHECK(sent.size() == RequestQueue::kMostInFlight);
   CHECK(wasSent(push("kuberhealthy", 1, Priority::Election)));
 }
 
-TEST_CASE_METHOD(Requests, "namespaces take turns, urgent work goes first within one, and Events go last") {
-  push("a", 20);
-  const auto event = push("c", 1, Priority::Event, "events");
-  const auto report = push("a", 1, Priority::Report, "khstates");
-  const auto other = push("b", 1, Priority::Background);
-  for (std::size_t index = 0; index < 23; ++index) end(sent.at(index));
-  REQUIRE(sent.size() == 23);
-  CHECK(sent[8] == other);
-  CHECK(sent[9] == report);
-  CHECK(sent.back() == event);
+TEST_CASE_METHOD(Requests, "namespaces take turns whatever their priorities, which count only within a namespace") {
+  for (std::size_t team = 0; team < RequestQueue::kMostInFlight; ++team) push(std::to_string(team));
+  const auto eventOfA = push("a", 1, Priority::Event, "events");
+  const auto runOfA = push("a");
+  const auto reportOfA = push("a", 1, Priority::Report, "khstates");
+  const auto eventOfB = push("b", 1, Priority::Event, "events");
+  const auto runOfC = push("c");
+  end(1);
+  for (int count = 0; count < 4; ++count) end(sent.back());
+  CHECK(std::vector(sent.end() - 5, sent.end()) == std::vector{reportOfA, eventOfB, runOfC, runOfA, eventOfA});
+}
+
+TEST_CASE_METHOD(Requests, "a flood in one namespace holds up no Event of another") {
+  for (const char* resource : {"pods", "khstates", "khjobs"}) push("flood", 1000, Priority::Report, resource);
+  CHECK(queue.loads().at("flood").inFlight == RequestQueue::kMostInFlight / 2);
+  CHECK(wasSent(push("team", 8, Priority::Event, "events")));
+}
+
+TEST_CASE_METHOD(Requests, "a flow whose requests hang leaves room for the other flows of its namespace") {
+  push("team", 1000);
+  CHECK(sent.size() == RequestQueue::kMostInFlightOfFlow);
+  CHECK(wasSent(push("team", 8, Priority::Background, "khstates")));
+}
+
+TEST_CASE_METHOD(Requests, "429s that come together halve the limit of their flow once") {
+  push("team", 100);
+  loop.advance(10ms);
+  for (RequestQueue::Id id = 1; id <= RequestQueue::kMostInFlightOfFlow; ++id) end(id, Kind::Throttled);
+  loop.advance(1s);
+  CHECK(queue.loads().at("team").inFlight == RequestQueue::kMostInFlightOfFlow / 2);
 }
 
 TEST_CASE_METHOD(Requests, "a namespace whose requests all hang leaves room for others") {
@@ -97,40 +108,17 @@ TEST_CASE_METHOD(Requests, "the limit falls when several namespaces get 429, and
 }
 
 TEST_CASE_METHOD(Requests, "neither lasting 429s nor hung requests of other namespaces close the window") {
-  push("hung", 48);
+  push("hung", 32);
   loop.advance(3s);
   for (int round = 0; round < 20; ++round) {
     for (const char* ns : {"a", "b"}) end(push(ns), Kind::Throttled);
     loop.advance(1s);
   }
-  CHECK(queue.inFlightLimit() >= 24);
+  CHECK(queue.inFlightLimit() >= 16);
   CHECK(wasSent(push("team", 8)));
 }
 
-TEST_CASE_METHOD(Requests, "a queue at a fast server is not made longer") {
-  answerSomeAfter("team", 5ms);
-  push("team", 100);
-  loop.advance(249ms);
-  CHECK(queue.loads().at("team").inFlight == 8);
-}
-
-TEST_CASE_METHOD(Requests, "nor is a queue at a slow server") {
-  answerSomeAfter("team", 250ms);
-  push("team", 100);
-  loop.advance(999ms);
-  CHECK(queue.loads().at("team").inFlight == 40);
-}
-
-TEST_CASE_METHOD(Requests, "a slow flow that begins to hang holds up another namespace for a second at most") {
-  const Duration usual = GENERATE(Duration(100ms), Duration(250ms), Duration(390ms), Duration(3s));
-  answerSomeAfter("hung", usual);
-  push("hung", 1000);
-  const auto other = push("team");
-  loop.advance(1s);
-  CHECK(wasSent(other));
-}
-
-TEST_CASE("a flood in one namespace takes none of the pace that the others need") {
+TEST_CASE("a flood in one namespace leaves the others the places that they need") {
   const auto [checks, teams, takes] =
       GENERATE(std::tuple{1000, 1, 250ms}, std::tuple{1000, 3, 250ms}, std::tuple{1000, 40, 250ms},
                std::tuple{2000, 1, 60ms}, std::tuple{1000, 1, 500ms});
@@ -175,7 +163,7 @@ TEST_CASE("beside a flood and another namespace's burst, quiet namespaces keep t
   std::vector<std::string> namespaces;
   std::map<RequestQueue::Id, Handle> answers;
   RequestQueue queue(loop, [&](RequestQueue::Id id) {
-    const Duration takes = namespaces.at(id) == "a-flood" ? 5ms : 350ms;
+    const Duration takes = namespaces.at(id) == "a-flood" ? 50ms : 350ms;
     answers[id] = loop.after(takes + (takes * static_cast<int>(loop.random() % 100) / 200), [&queue, id] {
       queue.learn(id, {});
       queue.erase(id);
