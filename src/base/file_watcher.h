@@ -12,10 +12,10 @@ class FileWatcher : public Immovable {
  public:
   using Text = Expected<std::string>;
   struct Steps {
-    /// These two run on another thread: a volume can hang, and a large file takes a while to parse.
+    /// `read` and `load` run on another thread: a volume can hang, and a large file takes a while to parse.
     std::function<Text()> read;
     std::function<Expected<Loaded>(const std::string&)> load;
-    /// Once for each change, and for each cause of failure.
+    /// Called once for each change, and for each cause of failure.
     std::function<void(Expected<Loaded>)> apply;
   };
 
@@ -52,7 +52,7 @@ class FileWatcher : public Immovable {
 
   Loop& loop_;
   Steps steps_;
-  /// What we last acted on, and what the last poll found.
+  /// The fingerprints of the content that was last applied, and of the content that the last poll found.
   std::string handled_;
   std::string seen_;
   Handle work_;

@@ -11,6 +11,7 @@
 #include <string>
 #include <utility>
 
+#include "base/format/json.h"
 #include "base/format/text.h"
 #include "base/log_writer.h"
 
@@ -23,22 +24,21 @@ std::function<void(Level, std::string_view)> redirection;
 Writer* backgroundWriter = nullptr;
 
 std::string oneLine(std::string_view message) {
-  constexpr std::size_t longest = 8192;
+  constexpr std::size_t kLongest = 8192;
   std::string line;
-  for (const char character : validUtf8(cutUtf8(message, longest))) {
-    if (static_cast<unsigned char>(character) >= 0x20 && character != '\x7F') {
+  for (const char character : validUtf8(cutUtf8(message, kLongest))) {
+    if (static_cast<unsigned char>(character) >= 0x20) {
       line += character;
     } else {
-      std::string quoted;
-      appendJsonString(quoted, {&character, 1});
+      const std::string quoted = jsonText({&character, 1});
       line.append(quoted, 1, quoted.size() - 2);
     }
   }
-  if (message.size() > longest) line += "...";
+  if (message.size() > kLongest) line += "...";
   return line;
 }
 
-/// Never glog's FATAL, which aborts the process.
+/// Never returns glog's FATAL, which aborts the process.
 google::LogSeverity severityOf(Level level) {
   if (level >= Level::Error) return google::GLOG_ERROR;
   return level == Level::Warning ? google::GLOG_WARNING : google::GLOG_INFO;

@@ -15,9 +15,9 @@ enum class Level : std::uint8_t { Debug, Info, Warning, Error, Fatal };
 std::optional<Level> parseLevel(std::string_view name);
 void initialize();
 void setLevel(Level level);
-/// From now on no call here waits for the reader of standard error.
+/// Moves writing to another thread, so that logging never waits for the reader of standard error.
 void writeInBackground();
-/// False if lines have not been taken within two seconds. The process can then only be left by `_Exit`.
+/// Waits up to two seconds for the lines to be written. After false, only `_Exit` can end the process.
 bool flush();
 /// Sends lines here in place of the console; null restores it. For tests.
 void redirect(std::function<void(Level, std::string_view)> sink);
@@ -27,7 +27,7 @@ void debug(std::string_view message, Where where = Where::current());
 void info(std::string_view message, Where where = Where::current());
 void warning(std::string_view message, Where where = Where::current());
 void error(std::string_view message, Where where = Where::current());
-/// Written whatever the level is set to: v2's chart sets `error`, which would hide what its users most need to see.
+/// Logs whatever the level is set to, as v2's chart sets `error`, which would hide what users most need to see.
 void always(Level level, std::string_view message, Where where = Where::current());
 
 }  // namespace kh::log

@@ -25,7 +25,7 @@ class Writer : public Immovable {
   explicit Writer(std::function<void(const Line&)> write);
 
   void add(Line line);
-  /// False if lines still wait after that time.
+  /// Waits for the lines to be written. Returns false if some still wait after `patience`.
   bool flush(Duration patience);
 
  private:
@@ -35,7 +35,7 @@ class Writer : public Immovable {
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<Line> waiting_;
-  /// With the lines that are being written.
+  /// The size of the waiting lines, and of those that are being written.
   std::size_t unwrittenBytes_ = 0;
   std::size_t dropped_ = 0;
 };

@@ -1,18 +1,17 @@
 #include "http/url.h"
 
 #include <glib.h>
-#include <boost/algorithm/string/replace.hpp>
 
 #include <algorithm>
 
 namespace kh {
 namespace {
 
-// Our own words, as GLib's repeat the text.
+// GLib's own messages repeat the URL, which may hold a password.
 constexpr const char* kBadAuthority =
     "the port must be a number from 0 to 65535, and an IPv6 address must be in brackets, as in [::1]:80";
 
-/// None is decoded.
+/// The parts of a URL, still percent-encoded.
 struct Components {
   std::string user;
   std::string password;
@@ -22,7 +21,7 @@ struct Components {
 };
 
 std::optional<Components> split(const std::string& text) {
-  // Relaxed, as people leave `@` and `%` in passwords unescaped.
+  // Parsing is relaxed, as people leave `@` and `%` in passwords unescaped.
   constexpr auto kFlags =
       static_cast<GUriFlags>(G_URI_FLAGS_PARSE_RELAXED | G_URI_FLAGS_HAS_PASSWORD | G_URI_FLAGS_ENCODED);
   g_autofree char* user = nullptr;
@@ -40,17 +39,10 @@ std::optional<Components> split(const std::string& text) {
   return Components{copy(user), copy(password), {copy(host), givenPort}, copy(path), copy(query)};
 }
 
-/// `[$(POD_IP)]:80` is written for both families of addresses, and only IPv6 may keep its brackets.
-std::string withoutNeedlessBrackets(std::string text) {
-  const std::size_t open = text.find('[', text.rfind('@') + 1);
-  const std::size_t close = text.find_first_of(":]", open);
-  return close != std::string::npos && text[close] == ']' ? text.erase(close, 1).erase(open, 1) : text;
-}
-
 }  // namespace
 
 Expected<HostPort> parseHostPort(std::string_view text) {
-  const auto parts = split("//" + withoutNeedlessBrackets(std::string(text)));
+  const auto parts = split("//" + std::string(text));
   if (!parts || text.find_first_of("/?#@;") != std::string_view::npos) return Error{kBadAuthority};
   return parts->address;
 }
@@ -65,9 +57,8 @@ Expected<Url> parseUrl(std::string_view text) {
   if (!tls && !lowerCase(text).starts_with("http://")) return Error{"it must start with http:// or https://"};
   if (text.find_first_of("?# \t\r\n") != std::string::npos)
     return Error{"it must have no query, fragment or white space"};
-  const auto parts = split(withoutNeedlessBrackets(std::string(text)));
-  const bool emptyPort = text.substr(0, text.find('/', text.find("//") + 2)).ends_with(':');
-  if (!parts || emptyPort || parts->path.starts_with(';')) return Error{kBadAuthority};
+  const auto parts = split(std::string(text));
+  if (!parts || parts->path.starts_with(';')) return Error{kBadAuthority};
   const auto& [host, port] = parts->address;
   if (host.empty()) return Error{"it names no host"};
   // GLib decodes a host's escapes, and the client would read the result as a URL again.
@@ -83,7 +74,7 @@ Expected<Url> parseUrl(std::string_view text) {
 }
 
 Expected<Link> parseLink(std::string_view text) {
-  // Cut here, as a parser would respell the target, and a server may check a signature over it.
+  // The target is cut off by hand, as GLib would normalise its escapes and a server may check a signature over them.
   text = text.substr(0, text.find('#'));
   const std::size_t end = std::min(text.find_first_of("/?", text.find("://") + 3), text.size());
   const Expected<Url> url = parseUrl(text.substr(0, end));
@@ -98,12 +89,9 @@ Expected<Link> parseLink(std::string_view text) {
 
 Expected<Link> resolveLink(const Link& from, const std::string& reference) {
   constexpr auto kFlags = static_cast<GUriFlags>(G_URI_FLAGS_PARSE_RELAXED | G_URI_FLAGS_ENCODED);
-  // Escaped once more, so that no escape is respelt.
-  const auto shielded = [](const std::string& text) { return boost::replace_all_copy(text, "%", "%25"); };
   const g_autofree char* resolved =
-      g_uri_resolve_relative(shielded(from.origin + from.target).c_str(), shielded(reference).c_str(), kFlags, nullptr);
-  return resolved != nullptr ? parseLink(boost::replace_all_copy(std::string(resolved), "%25", "%"))
-                             : Error{kBadAuthority};
+      g_uri_resolve_relative((from.origin + from.target).c_str(), reference.c_str(), kFlags, nullptr);
+  return resolved != nullptr ? parseLink(resolved) : Error{kBadAuthority};
 }
 
 RequestTarget parseTarget(const std::string& target) {

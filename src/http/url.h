@@ -18,12 +18,12 @@ struct HostPort {
 
 /// Reads `host`, `host:80`, `[::1]:80` or `:80`.
 Expected<HostPort> parseHostPort(std::string_view text);
-/// An IPv6 address gets its brackets.
+/// Writes `host:port`, with an IPv6 address in brackets.
 std::string joinHostPort(const std::string& host, std::optional<std::int64_t> port);
 
 struct Url {
   bool tls = false;
-  /// Decoded.
+  /// The user and the password are percent-decoded.
   std::string user;
   std::string password;
   /// An IPv6 address is without its brackets.
@@ -44,7 +44,7 @@ Expected<Url> parseUrl(std::string_view text);
 struct Link {
   /// Scheme, any user and password, host and port.
   std::string origin;
-  /// The same, taken apart.
+  /// The origin, taken apart.
   Url server;
   /// Path and query, with what cannot be sent escaped.
   std::string target;
@@ -53,14 +53,14 @@ struct Link {
 };
 
 Expected<Link> parseLink(std::string_view text);
-/// Where a redirect leads.
+/// Resolves a relative reference against a link, as RFC 3986 says.
 Expected<Link> resolveLink(const Link& from, const std::string& reference);
 
 /// What a request to our server asks for.
 struct RequestTarget {
   /// Without a trailing slash, unless it is the root.
   std::string path;
-  /// Decoded. Of a repeated parameter, the first.
+  /// Names and values are percent-decoded. A repeated parameter has its first value.
   StringMap query;
 
   [[nodiscard]] std::string parameter(std::string_view name) const { return valueAt(query, name); }

@@ -8,7 +8,7 @@
 namespace kh::kube {
 namespace {
 
-// A list or watch that has not begun by then may be on a dead connection.
+// A list or watch whose answer has not begun after this long may be on a dead connection.
 constexpr Duration kSlowOpening = 10s;
 constexpr Duration kBetweenCopies = 20s;
 constexpr Duration kBetweenOpeningChecks = 5s;
@@ -108,7 +108,7 @@ void Api::receive(Id id, const HttpResponse& response) {
 
 void Api::finish(Id id, const Reply& reply) {
   queue_.erase(id);
-  // Before the dispatch, so that the next step of urgent work gets the place that this one leaves.
+  // The callback runs before the dispatch, so that its next request can take the place that has just come free.
   pending_.extract(id).mapped().done(reply);
   queue_.dispatch();
 }
@@ -131,7 +131,7 @@ class Api::Stream : public Immovable, public std::enable_shared_from_this<Stream
   }
 
  private:
-  // A callback may drop the handle, so each keeps the stream alive.
+  // A callback may drop the handle, so each callback keeps the stream alive.
   void send(std::size_t copy) {
     const auto self = shared_from_this();
     const auto receive = [self](std::string_view data) {
@@ -170,7 +170,7 @@ class Api::Stream : public Immovable, public std::enable_shared_from_this<Stream
   }
 
   void endCopy(std::size_t copy, const Reply& reply) {
-    // The first may be what fills the server's queue, and may yet be answered.
+    // A 429 for the copy ends nothing: the original may be what fills the server's queue, and may yet be answered.
     if (copy == 1 && !openedAt_ && reply.throttled()) {
       ++api_.counts_[{verb_, reply.status}];
     } else {
@@ -182,7 +182,7 @@ class Api::Stream : public Immovable, public std::enable_shared_from_this<Stream
     const auto keep = shared_from_this();
     cancel();
     if (!openedAt_) ++api_.counts_[{verb_, reply.status}];
-    // The server ends a watch on time, counted from when it began it.
+    // The server ends a watch on time, counted from when the watch opened. So a watch that overruns has gone silent.
     if (reply.timedOut && verb_ == "watch" && openedAt_ && *openedAt_ - sentAt_ < kWatchOverrun) {
       api_.health_.noteFailure(reply.message, true);
     } else if (!openedAt_ || reply.timedOut) {

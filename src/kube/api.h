@@ -23,15 +23,15 @@ struct Call {
   std::string body;
   Priority priority = Priority::Run;
   Duration timeout = 10s;
-  /// If it has waited longer for its turn, it is out of date, and its caller gets a 429.
+  /// A call that has waited longer than this in the queue is not sent, and its caller gets a 429.
   Duration patience = Duration::max();
-  /// The object that it is about, where the path does not say.
+  /// The name of the object that the call is about, where the path does not give it.
   std::string subject;
 };
 
-/// Deletes this very object, and not a later one of its name.
+/// A call that deletes the object with this UID, and not a later object of the same name.
 Call deletion(const Resource& resource, const Meta& object, Priority priority, JsonObject options = {});
-/// The same write, judged by permissions and admission, and not carried out.
+/// Makes a write a dry run: permissions and admission judge it, and nothing is stored.
 Call dryRun(Call write);
 
 /// The API server. A call may be sent twice, so every write must be safe to repeat. After a 429, the caller waits for
@@ -44,7 +44,7 @@ class Api : public Immovable {
   Api(Loop& loop, HttpClient& http);
 
   Handle call(Call call, OnReply done);
-  /// A list or a watch. It does not queue. While the server is healthy, it has all of `timeout` to begin its answer.
+  /// Sends a list or a watch, without queueing. A healthy server has all of `timeout` to begin its answer.
   Handle stream(std::string_view verb, std::string target, Duration timeout, BodyStream body, OnReply done);
 
   ServerHealth& health() { return health_; }

@@ -25,7 +25,7 @@ Access requireAccess(AsioLoop& loop, const std::string& kubeconfig) {
 BlockingClient::BlockingClient(BlockingSteps& steps, const std::string& kubeconfig)
     : steps_(steps), access_(requireAccess(steps.loop(), kubeconfig)), api_(steps.loop(), *access_.client) {
   if (access_.loginTime == 0s) return;
-  // A person takes longer to log in than any other request may. What goes wrong here, the next request will say.
+  // This request waits for a person to log in. Its failure is ignored, as the next request will report the cause.
   awaitResponse(steps, "logging in", *access_.client, {.target = "/version", .timeout = access_.loginTime + 1s});
 }
 

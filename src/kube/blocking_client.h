@@ -29,7 +29,7 @@ class BlockingClient : public Immovable {
 
   /// A status in `tolerated` is returned like a success.
   Answer call(const std::string& action, const Call& call, std::initializer_list<int> tolerated = {});
-  /// Page by page, holding one object at a time. It returns false, if that is tolerated, where the list is forbidden.
+  /// Lists page by page, holding one object at a time. Returns false if the list is forbidden and that is tolerated.
   bool forEach(const Selection& selection, const std::function<void(JsonView)>& visit, bool tolerateForbidden = false);
 
  private:

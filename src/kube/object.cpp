@@ -1,11 +1,9 @@
 #include "kube/object.h"
 
-#include <algorithm>
-
 namespace kh::kube {
 namespace {
 
-/// The bracket that closes the list whose items begin there, or the end of the text.
+/// The index of the bracket that closes the list whose items begin at `place`, or the size of the text.
 std::size_t endOfList(std::string_view text, std::size_t place) {
   bool inString = false;
   for (int depth = 1; place < text.size(); ++place) {
@@ -20,21 +18,13 @@ std::size_t endOfList(std::string_view text, std::size_t place) {
 
 }  // namespace
 
-JsonDocument parseObject(std::string_view text, std::span<const std::string_view> unreadLists) {
-  std::string kept;
-  for (std::size_t open = text.find('['); open != std::string_view::npos; open = text.find('[', open + 1)) {
-    const std::string_view before = text.substr(0, open);
-    // This cannot match inside a string, where its quotes would be escaped.
-    if (!before.ends_with(R"(":)")) continue;
-    const std::size_t first = before.rfind('"', open - 3) + 1;
-    const std::string_view name = before.substr(first, open - 2 - first);
-    if (name != "managedFields" && std::ranges::count(unreadLists, name) == 0) continue;
-    kept.reserve(text.size());
-    kept += text.substr(0, open + 1);
-    text.remove_prefix(endOfList(text, open + 1));
-    open = 0;
-  }
-  return kept.empty() ? JsonDocument(text) : JsonDocument(kept.append(text));
+JsonDocument parseObject(std::string_view text) {
+  // This cannot match inside a string, where its quotes would be escaped.
+  constexpr std::string_view kOpening = R"("managedFields":[)";
+  const std::size_t found = text.find(kOpening);
+  if (found == std::string_view::npos) return JsonDocument(text);
+  const std::size_t firstItem = found + kOpening.size();
+  return JsonDocument(std::string(text.substr(0, firstItem)).append(text.substr(endOfList(text, firstItem))));
 }
 
 Version readVersion(JsonView object) {

@@ -18,7 +18,7 @@ struct Key {
   [[nodiscard]] std::string str() const { return ns + "/" + name; }
 };
 
-/// A resourceVersion. Within one resource, a later write has a greater one. 0 is "not stored".
+/// A resourceVersion. Within one resource, a later write has a greater version. 0 is "not stored".
 using Version = std::uint64_t;
 
 struct Meta {
@@ -29,9 +29,9 @@ struct Meta {
   bool deleting = false;
 };
 
-/// Parses an object, or an event that holds one. Lists with those names read as empty, at any depth. So does
-/// managedFields, which is half the work and of no use.
-JsonDocument parseObject(std::string_view text, std::span<const std::string_view> unreadLists = {});
+/// Parses an object, or a watch event that holds one. Its managedFields read as empty: nothing uses them, and they are
+/// half of the text.
+JsonDocument parseObject(std::string_view text);
 
 Version readVersion(JsonView object);
 Key readKey(JsonView object);
@@ -48,7 +48,7 @@ struct Resource {
   std::string_view root;
   std::string_view plural;
 
-  /// An empty namespace is all of them.
+  /// The path of the collection. An empty `ns` means all namespaces.
   [[nodiscard]] std::string collection(std::string_view ns) const;
   [[nodiscard]] std::string path(const Key& key) const;
 };
@@ -62,7 +62,7 @@ struct Selection {
   std::string ns;
   std::string labelSelector;
   std::string fieldSelector;
-  /// For parseObject().
+  /// Has no effect.
   std::span<const std::string_view> unreadLists;
 
   /// The collection's path with the selectors, followed by `parameters`.

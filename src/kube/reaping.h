@@ -7,7 +7,7 @@
 
 namespace kh::kube {
 
-/// Deletes this very object for a reaper, and logs that. `deleted` is called if it was ours that did it.
+/// Deletes an object for a reaper, and logs the deletion. `deleted` is called only if the object was not already gone.
 template <typename T>
 Handle reap(Cache<T>& cache, const Meta& object, std::string what, std::function<void()> done,
             std::function<void()> deleted = {}, JsonObject options = {}) {

@@ -22,7 +22,7 @@ struct Reply {
   Duration retryAfter{};
   /// On a success of Cache::reread or Cache::destroy: there was no such object.
   bool absent = false;
-  /// With no answer: as in HttpResponse.
+  /// Why no answer arrived; see HttpResponse.
   bool timedOut = false;
   bool tooLarge = false;
 
@@ -35,7 +35,7 @@ struct Reply {
   [[nodiscard]] bool namespaceTerminating() const;
   /// The request got no verdict, and may fare better later. Only ServerHealth says whether that is an outage.
   [[nodiscard]] bool unavailable() const;
-  /// The server judged this request, and the same again would fare no better.
+  /// The server judged this request, and sending it again would fare no better.
   [[nodiscard]] bool refused() const { return !ok() && !unavailable() && !conflict(); }
 };
 

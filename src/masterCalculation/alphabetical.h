@@ -6,7 +6,7 @@
 namespace kh::master {
 
 struct Ranking {
-  /// Sorted bytewise. The first is master.
+  /// The names of the eligible pods, sorted bytewise. The first is master.
   std::vector<std::string> eligible;
   /// The Running pods that are not eligible, each with its reason.
   std::vector<std::string> passedOver;

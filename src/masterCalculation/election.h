@@ -8,10 +8,10 @@
 #include "config/settings.h"
 #include "masterCalculation/replicas.h"
 
-/// Chooses the replica that does the master's work. It only saves effort: two masters at once are safe.
+/// Chooses the replica that does the master's work. The election only saves effort: two masters at once are safe.
 namespace kh::master {
 
-/// Each carries the reason for the change.
+/// Each channel carries the reason for the change.
 struct Channels {
   Channel<std::string>& becameMaster;
   Channel<std::string>& lostMaster;
@@ -19,7 +19,7 @@ struct Channels {
 
 /// What a replica knows of the election.
 struct ElectionState {
-  /// Empty while there is none.
+  /// The master's pod name, or empty while there is no master.
   std::string master;
   /// lastMasterChangeTime, or when this replica began to look.
   MonoTime changedAt;
@@ -29,7 +29,7 @@ struct ElectionState {
   std::string problem;
   /// Another pod would become master if this one stopped being ready.
   bool hasStandby = false;
-  /// A forced master that may be beside the cluster's own. It should not reap, or write a status, by its own settings.
+  /// This is a forced master, perhaps beside the cluster's own. A guest must not reap or write a status.
   bool isGuest = false;
   /// How long the role had been vacant when this replica last took it.
   std::optional<Duration> takeover;
@@ -38,7 +38,7 @@ struct ElectionState {
 class Election : public Immovable {
  public:
   [[nodiscard]] virtual ElectionState state() const = 0;
-  /// Leaves the election for good, once the master's work has stopped. It may call back before it returns.
+  /// Leaves the election for good, once the master's work has stopped. `done` may run before this returns.
   virtual void withdraw(std::function<void()> done) = 0;
 };
 

@@ -5,7 +5,7 @@
 
 namespace kh::master {
 
-/// --forceMaster: master at once. It watches the operator's pods only to learn whether it is a guest among them.
+/// --forceMaster: this process is master at once. It watches the operator's pods only to find another master.
 class Forced final : public Election {
  public:
   Forced(const Loop& loop, Replicas& replicas, const config::Settings& settings, Channels channels);
@@ -19,7 +19,7 @@ class Forced final : public Election {
   const config::Settings& settings_;
   MonoTime started_;
   const Replicas& replicas_;
-  /// Empty if there is none; absent until that is known.
+  /// The other master's pod name, or empty if there is no other. Absent until the pods have been listed.
   std::optional<std::string> otherMaster_;
   Handle changes_;
 };

@@ -11,8 +11,7 @@ constexpr Duration kReleaseTime = 2s;
 }  // namespace
 
 Lease::Lease(kube::Api& api, Replicas& replicas, const config::Settings& settings, Channels channels)
-    : api_(api),
-      loop_(api.loop()),
+    : loop_(api.loop()),
       replicas_(replicas),
       settings_(settings),
       channels_(channels),
@@ -104,7 +103,7 @@ void Lease::hold(const LeaseRecord* seen, const std::string& reason) {
 }
 
 void Lease::noteHeld(MonoTime asked, MonoTime vacantSince, const std::string& reason) {
-  // Counted from when we asked, which is no later than when the others saw the change.
+  // The term counts from when the write was sent, which is no later than when other replicas saw it.
   const Duration left = asked + settings_.lease.renewDeadline - loop_.mono();
   state_.problem.clear();
   if (left <= 0s) return;

@@ -8,7 +8,7 @@ namespace kh::master {
 /// The holder of a Lease is master. Expiry is measured on the observer's monotonic clock, from when it last saw the
 /// Lease change, so no two clocks are compared. A holder that is frozen can act a moment past its term.
 ///
-/// Where RBAC forbids Leases it elects by name instead: no master at all would be worse.
+/// Where RBAC forbids Leases, the master is elected by name instead: no master at all would be worse.
 class Lease final : public Election {
  public:
   Lease(kube::Api& api, Replicas& replicas, const config::Settings& settings, Channels channels);
@@ -27,7 +27,6 @@ class Lease final : public Election {
   void release();
   void finishWithdrawing();
 
-  kube::Api& api_;
   Loop& loop_;
   Replicas& replicas_;
   const config::Settings& settings_;
@@ -40,7 +39,7 @@ class Lease final : public Election {
   bool withdrawn_ = false;
   std::function<void()> onWithdrawn_;
   std::optional<Alphabetical> fallback_;
-  /// Set for as long as we are master.
+  /// This timer is set for as long as this replica is master.
   Handle renewDeadline_;
   Handle timer_;
   Handle request_;

@@ -50,7 +50,7 @@ kube::Call holdLease(const LeaseRecord* seen, const config::Settings& settings, 
   } else {
     call.body = JsonObject().object("metadata", JsonObject().text("name", lease.name)).object("spec", spec).str();
   }
-  // So that one silent connection leaves time for another attempt.
+  // The time-out is short, so that one silent connection leaves time for another attempt.
   call.timeout = std::clamp<Duration>(lease.renewDeadline / 2, 1s, call.timeout);
   return call;
 }

@@ -12,7 +12,7 @@ inline constexpr kube::Resource kLeases{.root = "/apis/coordination.k8s.io/v1", 
 
 struct LeaseRecord {
   kube::Meta meta;
-  /// Empty once it is released.
+  /// The holder's pod name, or empty once the Lease is released.
   std::string holder;
   Duration duration{};
   std::int64_t transitions = 0;
@@ -20,7 +20,7 @@ struct LeaseRecord {
 
 LeaseRecord readLease(JsonView object);
 
-/// Creates, takes over or renews the Lease, if it is still `seen`, which is null for none.
+/// Creates, takes over or renews the Lease, provided that it still equals `seen`. Null means that there is no Lease.
 kube::Call holdLease(const LeaseRecord* seen, const config::Settings& settings, WallTime now);
 kube::Call releaseLease(const LeaseRecord& held, WallTime now);
 

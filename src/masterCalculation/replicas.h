@@ -14,7 +14,7 @@ struct Replica {
   bool running = false;
   /// `Ready=False`. A crash-looping pod, and one on a lost node, keeps phase Running.
   bool unready = false;
-  /// Those that are its alone, so not its node's.
+  /// The pod's own IP addresses. A pod on the host's network has none.
   std::vector<std::string> addresses;
 };
 

@@ -6,6 +6,7 @@
 #include <source_location>
 
 #include "base/format/cron.h"
+#include "base/format/json.h"
 #include "base/log.h"
 #include "config/load.h"
 #include "khcheck/loop.h"
@@ -32,7 +33,9 @@ void fuzzReport(std::string_view input) {
   if (!report) return;
   require(report->saysOk || !report->errors.empty());
   require(report->errors.size() <= 100 && join(report->errors, "").size() <= 65536);
-  for (const std::string& error : report->errors) require(!isBlank(error) && validUtf8(error) == error);
+  for (const std::string& error : report->errors) {
+    require(!isBlank(error) && JsonDocument(jsonText(error)).root().text() == error);
+  }
 }
 
 void fuzzDuration(std::string_view input) {

@@ -18,7 +18,7 @@
 #include <boost/asio/signal_set.hpp>
 #include <boost/asio/steady_timer.hpp>
 
-// Last, as it needs <utility> and defines a macro named U.
+// This header comes last, as it needs <utility> and defines a macro named U.
 #include <pplx/threadpool.h>
 
 #include "base/async/signal.h"
@@ -29,15 +29,15 @@ namespace {
 namespace asio = boost::asio;
 using Clock = std::chrono::steady_clock;
 
-/// As good as never, and far from overflowing the clock.
-constexpr Duration longestDelay = std::chrono::years(100);
-/// After this many of one sort, the other work gets a turn. Few posted tasks, as anyone who connects can cause them.
-constexpr int stepsPerTurn = 1024;
-constexpr std::uint64_t stepsBetweenNotices = 64;
-constexpr int timersPerTurn = 64;
-constexpr int postedPerTurn = 8;
+/// Longer delays are cut to this, so that they cannot overflow the clock.
+constexpr Duration kLongestDelay = std::chrono::years(100);
+/// How much of each sort of work one turn of the loop does. Posted tasks get little, as any client can cause them.
+constexpr int kStepsPerTurn = 1024;
+constexpr std::uint64_t kStepsBetweenNotices = 64;
+constexpr int kTimersPerTurn = 64;
+constexpr int kPostedPerTurn = 8;
 
-/// Every timer of the loop, behind one of Asio's that only ends the loop's sleep.
+/// Every timer of the loop, behind one Asio timer that only ends the loop's sleep.
 class Timers : public Immovable, public std::enable_shared_from_this<Timers> {
  public:
   explicit Timers(asio::io_context& context) : context_(context), alarm_(context) {}
@@ -56,7 +56,7 @@ class Timers : public Immovable, public std::enable_shared_from_this<Timers> {
   }
 
   void runDue() {
-    for (int count = 0; count < timersPerTurn && !context_.stopped() && firstDue() <= Clock::now(); ++count) {
+    for (int count = 0; count < kTimersPerTurn && !context_.stopped() && firstDue() <= Clock::now(); ++count) {
       tasks_.extract(tasks_.begin()).mapped()();
     }
   }
@@ -66,7 +66,7 @@ class Timers : public Immovable, public std::enable_shared_from_this<Timers> {
     const MonoTime now = Clock::now();
     const MonoTime due = firstDue();
     if (due <= now) return false;
-    // Setting it is a system call, so one that rings too early is left alone.
+    // Setting the alarm is a system call, so an alarm that rings too early is left alone.
     if (due < alarm_.expiry() || alarm_.expiry() <= now) {
       alarm_.expires_at(due);
       alarm_.async_wait([](const boost::system::error_code& /*cancelled*/) {});
@@ -88,7 +88,7 @@ class Timers : public Immovable, public std::enable_shared_from_this<Timers> {
   std::uint64_t nextSerial_ = 0;
 };
 
-/// Where cpprestsdk's work waits. It is given no threads of its own.
+/// cpprestsdk's io_context. The library gets no threads of its own, as the loop runs this context.
 asio::io_context& restContext() {
   static asio::io_context& context = []() -> asio::io_context& {
     // In this order, the library's connections are closed at exit before OpenSSL is torn down.
@@ -114,15 +114,15 @@ struct AsioLoop::Parts {
   /// A request is dozens of small steps in the context. They are taken together, so that each need not wait a turn.
   void takeSteps() {
     int count = 0;
-    while (count++ < stepsPerTurn && context.poll_one() > 0) noteStep();
+    while (count++ < kStepsPerTurn && context.poll_one() > 0) noteStep();
   }
 
   void noteStep() {
-    if (++steps % stepsBetweenNotices == 0) stepsTaken.emit();
+    if (++steps % kStepsBetweenNotices == 0) stepsTaken.emit();
   }
 
   void runPosted() {
-    for (int count = 0; count < postedPerTurn && !context.stopped() && !posted.empty(); ++count) {
+    for (int count = 0; count < kPostedPerTurn && !context.stopped() && !posted.empty(); ++count) {
       const std::function<void()> task = std::move(posted.front());
       posted.pop_front();
       task();
@@ -145,7 +145,7 @@ AsioLoop::AsioLoop() : parts_(std::make_unique<Parts>()) {
 }
 
 AsioLoop::~AsioLoop() {  // NOLINT(bugprone-exception-escape): handlers of cancelled work do not throw
-  // First, while post() still works: work on other threads is owned by its deadline, and stops posting as that dies.
+  // Timers go first, while post() still works. They own the work on other threads, which stops posting as they die.
   parts_->timers->clear();
   parts_->signals.reset();
   // The context outlives us, so whatever was cancelled must unwind now. Posted tasks are dropped.
@@ -172,7 +172,7 @@ std::uint64_t AsioLoop::random() {
 }
 
 Handle AsioLoop::after(Duration delay, std::function<void()> task) {
-  return parts_->timers->add(mono() + std::clamp(delay, Duration::zero(), longestDelay), std::move(task));
+  return parts_->timers->add(mono() + std::clamp(delay, Duration::zero(), kLongestDelay), std::move(task));
 }
 
 void AsioLoop::post(std::function<void()> task) {
@@ -186,7 +186,7 @@ void AsioLoop::post(std::function<void()> task) {
 Handle AsioLoop::offload(const std::function<void()>& work, std::function<void()> done) {
   struct Return {
     std::mutex mutex;
-    /// Null once nobody waits.
+    /// Null once the handle has been dropped.
     Loop* loop = nullptr;
   };
   const auto way = std::make_shared<Return>();

@@ -27,10 +27,10 @@ class AsioLoop final : public Loop {
   void onTermination(std::function<void()> handler);
   /// Calls the listener after every 64 handlers of the context.
   Handle onSteps(std::function<void()> listener);
-  /// Returns after stop().
+  /// Runs the loop until stop() is called.
   void run();
   void stop();
-  /// Its handlers go before all else, so one with real work to do should post() that.
+  /// The context's handlers run before all other work, so a handler with much to do should post() that work.
   boost::asio::io_context& context();
 
  private:

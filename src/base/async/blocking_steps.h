@@ -30,14 +30,14 @@ class BlockingSteps : public Immovable {
   BlockingSteps();
 
   AsioLoop& loop() { return loop_; }
-  /// From now. It replaces any earlier limit.
+  /// Sets the time limit, counted from now, in place of any earlier limit.
   void limit(Duration time) { deadline_ = loop_.mono() + time; }
   [[nodiscard]] bool wasSignalled() const { return signalled_; }
 
   /// Returns once the work that `begin` starts has called `done`.
   void await(const std::string& activity, const std::function<Handle(std::function<void()> done)>& begin);
   void sleep(const std::string& activity, Duration time);
-  /// Asks until the answer is empty. Any other answer is the activity: what is still being waited for.
+  /// Calls `ask` until its answer is empty. Any other answer is the activity: what is still being waited for.
   void poll(Duration period, const std::function<std::string()>& ask);
 
  private:

@@ -15,7 +15,7 @@ class Loop : public Immovable {
  public:
   [[nodiscard]] virtual WallTime wall() const = 0;
   [[nodiscard]] virtual MonoTime mono() const = 0;
-  /// Unpredictable in production: run ids are made from it.
+  /// Random bits. They are unpredictable in production, as run ids are made from them.
   virtual std::uint64_t random() = 0;
 
   /// Runs the task on the loop after the delay, and never before this call returns.

@@ -6,7 +6,7 @@
 
 namespace kh {
 
-/// Counts live things by key. It must outlive its handles.
+/// Counts live things by key. The counter must outlive its handles.
 template <typename Key>
 class RefCounts : public Immovable {
  public:

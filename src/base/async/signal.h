@@ -9,7 +9,7 @@
 
 namespace kh {
 
-/// Tells its listeners at once, in the order in which they came. A listener stays until its handle is dropped.
+/// Notifies its listeners at once, in the order of listen(). A listener stays until its handle is dropped.
 template <typename... Arguments>
 class Signal {
  public:
@@ -24,7 +24,7 @@ class Signal {
   }
 
   void emit(Arguments... arguments) const {
-    // By id, not by iterator: a listener may drop itself or another.
+    // The walk goes by id and not by iterator, as a listener may drop itself or another.
     std::uint64_t id = 0;
     for (auto next = listeners_->begin(); next != listeners_->end(); next = listeners_->upper_bound(id)) {
       id = next->first;

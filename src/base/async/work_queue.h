@@ -15,13 +15,13 @@ class WorkQueue : public Immovable {
  public:
   struct Item {
     std::string ns;
-    /// Tells it from others, as the UID of the object that it is about does.
+    /// Identifies the item; for example, the UID of the object that the item is about.
     std::string id;
-    /// It calls `done` once, and not before it has returned.
+    /// Starts the job. The job calls `done` once, and not before `begin` has returned.
     std::function<Handle(std::function<void()> done)> begin;
   };
 
-  /// Replaces those that have not begun. One that is under way is not begun again.
+  /// Replaces the items that have not begun. An item that is under way is not begun again.
   void assign(std::deque<Item> items) {
     for (auto& [ns, queue] : queues_) queue.waiting.clear();
     std::erase_if(queues_, [](const auto& queue) { return queue.second.underWay.empty(); });
@@ -33,7 +33,7 @@ class WorkQueue : public Immovable {
   }
 
  private:
-  // Enough for a thousand a minute, if each takes nearly a second.
+  // This is enough for a thousand jobs a minute, if each takes nearly a second.
   static constexpr std::size_t kAtOnce = 16;
 
   struct Queue {

@@ -46,7 +46,7 @@ std::optional<std::int64_t> readValue(std::string_view text, const Field& field)
   return value && *value >= field.lowest && *value <= field.highest ? value : std::nullopt;
 }
 
-/// `*`, `5`, `1-5`, each with an optional `/step`. 0 if it is none of these.
+/// Reads `*`, `5` or `1-5`, each with an optional `/step`, as one bit for each value. Returns 0 for any other text.
 std::uint64_t readRange(std::string_view text, const Field& field) {
   const std::size_t slash = text.find('/');
   const bool stepped = slash != std::string_view::npos;
@@ -124,9 +124,9 @@ bool Cron::everComes() const {
 }
 
 WallTime Cron::next(WallTime time) const {
-  // For a schedule whose only minute the clocks skip every year.
+  // The search needs an end, as the clocks may skip a schedule's only minute every year.
   const WallTime giveUp = time + std::chrono::days(9 * 366);
-  // A day at a time, in which the clocks change at most once.
+  // The search goes a day at a time, in which the clocks change at most once.
   for (time = std::chrono::floor<std::chrono::minutes>(time); time < giveUp;) {
     const std::chrono::seconds offset = zone_.offsetAt(time + 1min);
     const WallTime due = nextInUtc(time + offset) - offset;

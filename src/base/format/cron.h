@@ -13,8 +13,8 @@ class Cron {
  public:
   /// Refuses a schedule that never comes, such as the 30th of February.
   static Expected<Cron> parse(std::string_view text, TimeZone zone = {});
-  /// The first scheduled minute later than `time`. One that the zone's clocks skip does not come, and one that they
-  /// repeat comes twice.
+  /// The first scheduled minute later than `time`. A minute that the zone's clocks skip does not come, and
+  /// a minute that they repeat comes twice.
   [[nodiscard]] WallTime next(WallTime time) const;
 
  private:

@@ -5,114 +5,91 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/format/json_nodes.h"
-
 namespace kh {
 namespace {
 
-template <typename T>
-const T* heldBy(const JsonNode* node) {
-  return node != nullptr ? std::get_if<T>(&node->value) : nullptr;
+using Json = nlohmann::json;
+
+// The API server's limit, and room for a watch event around the object.
+constexpr std::size_t kDeepest = 10010;
+
+/// nlohmann parses without recursion, but dumps and compares with it, so a deeper tree could overflow the stack.
+bool isTooDeep(const Json& root) {
+  std::vector<std::pair<const Json*, std::size_t>> unvisited{{&root, 1}};
+  while (!unvisited.empty()) {
+    const auto [value, depth] = unvisited.back();
+    unvisited.pop_back();
+    if (depth > kDeepest) return true;
+    for (const Json& child : *value) {
+      if (child.is_structured()) unvisited.emplace_back(&child, depth + 1);
+    }
+  }
+  return false;
 }
 
-void copyInto(nlohmann::json& tree, const JsonNode& node) {
-  std::visit(
-      [&tree]<typename T>(const T& value) {
-        if constexpr (std::is_same_v<T, JsonNode::Container>) {
-          tree = value.isObject ? nlohmann::json::object() : nlohmann::json::array();
-        } else if constexpr (std::is_pointer_v<T>) {
-          tree = *value;
-        } else {
-          tree = value;
-        }
-      },
-      node.value);
-  node.forEachChild(
-      [&tree](const JsonNode& child) { copyInto(tree.is_object() ? tree[child.key] : tree.emplace_back(), child); });
-}
-
-nlohmann::json treeOf(const JsonNode* node) {
-  nlohmann::json tree;
-  if (node != nullptr) copyInto(tree, *node);
+Json parseOrNull(std::string_view text) {
+  Json tree = Json::parse(text, nullptr, /*allow_exceptions=*/false);
+  if (tree.is_discarded() || isTooDeep(tree)) return nullptr;
   return tree;
 }
 
-/// The index is written as in a pointer: with no sign, and no leading zero.
-JsonView itemAt(const JsonNode& list, const std::string& index) {
-  JsonView found;
-  std::int64_t toSkip = parseInteger(index).value_or(-1);
-  if (toSkip < 0 || std::to_string(toSkip) != index) return found;
-  list.forEachChild([&](const JsonNode& item) {
-    if (toSkip-- == 0) found = JsonView(item);
-  });
-  return found;
+const Json& orNull(const Json* node) {
+  static const Json null;
+  return node != nullptr ? *node : null;
 }
 
 }  // namespace
 
 JsonView JsonView::operator[](std::string_view key) const {
-  JsonView found;
-  if (!isObject()) return found;
-  node_->forEachChild([&](const JsonNode& child) {
-    if (child.key == key) found = JsonView(child);
-  });
-  return found;
+  if (!isObject()) return {};
+  const auto found = node_->find(key);
+  return found != node_->end() ? JsonView(*found) : JsonView();
 }
 
 std::optional<JsonView> JsonView::at(const std::string& pointer) const try {
-  std::vector<std::string> steps;
-  for (nlohmann::json::json_pointer rest(pointer); !rest.empty(); rest.pop_back()) steps.push_back(rest.back());
-  JsonView place = *this;
-  for (; !steps.empty(); steps.pop_back())
-    place = place.isArray() ? itemAt(*place.node_, steps.back()) : place[steps.back()];
-  return place.node_ != nullptr ? std::optional(place) : std::nullopt;
-} catch (const nlohmann::json::exception&) {
+  if (node_ == nullptr) return std::nullopt;
+  return JsonView(node_->at(Json::json_pointer(pointer)));
+} catch (const Json::exception&) {
   return std::nullopt;
 }
 
 bool JsonView::operator==(const JsonView& other) const {
-  return treeOf(node_) == treeOf(other.node_);
+  return orNull(node_) == orNull(other.node_);
 }
 
 JsonView::operator bool() const {
-  return node_ != nullptr && heldBy<std::nullptr_t>(node_) == nullptr;
+  return !orNull(node_).is_null();
 }
 
 bool JsonView::isObject() const {
-  const auto* container = heldBy<JsonNode::Container>(node_);
-  return container != nullptr && container->isObject;
+  return orNull(node_).is_object();
 }
 
 bool JsonView::isArray() const {
-  return heldBy<JsonNode::Container>(node_) != nullptr && !isObject();
+  return orNull(node_).is_array();
 }
 
 bool JsonView::isText() const {
-  return heldBy<const std::string*>(node_) != nullptr;
+  return orNull(node_).is_string();
 }
 
 bool JsonView::isTrue() const {
-  const auto* value = heldBy<bool>(node_);
-  return value != nullptr && *value;
+  return orNull(node_).is_boolean() && node_->get<bool>();
 }
 
 const std::string& JsonView::text() const {
   static const std::string empty;
-  const auto* value = heldBy<const std::string*>(node_);
-  return value != nullptr ? **value : empty;
+  return isText() ? node_->get_ref<const std::string&>() : empty;
 }
 
 std::int64_t JsonView::integer() const {
-  if (const auto* negative = heldBy<std::int64_t>(node_)) return *negative;
-  const auto* value = heldBy<std::uint64_t>(node_);
-  return value != nullptr && *value <= INT64_MAX ? static_cast<std::int64_t>(*value) : 0;
+  const Json& value = orNull(node_);
+  const bool tooLarge = value.is_number_unsigned() && value.get<std::uint64_t>() > INT64_MAX;
+  return value.is_number_integer() && !tooLarge ? value.get<std::int64_t>() : 0;
 }
 
 std::optional<double> JsonView::number() const {
-  if (const auto* value = heldBy<std::int64_t>(node_)) return static_cast<double>(*value);
-  if (const auto* value = heldBy<std::uint64_t>(node_)) return static_cast<double>(*value);
-  const auto* value = heldBy<double>(node_);
-  return value != nullptr ? std::optional(*value) : std::nullopt;
+  return orNull(node_).is_number() ? std::optional(node_->get<double>()) : std::nullopt;
 }
 
 std::optional<WallTime> JsonView::time() const {
@@ -120,14 +97,13 @@ std::optional<WallTime> JsonView::time() const {
 }
 
 std::vector<JsonView> JsonView::items() const {
-  std::vector<JsonView> views;
-  if (isArray()) node_->forEachChild([&](const JsonNode& child) { views.emplace_back(child); });
-  return views;
+  return isArray() ? std::vector<JsonView>(node_->cbegin(), node_->cend()) : std::vector<JsonView>();
 }
 
 std::map<std::string_view, JsonView> JsonView::members() const {
   std::map<std::string_view, JsonView> views;
-  if (isObject()) node_->forEachChild([&](const JsonNode& child) { views[child.key] = JsonView(child); });
+  if (!isObject()) return views;
+  for (const auto& [key, value] : node_->get_ref<const Json::object_t&>()) views.emplace(key, value);
   return views;
 }
 
@@ -150,27 +126,25 @@ std::vector<std::string> JsonView::keys() const {
 }
 
 std::string JsonView::dump() const {
-  std::string text = treeOf(node_).dump();
+  std::string text = orNull(node_).dump();
   text.shrink_to_fit();
   return text;
 }
 
-JsonDocument::JsonDocument(std::string_view text) : nodes_(std::make_shared<const JsonNodes>(text)) {}
+JsonDocument::JsonDocument(std::string_view text) : tree_(std::make_shared<const Json>(parseOrNull(text))) {}
 
 JsonView JsonDocument::root() const {
-  return JsonView(nodes_->root());
+  return JsonView(*tree_);
 }
 
 bool isJsonPointer(const std::string& text) try {
-  return nlohmann::json::json_pointer(text).to_string() == text;
-} catch (const nlohmann::json::exception&) {
+  return Json::json_pointer(text).to_string() == text;
+} catch (const Json::exception&) {
   return false;
 }
 
 std::string jsonText(std::string_view text) {
-  std::string out;
-  appendJsonString(out, text);
-  return out;
+  return Json(text).dump(-1, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace);
 }
 
 JsonObject::JsonObject(JsonView object, std::initializer_list<std::string_view> except) {
@@ -179,16 +153,8 @@ JsonObject::JsonObject(JsonView object, std::initializer_list<std::string_view> 
   }
 }
 
-void JsonObject::beginMember(std::string_view key) {
-  if (!members_.empty()) members_ += ',';
-  appendJsonString(members_, key);
-  members_ += ':';
-}
-
 JsonObject& JsonObject::text(std::string_view key, std::string_view value) {
-  beginMember(key);
-  appendJsonString(members_, value);
-  return *this;
+  return raw(key, jsonText(value));
 }
 
 JsonObject& JsonObject::integer(std::string_view key, std::int64_t value) {
@@ -218,7 +184,9 @@ JsonObject& JsonObject::textMap(std::string_view key, const StringMap& values) {
 }
 
 JsonObject& JsonObject::raw(std::string_view key, std::string_view json) {
-  beginMember(key);
+  if (!members_.empty()) members_ += ',';
+  members_ += jsonText(key);
+  members_ += ':';
   members_ += json;
   return *this;
 }

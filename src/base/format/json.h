@@ -1,5 +1,7 @@
 #pragma once
 
+#include <nlohmann/json_fwd.hpp>
+
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -13,23 +15,19 @@
 
 namespace kh {
 
-struct JsonNode;
-class JsonNodes;
-
 /// Reads JSON of unknown shape without throwing: whatever is missing or of another type reads as empty.
-/// It must not outlive its document. It also spares each file that reads JSON the cost of compiling nlohmann's header.
+/// A view must not outlive its document. Files that read JSON through views need not compile nlohmann's whole header.
 class JsonView {
  public:
   JsonView() = default;
-  explicit JsonView(const JsonNode& node) : node_(&node) {}
+  explicit JsonView(const nlohmann::json& node) : node_(&node) {}
 
-  /// It looks at every member, so use members() to visit them all.
   JsonView operator[](std::string_view key) const;
-  /// What an RFC 6901 pointer leads to, which may be null. Nothing if it leads nowhere.
+  /// The value at an RFC 6901 pointer, which may be null. Nothing if there is no such value.
   [[nodiscard]] std::optional<JsonView> at(const std::string& pointer) const;
-  /// By value: 1 equals 1.0.
+  /// Compares by value: 1 equals 1.0.
   bool operator==(const JsonView& other) const;
-  /// Present, and not null.
+  /// True if the value is present and not null.
   explicit operator bool() const;
 
   [[nodiscard]] bool isObject() const;
@@ -46,30 +44,30 @@ class JsonView {
   [[nodiscard]] StringMap textMap() const;
   /// Of two members with one name, the last counts.
   [[nodiscard]] std::map<std::string_view, JsonView> members() const;
-  /// Sorted.
+  /// The names of the members, sorted.
   [[nodiscard]] std::vector<std::string> keys() const;
-  /// Compact, with sorted keys.
+  /// The value as compact JSON, with sorted keys.
   [[nodiscard]] std::string dump() const;
 
  private:
-  const JsonNode* node_ = nullptr;
+  const nlohmann::json* node_ = nullptr;
 };
 
 class JsonDocument {
  public:
-  /// Text that is not JSON gives an empty root.
+  /// Text that is not JSON, or is nested deeper than the API server allows, gives an empty root.
   explicit JsonDocument(std::string_view text);
   [[nodiscard]] JsonView root() const;
 
  private:
-  std::shared_ptr<const JsonNodes> nodes_;
+  std::shared_ptr<const nlohmann::json> tree_;
 };
 
 /// Writes one compact object, member by member.
 class JsonObject {
  public:
   JsonObject() = default;
-  /// Begins with the members of that object, but for those named.
+  /// Begins with the members of `object`, except those named.
   explicit JsonObject(JsonView object, std::initializer_list<std::string_view> except = {});
 
   JsonObject& text(std::string_view key, std::string_view value);
@@ -84,14 +82,13 @@ class JsonObject {
   [[nodiscard]] std::string str() const { return "{" + members_ + "}"; }
 
  private:
-  void beginMember(std::string_view key);
-
   std::string members_;
 };
 
 bool isJsonPointer(const std::string& text);
+/// The text as a quoted JSON string. Broken UTF-8 is replaced.
 std::string jsonText(std::string_view text);
-/// Each item is JSON.
+/// Each item must be JSON already.
 inline std::string jsonList(const std::vector<std::string>& items) {
   return "[" + join(items, ",") + "]";
 }

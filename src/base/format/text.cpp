@@ -8,12 +8,12 @@
 #include <boost/uuid/uuid_io.hpp>
 #include <charconv>
 
-#include "base/format/characters.h"
+#include "base/format/json.h"
 
 namespace kh {
 namespace {
 
-constexpr std::string_view whiteSpace = " \t\n\v\f\r";
+constexpr std::string_view kWhiteSpace = " \t\n\v\f\r";
 
 const guint8* bytesOf(std::string_view text) {
   return reinterpret_cast<const guint8*>(text.data());
@@ -24,30 +24,30 @@ std::string adopt(const char* owned) {
   return text;
 }
 
-/// Not g_utf8_make_valid, which also replaces U+0000.
-void appendValidUtf8(std::string& out, std::string_view text) {
-  for (const char* bad = nullptr; g_utf8_validate_len(text.data(), text.size(), &bad) == FALSE;) {
-    out.append(text.substr(0, bad - text.data())).append(*bad == '\0' ? std::string_view(bad, 1) : "\uFFFD");
-    text.remove_prefix(bad + 1 - text.data());
+/// Makes the text valid UTF-8, and puts `replacement(character)` in place of each character that `matches`.
+template <typename Matches, typename Replacement>
+std::string replaceCharacters(std::string_view text, Matches matches, Replacement replacement) {
+  const std::string valid = validUtf8(text);
+  std::string out;
+  for (const char* next = valid.c_str(); *next != '\0';) {
+    const char* end = g_utf8_next_char(next);
+    const gunichar character = g_utf8_get_char(next);
+    out += matches(character) ? replacement(character) : std::string(next, end);
+    next = end;
   }
-  out += text;
+  return out;
 }
 
-std::string jsonEscape(char32_t code) {
-  return adopt(g_strdup_printf("\\u%04x", static_cast<unsigned>(code)));
+/// A reader cannot see the character, or cannot tell it from a plain space.
+bool isInvisible(gunichar character) {
+  return character != ' ' && (g_unichar_isgraph(character) == FALSE || g_unichar_isspace(character) != FALSE);
 }
 
-void appendJsonEscape(std::string& out, char character) {
-  constexpr std::string_view named = "\"\\\n\r\t";
-  constexpr std::string_view names = "\"\\nrt";
-  if (const std::size_t index = named.find(character); index != std::string_view::npos) {
-    out.append(1, '\\').append(1, names[index]);
-  } else {
-    out += jsonEscape(static_cast<unsigned char>(character));
-  }
+std::string unicodeEscape(gunichar character) {
+  return adopt(g_strdup_printf(character > 0xFFFF ? "\\U%08x" : "\\u%04x", character));
 }
 
-/// How many letters must be added, removed, replaced or swapped with their neighbour.
+/// How many letters must be added, removed, replaced or swapped with their neighbour to turn one word into the other.
 std::size_t editDistance(const std::string& one, const std::string& other) {
   std::vector table(one.size() + 1, std::vector<std::size_t>(other.size() + 1));
   for (std::size_t i = 0; i <= one.size(); ++i) {
@@ -66,9 +66,7 @@ std::size_t editDistance(const std::string& one, const std::string& other) {
 }  // namespace
 
 std::string validUtf8(std::string_view text) {
-  std::string out;
-  appendValidUtf8(out, text);
-  return out;
+  return text.empty() ? "" : adopt(g_utf8_make_valid(text.data(), std::ssize(text)));
 }
 
 std::string_view cutUtf8(std::string_view text, std::size_t bytes) {
@@ -78,9 +76,9 @@ std::string_view cutUtf8(std::string_view text, std::size_t bytes) {
 }
 
 std::string_view trim(std::string_view text) {
-  const std::size_t first = text.find_first_not_of(whiteSpace);
+  const std::size_t first = text.find_first_not_of(kWhiteSpace);
   if (first == std::string_view::npos) return text.substr(0, 0);
-  return text.substr(first, text.find_last_not_of(whiteSpace) - first + 1);
+  return text.substr(first, text.find_last_not_of(kWhiteSpace) - first + 1);
 }
 
 bool isBlank(std::string_view text) {
@@ -157,42 +155,18 @@ std::optional<bool> parseBoolean(std::string_view text) {
 }
 
 void appendJsonString(std::string& out, std::string_view text) {
-  const auto needsEscape = [](char c) { return g_ascii_iscntrl(c) || c == '"' || c == '\\'; };
-  out += '"';
-  while (true) {
-    const auto plain = static_cast<std::size_t>(std::ranges::find_if(text, needsEscape) - text.begin());
-    appendValidUtf8(out, text.substr(0, plain));
-    if (plain == text.size()) break;
-    appendJsonEscape(out, text[plain]);
-    text.remove_prefix(plain + 1);
-  }
-  out += '"';
+  out += jsonText(text);
 }
 
 std::string printable(std::string_view text) {
-  std::string line = validUtf8(text);
-  for (std::size_t index = 0; index < line.size(); ++index) {
-    const auto byte = static_cast<unsigned char>(line[index]);
-    // U+0080 to U+009F are controls too.
-    if (byte == 0xc2 && static_cast<unsigned char>(line[index + 1]) < 0xa0) line.replace(index, 2, " ");
-    if (byte < 0x20 || byte == 0x7f) line[index] = ' ';
-  }
-  return line;
+  return replaceCharacters(text, g_unichar_iscntrl, [](gunichar /*control*/) { return " "; });
 }
 
 std::string quote(std::string_view text) {
   // A Kubernetes name, at most 253 bytes, is always shown whole.
-  constexpr std::size_t longest = 256;
-  std::string json;
-  appendJsonString(json, cutUtf8(text, longest));
-  std::string out;
-  for (std::string_view rest = json; !rest.empty();) {
-    const Character character = firstCharacter(rest);
-    out += character.isHidden() ? jsonEscape(character.code) : std::string(rest.substr(0, character.bytes));
-    rest.remove_prefix(character.bytes);
-  }
-  if (text.size() > longest) out += "...";
-  return out;
+  constexpr std::size_t kLongest = 256;
+  const std::string quoted = replaceCharacters(jsonText(cutUtf8(text, kLongest)), isInvisible, unicodeEscape);
+  return text.size() > kLongest ? quoted + "..." : quoted;
 }
 
 std::string percentEncode(std::string_view text, const char* alsoAllowed) {
@@ -209,11 +183,11 @@ std::string base64Encode(std::string_view bytes) {
 }
 
 std::optional<std::string> base64Decode(std::string text) {
-  std::erase_if(text, [](char c) { return whiteSpace.find(c) != std::string_view::npos; });
+  std::erase_if(text, [](char c) { return kWhiteSpace.find(c) != std::string_view::npos; });
   gsize size = 0;
   const g_autofree guchar* decoded = g_base64_decode(text.c_str(), &size);
   const std::string bytes(decoded, decoded + size);
-  // GLib passes over whatever is not base64.
+  // GLib skips whatever is not base64, so damaged text would decode without an error.
   return base64Encode(bytes) == text ? std::optional(bytes) : std::nullopt;
 }
 

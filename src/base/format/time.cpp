@@ -12,14 +12,14 @@
 namespace kh {
 namespace {
 
-constexpr std::uint64_t microsecond = 1000;
-constexpr std::uint64_t millisecond = 1000 * microsecond;
-constexpr std::uint64_t second = 1000 * millisecond;
-constexpr std::uint64_t minute = 60 * second;
-constexpr std::uint64_t hour = 60 * minute;
+constexpr std::uint64_t kMicrosecond = 1000;
+constexpr std::uint64_t kMillisecond = 1000 * kMicrosecond;
+constexpr std::uint64_t kSecond = 1000 * kMillisecond;
+constexpr std::uint64_t kMinute = 60 * kSecond;
+constexpr std::uint64_t kHour = 60 * kMinute;
 /// The size of the most negative duration, which is one more than that of the most positive.
-constexpr std::uint64_t largestSize = std::uint64_t{1} << 63;
-constexpr std::string_view decimalDigits = "0123456789";
+constexpr std::uint64_t kLargestSize = std::uint64_t{1} << 63;
+constexpr std::string_view kDecimalDigits = "0123456789";
 
 std::string_view takePrefix(std::string_view& text, std::size_t length) {
   const std::string_view prefix = text.substr(0, length);
@@ -28,7 +28,7 @@ std::string_view takePrefix(std::string_view& text, std::size_t length) {
 }
 
 std::string_view takeDigits(std::string_view& text) {
-  return takePrefix(text, text.find_first_not_of(decimalDigits));
+  return takePrefix(text, text.find_first_not_of(kDecimalDigits));
 }
 
 bool take(std::string_view& text, char wanted) {
@@ -39,15 +39,15 @@ bool take(std::string_view& text, char wanted) {
 
 std::optional<std::uint64_t> unitNamed(std::string_view name) {
   if (name == "ns") return 1;
-  if (name == "us" || name == "\u00b5s" || name == "\u03bcs") return microsecond;
-  if (name == "ms") return millisecond;
-  if (name == "s") return second;
-  if (name == "m") return minute;
-  if (name == "h") return hour;
+  if (name == "us" || name == "\u00b5s" || name == "\u03bcs") return kMicrosecond;
+  if (name == "ms") return kMillisecond;
+  if (name == "s") return kSecond;
+  if (name == "m") return kMinute;
+  if (name == "h") return kHour;
   return std::nullopt;
 }
 
-/// One number and its unit, such as `1.5h`, in nanoseconds.
+/// Reads one number and its unit, such as `1.5h`, in nanoseconds.
 std::optional<std::uint64_t> takeTerm(std::string_view& text) {
   const std::string_view whole = takeDigits(text);
   const std::string_view fraction = take(text, '.') ? takeDigits(text) : std::string_view();
@@ -55,8 +55,8 @@ std::optional<std::uint64_t> takeTerm(std::string_view& text) {
   if (!unit || (whole.empty() && fraction.empty())) return std::nullopt;
   std::uint64_t count = 0;
   if (!whole.empty() && std::from_chars(whole.begin(), whole.end(), count).ec != std::errc()) return std::nullopt;
-  if (count > largestSize / *unit) return std::nullopt;
-  // In floating point, so that it rounds as Go does.
+  if (count > kLargestSize / *unit) return std::nullopt;
+  // The fraction is computed in floating point, so that it rounds as in Go.
   const std::string_view digits = fraction.substr(0, 19);
   std::uint64_t numerator = 0;
   std::from_chars(digits.begin(), digits.end(), numerator);
@@ -71,7 +71,7 @@ std::string decimal(std::uint64_t size, std::uint64_t unit) {
   if (rest != 0) text += '.';
   while (rest != 0) {
     unit /= 10;
-    text += decimalDigits[rest / unit];
+    text += kDecimalDigits[rest / unit];
     rest %= unit;
   }
   return text;
@@ -79,13 +79,13 @@ std::string decimal(std::uint64_t size, std::uint64_t unit) {
 
 std::string formatSize(std::uint64_t size) {
   if (size == 0) return "0s";
-  if (size < microsecond) return decimal(size, 1) + "ns";
-  if (size < millisecond) return decimal(size, microsecond) + "\u00b5s";
-  if (size < second) return decimal(size, millisecond) + "ms";
+  if (size < kMicrosecond) return decimal(size, 1) + "ns";
+  if (size < kMillisecond) return decimal(size, kMicrosecond) + "\u00b5s";
+  if (size < kSecond) return decimal(size, kMillisecond) + "ms";
   std::string text;
-  if (size >= hour) text += std::to_string(size / hour) + 'h';
-  if (size >= minute) text += std::to_string(size % hour / minute) + 'm';
-  return text + decimal(size % minute, second) + 's';
+  if (size >= kHour) text += std::to_string(size / kHour) + 'h';
+  if (size >= kMinute) text += std::to_string(size % kHour / kMinute) + 'm';
+  return text + decimal(size % kMinute, kSecond) + 's';
 }
 
 constexpr const char* kHttpDate = "%a, %d %b %Y %H:%M:%S GMT";
@@ -103,7 +103,7 @@ std::optional<Duration> parseDuration(std::string_view text) {
   const bool negative = take(text, '-');
   if (!negative) take(text, '+');
   if (text == "0") return Duration::zero();
-  const std::uint64_t limit = negative ? largestSize : largestSize - 1;
+  const std::uint64_t limit = negative ? kLargestSize : kLargestSize - 1;
   std::uint64_t size = 0;
   do {
     const auto term = takeTerm(text);
@@ -119,8 +119,7 @@ std::string formatDuration(Duration duration) {
 }
 
 std::optional<WallTime> parseTime(const std::string& text) {
-  const g_autofree char* inCapitals = g_ascii_strup(text.c_str(), -1);
-  g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(inCapitals, nullptr);
+  g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(text.c_str(), nullptr);
   if (time == nullptr) return std::nullopt;
   return WallTime(
       std::chrono::milliseconds((g_date_time_to_unix(time) * 1000) + (g_date_time_get_microsecond(time) / 1000)));
@@ -128,9 +127,9 @@ std::optional<WallTime> parseTime(const std::string& text) {
 
 std::string formatTime(WallTime time) {
   // The format has four digits for the year.
-  constexpr WallTime earliest = std::chrono::sys_days(std::chrono::year(0) / 1 / 1);
-  constexpr WallTime latest = std::chrono::sys_days(std::chrono::year(10000) / 1 / 1) - 1ms;
-  return formatUtc(std::clamp(time, earliest, latest), "%04Y-%m-%dT%H:%M:%SZ");
+  constexpr WallTime kEarliest = std::chrono::sys_days(std::chrono::year(0) / 1 / 1);
+  constexpr WallTime kLatest = std::chrono::sys_days(std::chrono::year(10000) / 1 / 1) - 1ms;
+  return formatUtc(std::clamp(time, kEarliest, kLatest), "%04Y-%m-%dT%H:%M:%SZ");
 }
 
 std::optional<WallTime> parseHttpDate(const std::string& text) {

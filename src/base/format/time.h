@@ -10,9 +10,9 @@ namespace kh {
 using namespace std::chrono_literals;
 
 using Duration = std::chrono::nanoseconds;
-/// Shared between replicas through the cluster, and may jump. Milliseconds, so that it survives being stored.
+/// Wall time is shared between replicas, and may jump. It is in milliseconds, so that storing it loses nothing.
 using WallTime = std::chrono::sys_time<std::chrono::milliseconds>;
-/// Local to this process, and never jumps.
+/// Monotonic time is local to this process, and never jumps.
 using MonoTime = std::chrono::time_point<std::chrono::steady_clock, Duration>;
 
 /// Stored times are bounded, so that arithmetic on them cannot overflow.

@@ -8,13 +8,13 @@
 
 namespace kh {
 
-/// A zone of the system's database. UTC unless it is given one.
+/// A zone of the system's database. The default is UTC.
 class TimeZone {
  public:
-  /// By a name such as `Europe/Paris`.
+  /// Finds a zone by a name such as `Europe/Paris`.
   static Expected<TimeZone> find(const std::string& name);
   [[nodiscard]] bool isUtc() const { return zone_ == nullptr; }
-  /// What its clocks are ahead of UTC at that time.
+  /// How far the zone's clocks are ahead of UTC at that time.
   [[nodiscard]] std::chrono::seconds offsetAt(WallTime time) const;
 
  private:

@@ -5,7 +5,7 @@
 
 namespace kh {
 
-/// A request of a command or a check. Given `onData`, the body of a 2xx response goes there piece by piece, for as long
+/// Sends a request and waits for it. Given `onData`, the body of a 2xx response goes there piece by piece, for as long
 /// as that returns true; then the response is `tooLarge`.
 inline HttpResponse awaitResponse(BlockingSteps& steps, const std::string& activity, HttpClient& client,
                                   const HttpRequest& request,

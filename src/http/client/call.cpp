@@ -6,11 +6,11 @@ namespace kh {
 namespace {
 
 /// How much of a stream may wait for the loop before reading pauses.
-constexpr std::size_t backlogBytes = std::size_t{64} << 10U;
+constexpr std::size_t kBacklogBytes = std::size_t{64} << 10U;
 
 }  // namespace
 
-/// The loop's half of a call. Its deadline's task owns it, so it cannot outlive the loop.
+/// Runs a call's callbacks on the loop. The deadline's timer owns the receiver, so it cannot outlive the loop.
 class HttpCall::Receiver : public Immovable {
  public:
   Receiver(std::shared_ptr<HttpCall> call, Reader reader, BodyStream body, OnResponse done)
@@ -31,7 +31,7 @@ class HttpCall::Receiver : public Immovable {
     // Any callback may drop the handle.
     if (!ended_ && mail.opened && body_.onOpen) body_.onOpen();
     if (!ended_ && !mail.data.empty() && body_.onData) body_.onData(mail.data);
-    if (!ended_ && mail.data.size() >= backlogBytes) reader_.resume();
+    if (!ended_ && mail.data.size() >= kBacklogBytes) reader_.resume();
     if (mail.response) complete(*mail.response);
   }
 
@@ -83,7 +83,7 @@ bool HttpCall::deliver(std::string_view data) {
   if (loop_ == nullptr || data.empty()) return true;
   mail_.data += data;
   wakeLoop();
-  return mail_.data.size() < backlogBytes;
+  return mail_.data.size() < kBacklogBytes;
 }
 
 void HttpCall::finish(HttpResponse response) {

@@ -16,16 +16,16 @@ namespace kh {
 class HttpCall : public Immovable, public std::enable_shared_from_this<HttpCall> {
  public:
   struct Reader {
-    /// The call ended before the response did.
+    /// Called when the call ends before the response does.
     std::function<void()> abort;
-    /// Follows a deliver() that returned false.
+    /// Called when there is room again, after deliver() returned false.
     std::function<void()> resume;
   };
 
   /// The call ends with its response, its deadline, its handle or the loop, whichever is first.
   Handle begin(Loop& loop, Duration timeout, Reader reader, BodyStream body, OnResponse done);
 
-  // For the reader. Once the call has ended they do nothing.
+  // The reader calls these three. They do nothing once the call has ended.
   void open();
   /// False if the loop is behind: read no more until resumed.
   [[nodiscard]] bool deliver(std::string_view data);
@@ -40,7 +40,7 @@ class HttpCall : public Immovable, public std::enable_shared_from_this<HttpCall>
   };
 
   void wakeLoop();
-  /// After a turn that left the mail where it was.
+  /// Wakes the loop after a turn in which flow control kept the mail from being collected.
   void wakeAgain();
   Mail collect();
   void detach();

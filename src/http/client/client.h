@@ -12,16 +12,16 @@
 
 namespace kh {
 
-/// Names are in lower case.
+/// Header names are in lower case.
 using Headers = StringMap;
 
 struct HttpRequest {
   std::string method = "GET";
-  /// Path and query, already escaped. It follows the endpoint's own path, if that has one.
+  /// Path and query, already escaped. The target is appended to the endpoint's own path.
   std::string target;
   Headers headers;
   std::string body;
-  /// For the whole exchange, a streamed body included.
+  /// The time limit of the whole exchange, a streamed body included.
   Duration timeout = 10s;
 };
 
@@ -32,7 +32,7 @@ struct HttpResponse {
   std::string body;
   std::string failure;
   bool timedOut = false;
-  /// More of it than our limit would have had to be held at once.
+  /// The response's head, body or one of its chunks was over the size limit.
   bool tooLarge = false;
 
   [[nodiscard]] bool ok() const { return status >= 200 && status < 300; }
@@ -41,7 +41,7 @@ struct HttpResponse {
 /// Lets the receiver of a stream hold it back. The peer is then not read, beyond a small backlog.
 struct FlowControl {
   bool closed = false;
-  /// Set by the stream.
+  /// The stream sets this callback, to learn when it may read again.
   std::function<void()> onOpen;
 
   void open() {
@@ -52,9 +52,9 @@ struct FlowControl {
 /// Receives the body of a 2xx response as it arrives. Any other status comes whole, in the HttpResponse.
 struct BodyStream {
   std::function<void()> onOpen;
-  /// No more is read from the peer until this has been called, so a fast peer cannot fill memory.
+  /// No more is read from the peer until this callback has run, so a fast peer cannot fill memory.
   std::function<void(std::string_view)> onData;
-  /// May be null.
+  /// Null if the receiver never holds the stream back.
   std::shared_ptr<FlowControl> flow;
 };
 
@@ -66,14 +66,14 @@ class HttpClient : public Immovable {
  public:
   virtual Handle send(HttpRequest request, OnResponse done) = 0;
   virtual Handle stream(HttpRequest request, BodyStream body, OnResponse done) = 0;
-  /// Later requests use new connections. For when one connection proved dead, as its neighbours may be too.
+  /// Later requests use new connections. Call this when one connection proved dead, as others may be too.
   virtual void dropIdleConnections() = 0;
 };
 
 struct Endpoint {
   /// `http[s]://host[:port][/path]`; an IPv6 address is in brackets.
   std::string url;
-  /// If set, the only authorities that are trusted; else the system's.
+  /// The only CA certificates to trust. If this is empty, the system's CAs are trusted.
   std::string caPem;
   std::string clientCertificatePem;
   std::string clientKeyPem;

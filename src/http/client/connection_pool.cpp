@@ -61,7 +61,7 @@ std::optional<std::string> ConnectionPool::readyAddress() const {
   return (authoritiesLoaded_ || !tls_) && isIpAddress(peer().host) ? std::optional(peer().host) : std::nullopt;
 }
 
-/// Not by the library, whose one thread for names would let a hung look-up for one server hold up every other.
+/// cpprestsdk resolves all names on one thread, where a hung look-up for one server would hold up every other.
 Handle ConnectionPool::resolve(AsioLoop& loop, std::function<void(const Addresses&)> done) {
   std::shared_ptr<LookUp> lookUp = lookUp_.lock();
   if (!lookUp) {
@@ -81,7 +81,7 @@ Handle ConnectionPool::resolve(AsioLoop& loop, std::function<void(const Addresse
 PooledConnection ConnectionPool::connect(const std::string& address) const {
   ::web::http::client::http_client_config config;
   config.set_max_redirects(0);
-  // Deadlines are the loop's. This idle time only ends a CONNECT that a proxy leaves hanging: it cannot be cancelled.
+  // Deadlines are the loop's. This idle time only ends a proxy's hanging CONNECT, which cannot be cancelled.
   config.set_timeout(proxy_ ? std::chrono::seconds(10min) : std::chrono::seconds(std::chrono::years(1)));
   if (proxy_) {
     ::web::web_proxy proxy(origin(*proxy_, address));
@@ -95,7 +95,7 @@ PooledConnection ConnectionPool::connect(const std::string& address) const {
         [tls = tls_](asio::ssl::context& context) { tls->configure(context.native_handle()); });
   }
   const auto watched = std::make_shared<WatchedSocket>();
-  // It is called for each request. A new tunnel's handle is a socket, and that of one in use is a stream.
+  // cpprestsdk calls this for each request. The handle is a socket for a new tunnel, and a stream for one in use.
   config.set_nativehandle_options(
       [watched, isStream = tls_ && !proxy_,
        protocol = address.find(':') == std::string::npos ? asio::ip::tcp::v4() : asio::ip::tcp::v6()](void* handle) {

@@ -20,15 +20,15 @@
 
 namespace kh {
 
-/// With a client of its own, and an address that we chose, we know which socket a request is on.
+/// Each connection has its own cpprestsdk client and an address that we chose, so we know which socket a request is on.
 struct PooledConnection {
   std::shared_ptr<WatchedSocket> socket;
   ::web::http::client::http_client client;
   std::uint64_t generation = 0;
 };
 
-/// The connections to one endpoint, direct or through its proxy. For rest_client.cpp alone: the library's header is
-/// slow to compile.
+/// The connections to one endpoint, direct or through its proxy. Only rest_client.cpp includes this file, as
+/// cpprestsdk's header is slow to compile.
 class ConnectionPool : public Immovable, public std::enable_shared_from_this<ConnectionPool> {
  public:
   using Addresses = std::vector<std::string>;
@@ -40,20 +40,20 @@ class ConnectionPool : public Immovable, public std::enable_shared_from_this<Con
   /// Puts the library's failure of a request into words.
   [[nodiscard]] std::string explain(const ::web::http::http_exception& error) const;
 
-  /// The one that was used last, of those that are still open.
+  /// Takes the most recently used connection that is still open.
   std::optional<PooledConnection> takeIdle();
   void giveBack(PooledConnection connection);
-  /// Those in use now are not used again either.
+  /// Closes the idle connections. Connections that are in use now are closed when they are given back.
   void dropConnections();
 
   /// The peer's address, if nothing needs to be looked up or read before connecting.
   [[nodiscard]] std::optional<std::string> readyAddress() const;
-  /// Does that on another thread. Callers share one look-up, which finds no address if it fails.
+  /// Looks up the peer and loads the CAs on another thread. Callers share one look-up; a failure gives no address.
   Handle resolve(AsioLoop& loop, std::function<void(const Addresses&)> done);
   [[nodiscard]] PooledConnection connect(const std::string& address) const;
 
  private:
-  /// Those who wait for it own it.
+  /// A look-up under way. The callers that wait for it share its ownership.
   struct LookUp {
     Handle work;
     Signal<const Addresses&> found;

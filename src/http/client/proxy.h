@@ -20,11 +20,11 @@ struct ProxySetting {
   [[nodiscard]] Error refusal() const;
 
   std::string url;
-  /// For messages.
+  /// The variable or setting that the URL came from, for messages.
   std::string source;
 };
 
-/// HTTPS_PROXY or HTTP_PROXY, unless the server is exempt.
+/// The proxy in HTTPS_PROXY or HTTP_PROXY, unless the server is on loopback or matches NO_PROXY.
 std::optional<ProxySetting> proxyFromEnvironment(const Url& server, const Environment& environment);
 
 /// The URL of the proxy for this server, or empty for none. As with kubectl, the kubeconfig's `proxy-url` comes first,

@@ -11,11 +11,11 @@ namespace {
 
 namespace rest = ::web::http;
 
-constexpr std::size_t bodyLimitMiB = 16;
-constexpr std::size_t bodyLimitBytes = bodyLimitMiB << 20U;
-constexpr std::size_t headLimitBytes = std::size_t{1} << 20U;
+constexpr std::size_t kBodyLimitMiB = 16;
+constexpr std::size_t kBodyLimitBytes = kBodyLimitMiB << 20U;
+constexpr std::size_t kHeadLimitBytes = std::size_t{1} << 20U;
 
-/// Hands the body to a function, as the library's own buffer grows without bound. It can only be written to.
+/// Hands the body to a function, as the library's own buffer grows without bound. The sink cannot be read.
 class BodySink final : public Concurrency::streams::details::streambuf_state_manager<std::uint8_t> {
  public:
   using Write = std::function<pplx::task<std::size_t>(std::string_view)>;
@@ -57,7 +57,7 @@ class BodySink final : public Concurrency::streams::details::streambuf_state_man
   Write write_;
 };
 
-/// The library's half of a request. It runs on the loop's thread, so it must never wait for a task.
+/// Drives one request through cpprestsdk. This code runs on the loop's thread, so it must never wait for a task.
 class Transfer : public Immovable, public std::enable_shared_from_this<Transfer> {
  public:
   Transfer(AsioLoop& loop, std::shared_ptr<ConnectionPool> pool, std::shared_ptr<HttpCall> call, HttpRequest request,
@@ -68,7 +68,7 @@ class Transfer : public Immovable, public std::enable_shared_from_this<Transfer>
         request_(std::move(request)),
         wantsStream_(wantsStream) {}
 
-  /// Only now has the library let go of the connection.
+  /// The connection returns to the pool here, as cpprestsdk uses it until the transfer is destroyed.
   ~Transfer() override {
     sizeWatch_ = {};
     if (connection_ && complete_) pool_->giveBack(std::move(*connection_));
@@ -114,8 +114,8 @@ class Transfer : public Immovable, public std::enable_shared_from_this<Transfer>
   void send(PooledConnection connection) {
     sizeWatch_ = {};
     PooledConnection& own = connection_.emplace(std::move(connection));
-    own.socket->allow(headLimitBytes);
-    // Asking costs two system calls, and with TLS a step reads only a quarter as much.
+    own.socket->allow(kHeadLimitBytes);
+    // Checking the size costs two system calls. With TLS a step reads a quarter as much, so fewer checks are enough.
     const unsigned noticesApart = pool_->url().tls ? 4 : 1;
     sizeWatch_ = loop_.onSteps([this, socket = own.socket, noticesApart, notices = 0U]() mutable {
       if (++notices % noticesApart == 0 && socket->hasExceeded()) failAsTooLarge();
@@ -127,13 +127,13 @@ class Transfer : public Immovable, public std::enable_shared_from_this<Transfer>
   }
 
   void allowPieceOfBody() {
-    if (connection_) connection_->socket->allow(bodyLimitBytes);
+    if (connection_) connection_->socket->allow(kBodyLimitBytes);
   }
 
   void failAsTooLarge() {
     const auto keep = shared_from_this();
     const bool inHead = response_.status == 0 && response_.body.empty();
-    const std::size_t limit = inHead ? headLimitBytes >> 20U : bodyLimitMiB;
+    const std::size_t limit = inHead ? kHeadLimitBytes >> 20U : kBodyLimitMiB;
     fail(std::string(inHead ? "the response's head" : "the response") + " is larger than the limit of " +
              std::to_string(limit) + " MiB",
          true);
@@ -157,7 +157,7 @@ class Transfer : public Immovable, public std::enable_shared_from_this<Transfer>
       }
       result.headers()[name] = value;
     }
-    // As bytes, because the overload for strings reads them through a pointer of the wrong type.
+    // The body is set as bytes, because the overload for strings reads them through a pointer of the wrong type.
     if (!request_.body.empty()) result.set_body(std::vector<std::uint8_t>(request_.body.begin(), request_.body.end()));
     const auto sink = std::make_shared<BodySink>([self = shared_from_this()](auto data) { return self->onData(data); });
     result.set_response_stream(Concurrency::streams::streambuf<std::uint8_t>(sink).create_ostream());
@@ -178,14 +178,14 @@ class Transfer : public Immovable, public std::enable_shared_from_this<Transfer>
     streaming_ = wantsStream_ && response_.ok();
     if (!streaming_) return;
     call_->open();
-    // Whatever overtook the head. If it fills the backlog, the next piece pauses.
+    // Some of the body may have arrived before this callback. If that fills the backlog, the next piece pauses.
     static_cast<void>(call_->deliver(std::exchange(response_.body, {})));
   }
 
-  /// Must not throw: the library would then wait for a task, on its only thread.
+  /// This function must not throw: the library would then wait for a task, on its only thread.
   pplx::task<std::size_t> onData(std::string_view data) {
     allowPieceOfBody();
-    if (data.size() > bodyLimitBytes - response_.body.size()) failAsTooLarge();
+    if (data.size() > kBodyLimitBytes - response_.body.size()) failAsTooLarge();
     if (ended_) return pplx::task_from_result(data.size());
     if (!streaming_) {
       response_.body += data;
@@ -250,7 +250,7 @@ class Transfer : public Immovable, public std::enable_shared_from_this<Transfer>
   bool ended_ = false;
 };
 
-/// Requests under way outlive it.
+/// Requests under way go on after their client is destroyed.
 class RestClient final : public HttpClient {
  public:
   RestClient(AsioLoop& loop, const Endpoint& endpoint) : loop_(loop), pool_(ConnectionPool::open(endpoint)) {}

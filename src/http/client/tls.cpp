@@ -18,7 +18,7 @@ std::shared_ptr<BIO> reader(const std::string& text) {
   return {BIO_new_mem_buf(text.data(), static_cast<int>(text.size())), BIO_free};
 }
 
-/// OpenSSL's default would ask on the terminal.
+/// Refuses to give a password. OpenSSL's default callback would ask for one on the terminal.
 int noPassword(char* /*buffer*/, int /*size*/, int /*writing*/, void* /*data*/) {
   return -1;
 }
@@ -76,7 +76,7 @@ std::string ClientTls::loadAuthorities(const Endpoint& endpoint) {
   const auto certificates = readCertificates(endpoint.caPem);
   if (certificates.empty()) return "the certificate authority is not a certificate in PEM form";
   for (const auto& certificate : certificates) X509_STORE_add_cert(authorities_.get(), certificate.get());
-  // As for kubectl, an intermediate authority is enough.
+  // As for kubectl, an intermediate CA is enough.
   X509_STORE_set_flags(authorities_.get(), X509_V_FLAG_PARTIAL_CHAIN);
   return {};
 }
@@ -109,7 +109,8 @@ void ClientTls::configure(SSL_CTX* context) {
   for (std::size_t i = 1; i < identity_.size(); ++i) SSL_CTX_add1_chain_cert(context, identity_[i].get());
 }
 
-/// In place of cpprestsdk's check, which takes the name from the Host header and does not say why it refused.
+/// Verifies the server's chain in place of cpprestsdk's check, which takes the name from the Host header and does not
+/// say why it refused.
 int ClientTls::verify(X509_STORE_CTX* chain, void* self) {
   auto& tls = *static_cast<ClientTls*>(self);
   X509_VERIFY_PARAM* wanted = X509_STORE_CTX_get0_param(chain);
@@ -122,7 +123,7 @@ int ClientTls::verify(X509_STORE_CTX* chain, void* self) {
   return 0;
 }
 
-/// The start of the handshake is the only moment at which we see every connection, those through a proxy included.
+/// Sets SNI. The start of the handshake is the only moment at which we see every connection, also through a proxy.
 void ClientTls::announceName(const SSL* connection, int event, int /*result*/) {
   if (event != SSL_CB_HANDSHAKE_START) return;
   auto& tls = *static_cast<ClientTls*>(SSL_CTX_get_ex_data(SSL_get_SSL_CTX(connection), ownerSlot()));

@@ -15,20 +15,20 @@ namespace kh {
 
 inline constexpr const char* kAuthorityFileVariable = "SSL_CERT_FILE";
 
-/// cpprestsdk has OpenSSL parse all the system's authorities for each connection, before we have a say: 50 ms and a
-/// megabyte each time. So the variable is set to an empty file. Call it before any thread starts.
+/// cpprestsdk has OpenSSL parse all the system's CAs for each connection, before we have a say: 50 ms and a
+/// megabyte each time. So this points SSL_CERT_FILE at an empty file. Call it before any thread starts.
 void hideSystemAuthorities();
-/// Once they are hidden, what the variable was before; empty if it was not set.
+/// What SSL_CERT_FILE was before hideSystemAuthorities(): empty if it was unset, and nothing before that call.
 const std::optional<std::string>& hiddenAuthorityFile();
 void addSystemAuthorities(X509_STORE* store);
 
-/// Whom a client trusts and who it says it is, parsed once for all its connections. For one thread at a time.
+/// A client's CAs and its own certificate, parsed once for all its connections. Use it from one thread at a time.
 class ClientTls : public Immovable {
  public:
   /// `host` is the name to verify, unless the endpoint gives another.
   static Expected<std::shared_ptr<ClientTls>> load(const Endpoint& endpoint, const std::string& host);
 
-  /// Before the first connection, on any thread. It reads files, if the endpoint names no authority.
+  /// Reads the system's CAs, if the endpoint names no CA. Call this before the first connection, on any thread.
   void loadSystemAuthorities();
   /// Sets up the context of a new connection, whose handshake this object must outlive.
   void configure(SSL_CTX* context);

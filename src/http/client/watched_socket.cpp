@@ -44,7 +44,7 @@ std::optional<std::uint64_t> WatchedSocket::bytesRead() const {
   if (getsockopt(descriptor_, IPPROTO_TCP, TCP_INFO, &info, &size) != 0 || ioctl(descriptor_, FIONREAD, &unread) != 0) {
     return std::nullopt;
   }
-  // A little too few if more has arrived between the two questions.
+  // The count is a little too low if more data has arrived between the two system calls.
   return info.tcpi_bytes_received -
          std::min<std::uint64_t>(info.tcpi_bytes_received, static_cast<std::uint64_t>(unread));
 }

@@ -13,12 +13,12 @@ namespace kh {
 /// ask the kernel how much it has read. For the loop's thread only.
 class WatchedSocket : public Immovable {
  public:
-  /// Also sets the keep-alives that find a dead peer in 30 s.
+  /// Begins to watch the socket, and sets the keep-alives that find a dead peer in 30 s.
   void attach(int descriptor);
-  /// The library closes it without telling us, and its number may then be another's.
+  /// cpprestsdk closes the socket without telling us, and another file may then get its descriptor.
   [[nodiscard]] bool isOpen() const;
 
-  /// From now on, in place of what was allowed before.
+  /// Allows this many bytes to be read from now on, in place of the previous allowance.
   void allow(std::uint64_t bytes);
 
   /// Whether more was read than allowed. Ask between the library's steps, each of which reads at most 64 KiB.
@@ -30,7 +30,7 @@ class WatchedSocket : public Immovable {
   int descriptor_ = -1;
   ino_t inode_ = 0;
   std::uint64_t allowance_ = 0;
-  /// Found by the next check, which saves system calls for each piece of a body.
+  /// The bytes read when the allowance began. The next check fills this in, which saves system calls for each piece.
   std::optional<std::uint64_t> readBefore_;
 };
 

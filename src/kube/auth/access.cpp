@@ -10,7 +10,7 @@
 namespace kh::kube {
 namespace {
 
-constexpr std::size_t largestFileBytes = std::size_t{8} << 20U;
+constexpr std::size_t kLargestFileBytes = std::size_t{8} << 20U;
 
 /// A file that cannot be examined counts as present, so that reading it says what is wrong.
 bool isMissing(const std::string& path) {
@@ -21,7 +21,7 @@ bool isMissing(const std::string& path) {
 /// `what` names the file's purpose in an error.
 Expected<std::string> loadPem(const PemSource& source, const std::string& what) {
   if (!source.given()) return std::string();
-  auto pem = source.data.empty() ? readFile(source.path, largestFileBytes) : source.data;
+  auto pem = source.data.empty() ? readFile(source.path, kLargestFileBytes) : source.data;
   if (!pem) return Error{what + ": " + pem.error()};
   if (pem->find("-----BEGIN ") != std::string::npos) return pem;
   return Error{what + (source.data.empty() ? ' ' + quote(source.path) : "-data") + " is not in PEM format"};
@@ -85,7 +85,7 @@ Expected<KubeContext> serviceAccountContext(const std::string& host, const std::
   }
   KubeContext context{.cluster = {.server = *server, .authority = {.path = directory + "/ca.crt"}},
                       .user = {.tokenFile = directory + "/token"}};
-  if (const auto ns = readFile(directory + "/namespace", largestFileBytes)) context.ns = trim(*ns);
+  if (const auto ns = readFile(directory + "/namespace", kLargestFileBytes)) context.ns = trim(*ns);
   return context;
 }
 
@@ -93,7 +93,7 @@ Expected<Access> fromKubeconfig(Loop& loop, const HttpClientFactory& makeClient,
                                 const Environment& environment) {
   std::vector<KubeconfigFile> files;
   for (const std::string& path : paths) {
-    auto text = readFile(path, largestFileBytes);
+    auto text = readFile(path, kLargestFileBytes);
     if (!text) return Error{"kubeconfig: " + text.error()};
     files.push_back({path, std::move(*text)});
   }
@@ -106,7 +106,7 @@ Expected<Access> fromKubeconfig(Loop& loop, const HttpClientFactory& makeClient,
   return connect(loop, makeClient, *context, origin);
 }
 
-/// A source that was named is never passed over for the next, which could be another cluster.
+/// A source of credentials that the user named is never skipped, as the next source could be another cluster's.
 Expected<std::vector<std::string>> kubeconfigPaths(const AccessOptions& options, const std::string& whyNotInCluster) {
   if (const auto list = options.environment("KUBECONFIG")) {
     std::vector<std::string> paths = splitList(*list, ':');

@@ -19,7 +19,7 @@ struct AccessOptions {
 };
 
 struct Access {
-  /// Signs each request. It renews its credentials when they expire, and once on a 401 before it passes that on.
+  /// Adds credentials to each request. The client renews them when they expire, and once after a 401.
   std::unique_ptr<HttpClient> client;
   /// The server and the source of the credentials, for the log. Holds no secret.
   std::string description;

@@ -11,8 +11,8 @@
 namespace kh::kube {
 namespace {
 
-constexpr int unauthorized = 401;
-constexpr std::size_t largestAuthorityBytes = std::size_t{8} << 20U;
+constexpr int kUnauthorized = 401;
+constexpr std::size_t kLargestAuthorityBytes = std::size_t{8} << 20U;
 
 bool hasOwnCredentials(const HttpRequest& request) {
   return request.headers.contains("authorization");
@@ -47,12 +47,12 @@ class AuthenticatedClient final : public HttpClient {
     OnResponse done;
     MonoTime deadline;
     bool waiting = false;
-    /// Of the credentials that it was last sent with.
+    /// The version of the credentials that the request was last sent with.
     std::uint64_t version = 0;
     /// The first 401, which is the answer unless there are other credentials to try.
     std::optional<HttpResponse> rejection;
     std::shared_ptr<HttpClient> transport;
-    /// The request under way or, while it waits, its deadline.
+    /// The request under way or, while the call waits for credentials, its deadline.
     Handle work;
   };
   using Calls = std::map<Id, Call>;
@@ -63,7 +63,7 @@ class AuthenticatedClient final : public HttpClient {
     calls_->emplace(id, std::move(call));
     proceed(id);
     return Handle([calls = std::weak_ptr(calls_), id] {
-      // Extracted first: destroying a call may drop further handles.
+      // The call leaves the map before it is destroyed, as destroying a call may drop further handles.
       if (const auto alive = calls.lock()) alive->extract(id);
     });
   }
@@ -78,7 +78,7 @@ class AuthenticatedClient final : public HttpClient {
 
   void proceed(Id id) {
     if (hasValidCredentials() || hasOwnCredentials(calls_->at(id).request)) {
-      // Beside the request, so that a volume that hangs stops nothing.
+      // The request does not wait for this refresh, so that a volume that hangs stops nothing.
       if (credentials_.maxAge && loop_.mono() - obtainedAt_ >= *credentials_.maxAge) askSource();
       transmit(id);
       return;
@@ -91,7 +91,7 @@ class AuthenticatedClient final : public HttpClient {
     askSource();
   }
 
-  /// Without our certificate, which the server would heed before the request's own token.
+  /// A client without our certificate, which the server would heed before the request's own token.
   std::shared_ptr<HttpClient> anonymousTransport() {
     if (!anonymous_) {
       Endpoint endpoint = endpoint_;
@@ -119,7 +119,7 @@ class AuthenticatedClient final : public HttpClient {
   void onResponse(Id id, const HttpResponse& response) {
     Call& call = calls_->at(id);
     if (response.status == 0) rereadAuthority();
-    if (response.status != unauthorized || call.rejection || hasOwnCredentials(call.request)) {
+    if (response.status != kUnauthorized || call.rejection || hasOwnCredentials(call.request)) {
       finish(id, response);
       return;
     }
@@ -145,7 +145,7 @@ class AuthenticatedClient final : public HttpClient {
 
   void rereadAuthority() {
     if (authorityFile_.empty() || rereading_) return;
-    const auto read = [path = authorityFile_] { return readFile(path, largestAuthorityBytes); };
+    const auto read = [path = authorityFile_] { return readFile(path, kLargestAuthorityBytes); };
     rereading_ = inBackground(loop_, read, [this](const Expected<std::string>& pem) {
       rereading_ = {};
       if (!pem || *pem == endpoint_.caPem || pem->find("-----END ") == std::string::npos) return;
@@ -175,7 +175,7 @@ class AuthenticatedClient final : public HttpClient {
     stale_ = false;
   }
 
-  /// In a task of its own, since a callback may drop other calls, or this client.
+  /// Finishes the call in a task of its own, since a callback may drop other calls, or this client.
   void finishSoon(Id id, HttpResponse response) {
     Call& call = calls_->at(id);
     call.waiting = false;
@@ -196,7 +196,7 @@ class AuthenticatedClient final : public HttpClient {
   MonoTime obtainedAt_;
   std::uint64_t version_ = 0;
   bool stale_ = true;
-  /// The last is in use. The others have earlier certificates, and may still carry a watch.
+  /// The last transport is in use. The others have earlier certificates, and may still carry a watch.
   std::vector<std::shared_ptr<HttpClient>> transports_;
   std::shared_ptr<HttpClient> anonymous_;
   Id nextId_ = 0;

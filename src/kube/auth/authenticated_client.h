@@ -12,7 +12,7 @@ namespace kh::kube {
 /// gets nothing of ours, no client certificate either.
 /// Requests wait together, within their time-outs, while the source is asked: at first, on expiry and after a 401.
 /// A request that got a 401 is sent once more if the credentials have changed.
-/// `authorityFile`, if the endpoint's authority came from one, is read again when a connection fails.
+/// `authorityFile`, if the endpoint's CA certificate came from a file, is read again when a connection fails.
 std::unique_ptr<HttpClient> makeAuthenticatedClient(Loop& loop, HttpClientFactory makeClient, Endpoint endpoint,
                                                     CredentialSource source, std::string authorityFile = {});
 

@@ -11,11 +11,11 @@
 namespace kh::kube {
 namespace {
 
-constexpr std::size_t largestTokenBytes = std::size_t{1} << 20U;
+constexpr std::size_t kLargestTokenBytes = std::size_t{1} << 20U;
 /// The kubelet replaces a token at least two minutes before it expires.
-constexpr Duration fileMaxAge = 1min;
-constexpr Duration shortestRest = 1s;
-constexpr Duration longestRest = 30s;
+constexpr Duration kFileMaxAge = 1min;
+constexpr Duration kShortestRest = 1s;
+constexpr Duration kLongestRest = 30s;
 
 Handle answerSoon(Loop& loop, Expected<Credentials> answer, OnCredentials done) {
   return loop.after(0s, [answer = std::move(answer), done = std::move(done)] { done(answer); });
@@ -27,9 +27,9 @@ struct Throttle {
   Duration rest{};
 
   void record(const Expected<Credentials>& latest, MonoTime askedAt, MonoTime now) {
-    const bool askedAgainSoon = answer && askedAt - answeredAt < 2 * longestRest;
+    const bool askedAgainSoon = answer && askedAt - answeredAt < 2 * kLongestRest;
     if (!askedAgainSoon || (latest && !*answer)) rest = 0s;
-    if (askedAgainSoon || !latest) rest = std::clamp(2 * rest, shortestRest, longestRest);
+    if (askedAgainSoon || !latest) rest = std::clamp(2 * rest, kShortestRest, kLongestRest);
     answer = latest;
     answeredAt = now;
   }
@@ -47,7 +47,7 @@ Expected<std::string> bearer(std::string_view token, const std::string& origin) 
 }
 
 Expected<std::string> bearerFromFile(const std::string& path) {
-  const auto text = readFile(path, largestTokenBytes);
+  const auto text = readFile(path, kLargestTokenBytes);
   if (!text) return Error{"token file: " + text.error()};
   return bearer(*text, quote(path));
 }
@@ -65,7 +65,7 @@ Expected<CredentialSource> rereadCredentials(Loop& loop, std::function<Expected<
           if (fresh) latest->credentials = *fresh;
           if (!fresh && !latest->failing) log::warning(fresh.error() + "; the last credentials stay in use");
           latest->failing = !fresh;
-          latest->credentials.maxAge = fileMaxAge;
+          latest->credentials.maxAge = kFileMaxAge;
           done(latest->credentials);
         });
       });

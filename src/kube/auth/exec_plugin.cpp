@@ -37,7 +37,7 @@ Expected<Credentials> credentialsIn(JsonView status) {
   if (const std::string& expiry = status["expirationTimestamp"].text(); !expiry.empty()) {
     credentials.expiresAt = parseTime(expiry);
     if (!credentials.expiresAt) return Error{"its expirationTimestamp is not an RFC 3339 time"};
-    // Go writes this for a time that was never set.
+    // Go writes this date for a time that was never set.
     if (expiry == "0001-01-01T00:00:00Z") credentials.expiresAt.reset();
   }
   return credentials;
@@ -50,13 +50,13 @@ Expected<Credentials> interpret(const ExecPlugin& plugin, const CommandResult& r
     if (!credentials) return Error{subject + "gave an unusable answer: " + credentials.error()};
     return credentials;
   }
-  constexpr std::size_t longestDetail = 1024;
+  constexpr std::size_t kLongestDetail = 1024;
   std::string_view detail = trim(result.errorOutput);
   if (result.end == CommandResult::End::NotFound) {
     detail = isBlank(plugin.installHint) ? "install it, or add its folder to PATH" : trim(plugin.installHint);
   }
   std::string message = subject + result.failure;
-  if (!detail.empty()) message += ": " + join(splitList(validUtf8(cutUtf8(detail, longestDetail)), '\n'), " ");
+  if (!detail.empty()) message += ": " + join(splitList(validUtf8(cutUtf8(detail, kLongestDetail)), '\n'), " ");
   return Error{message};
 }
 

@@ -20,10 +20,10 @@ struct ExecPlugin {
   yaml::NodePtr clusterConfig;
 };
 
-/// Reads a plugin's output. No error repeats any of it.
+/// Reads a plugin's output. No error quotes the output, which holds secrets.
 Expected<Credentials> parseExecCredential(std::string_view output, std::string_view apiVersion);
 
-/// Runs the plugin each time that it is asked.
+/// A source that runs the plugin each time that credentials are asked for.
 CredentialSource execCredentials(Loop& loop, ExecPlugin plugin, const Endpoint& cluster);
 
 }  // namespace kh::kube

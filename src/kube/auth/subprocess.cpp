@@ -21,9 +21,9 @@
 namespace kh::kube {
 namespace {
 
-constexpr std::size_t largestOutputBytes = std::size_t{1} << 20U;
-/// The end of the output does not mark the program's: it may leave an agent behind that holds the pipes.
-constexpr int exitPollMilliseconds = 10;
+constexpr std::size_t kLargestOutputBytes = std::size_t{1} << 20U;
+/// The child's exit is polled for, as the child may leave an agent behind that keeps the pipes open.
+constexpr int kExitPollMilliseconds = 10;
 
 /// Collects what a child writes to one descriptor.
 class Capture : public Immovable {
@@ -39,10 +39,10 @@ class Capture : public Immovable {
   [[nodiscard]] int readEnd() const { return ends_[0]; }
   [[nodiscard]] int writeEnd() const { return ends_[1]; }
 
-  /// Reads what is there. False once that is too much.
+  /// Appends what the pipe holds now. Returns false once the text is over the limit.
   bool drainInto(std::string& text) const {
     std::array<char, 4096> buffer{};
-    while (text.size() <= largestOutputBytes) {
+    while (text.size() <= kLargestOutputBytes) {
       const ssize_t count = read(readEnd(), buffer.data(), buffer.size());
       if (count <= 0) return true;
       text.append(buffer.data(), count);
@@ -54,7 +54,7 @@ class Capture : public Immovable {
   std::array<int, 2> ends_{};
 };
 
-/// The environment that we were started with, and the variables.
+/// The environment that this process was started with, plus `variables`.
 char** environmentWith(const StringMap& variables) {
   char** all = g_get_environ();
   if (const std::optional<std::string>& file = hiddenAuthorityFile()) {
@@ -65,7 +65,7 @@ char** environmentWith(const StringMap& variables) {
   return all;
 }
 
-/// In a process group of its own, with default signals and none of our sockets.
+/// Starts the command in a process group of its own, with default signals and none of our sockets.
 pid_t spawn(Command command, const Capture& output, const Capture& errorOutput) {
   std::vector<char*> arguments{command.program.data()};
   for (std::string& argument : command.arguments) arguments.push_back(argument.data());
@@ -98,7 +98,7 @@ pid_t spawn(Command command, const Capture& output, const Capture& errorOutput) 
 
 void killAndReap(pid_t child) {
   kill(-child, SIGKILL);
-  // It may have left its group.
+  // The child may have left its process group.
   kill(child, SIGKILL);
   while (waitpid(child, nullptr, 0) < 0 && errno == EINTR) {
   }
@@ -109,7 +109,7 @@ std::string describeExit(int status) {
   return WEXITSTATUS(status) == 0 ? "" : "exited with code " + std::to_string(WEXITSTATUS(status));
 }
 
-/// Fills in the outputs, and returns the failure or nothing.
+/// Runs the command and fills in the outputs of `result`. Returns why the command failed, or empty.
 std::string supervise(const Command& command, const std::stop_token& stop, CommandResult& result) {
   const Capture output;
   const Capture errorOutput;
@@ -128,7 +128,7 @@ std::string supervise(const Command& command, const std::stop_token& stop, Comma
       return fits ? "did not finish within " + formatDuration(command.timeout) : "wrote more than 1 MiB";
     }
     std::array<pollfd, 2> pipes{{{output.readEnd(), POLLIN, 0}, {errorOutput.readEnd(), POLLIN, 0}}};
-    poll(pipes.data(), pipes.size(), exitPollMilliseconds);
+    poll(pipes.data(), pipes.size(), kExitPollMilliseconds);
   }
 }
 

@@ -14,9 +14,9 @@ struct Command {
   /// Looked up in PATH unless it has a slash. No shell reads it or the arguments.
   std::string program;
   std::vector<std::string> arguments;
-  /// Added to this process's own.
+  /// These variables are added to this process's environment.
   StringMap variables;
-  /// Long enough for a person to log in.
+  /// The default is long enough for a person to log in.
   Duration timeout = 5min;
 };
 
@@ -32,7 +32,7 @@ struct CommandResult {
 
 /// Runs the command from a thread of its own, with no input, and answers on the loop. If we have a terminal, its error
 /// output is shown there too, as it may say where to log in.
-/// The time-out, or dropping the handle, kills it along with its children.
+/// The time-out, or dropping the handle, kills the command along with its children.
 Handle runCommand(Loop& loop, Command command, std::function<void(const CommandResult&)> done);
 
 }  // namespace kh::kube

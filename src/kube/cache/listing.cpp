@@ -12,7 +12,7 @@ constexpr Duration kPageTimeout = 90s;
 // A page arrives in one go, so a pause this long is a dead connection.
 constexpr Duration kLongestPause = 15s;
 constexpr Duration kBetweenPageAttempts = 1s;
-// Then the server's own words say more than running out of time would.
+// After this many retries the list fails with the server's message, which says more than a time-out would.
 constexpr int kMostRetries = 30;
 
 struct Listing {
@@ -59,7 +59,7 @@ struct Listing {
     const bool fits = splitter.feed(data, [this](std::string_view item) {
       repeatable = false;
       pageBegun = true;
-      const JsonDocument object = parseObject(item, selection.unreadLists);
+      const JsonDocument object = parseObject(item);
       if (object.root().isObject()) onItem(object.root());
     });
     if (!fits) finish({.message = "the list holds an object that is too large"});
@@ -83,7 +83,7 @@ struct Listing {
   void finish(const Reply& reply, Version version = 0) {
     request = {};
     pause = {};
-    // Moved out, as the callback may drop this listing.
+    // `done` is moved out first, as the callback may drop this listing.
     std::exchange(done, nullptr)(reply, version);
   }
 };

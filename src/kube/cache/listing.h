@@ -15,7 +15,7 @@ enum class LaterPages : std::uint8_t { Fail, Retried };
 Handle list(Api& api, Selection selection, std::function<void(JsonView)> onItem,
             std::function<void(const Reply&, Version)> done, LaterPages laterPages = LaterPages::Fail);
 
-/// The version that a list would show now, or 0.
+/// Reads the resourceVersion that a list would show now. `done` gets 0 if the request fails.
 Handle readCurrentVersion(Api& api, const Selection& selection, std::function<void(const Reply&, Version)> done);
 
 }  // namespace kh::kube

@@ -9,12 +9,12 @@ namespace kh::kube {
 namespace {
 
 // Bookmarks are no heartbeat, and a proxy answers keep-alives for a peer that is gone. So the watch itself is the
-// heartbeat: it is short enough that a silent one is noticed and replaced within 30 s.
+// heartbeat: it is short enough that a silent watch is noticed and replaced within 30 s.
 constexpr std::uint64_t kShortestWatchSeconds = 21;
 constexpr std::uint64_t kWatchJitterSeconds = 4;
-// A watch that ends sooner than this has failed, however politely.
+// A watch that ends sooner than this has failed, even if the server closed it cleanly.
 constexpr Duration kHealthyWatch = 1s;
-// The server ends a watch at the time that we asked for. One that ends sooner may have lost its server.
+// The server ends a watch at the time that we asked for. A watch that ends sooner may have lost its server.
 constexpr Duration kWholeWatch = std::chrono::seconds(kShortestWatchSeconds - 1);
 constexpr Duration kLongestWaitWhenForbidden = 20s;
 // Most clusters never get an optional resource, and should pay little for our asking.
@@ -24,7 +24,7 @@ bool isTooOld(const Reply& reply) {
   return reply.status == 410;
 }
 
-// It may have been restored from a backup meanwhile, and have passed our version again by another road.
+// A server that was away may have been restored from a backup, and then have reached our version with other writes.
 bool wasServerAway(const Reply& reply) {
   return reply.status == 0 || reply.status > 500;
 }
@@ -37,17 +37,6 @@ std::string_view storedObject(std::string_view line) {
       return line.substr(start.size(), line.size() - start.size() - 1);
   }
   return {};
-}
-
-/// Of a deleted object only the metadata is used, and that comes before the spec.
-JsonDocument parseEvent(std::string_view line, const Selection& selection) {
-  const std::size_t spec =
-      line.starts_with(R"({"type":"DELETED")") ? line.find(R"(},"spec":)") : std::string_view::npos;
-  if (spec != std::string_view::npos) {
-    JsonDocument head = parseObject(std::string(line.substr(0, spec)) + "}}}");
-    if (readVersion(head.root()["object"]) != 0) return head;
-  }
-  return parseObject(line, selection.unreadLists);
 }
 
 }  // namespace
@@ -118,7 +107,7 @@ void Reflector::explainRefusal(const Reply& refusal) {
                     [this, kept](const Reply& group) { recover(group.notFound() ? group : kept); });
 }
 
-/// After etcd is restored from a backup, a watch from a version that it has not reached yet opens, and stays silent.
+/// After etcd is restored from a backup, a watch from a version that etcd has not reached opens, and stays silent.
 void Reflector::verifyPosition() {
   verification_ =
       readCurrentVersion(api_, selection_, [this, watched = position_](const Reply& reply, Version current) {
@@ -171,7 +160,7 @@ void Reflector::applyEvent(std::string_view line) {
     position_ = known;
     return;
   }
-  const JsonDocument event = parseEvent(line, selection_);
+  const JsonDocument event = parseObject(line);
   const std::string& type = event.root()["type"].text();
   const JsonView object = event.root()["object"];
   if (type == "ERROR") {
@@ -198,7 +187,7 @@ bool Reflector::offer(JsonView object) {
 
 void Reflector::takeAnswer(std::string_view text) {
   if (seen_.recognise(text) != 0) return;
-  const JsonDocument object = parseObject(text, selection_.unreadLists);
+  const JsonDocument object = parseObject(text);
   if (offer(object.root())) seen_.note(text, readVersion(object.root()));
 }
 
@@ -208,7 +197,7 @@ void Reflector::endWatch(const Reply& reply) {
     return;
   }
   backoff_.reset();
-  // The server sends a bookmark at the least, unless it is behind us.
+  // The server sends a bookmark at the least, unless its version is behind ours.
   if (!heard_ || !reply.ok() || api_.loop().mono() - watchStarted_ < kWholeWatch) positionInDoubt_ = true;
   watch();
 }

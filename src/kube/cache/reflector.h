@@ -21,7 +21,7 @@ class Reflector : public Immovable {
 
   Reflector(Api& api, Selection selection, Need need);
 
-  /// It does nothing if it has begun.
+  /// Begins to list and watch, unless that has begun already.
   void start();
 
   /// A whole list has arrived. What is held may since have gone stale, but it is not partial.
@@ -41,7 +41,7 @@ class Reflector : public Immovable {
  protected:
   virtual void beginList() = 0;
   virtual void put(JsonView object, bool listed) = 0;
-  /// Whatever was not put since beginList() is gone.
+  /// Removes every object that was not put since beginList().
   virtual void endList() = 0;
   virtual void remove(JsonView object) = 0;
 
@@ -72,7 +72,7 @@ class Reflector : public Immovable {
   bool mustList_ = true;
   bool synced_ = false;
   bool watching_ = false;
-  /// The watch has brought something.
+  /// The current watch has delivered some data.
   bool heard_ = false;
   /// The server may have been replaced since it last showed that it has reached `position_`.
   bool positionInDoubt_ = false;

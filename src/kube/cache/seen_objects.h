@@ -9,8 +9,8 @@
 
 namespace kh::kube {
 
-/// Each of our writes comes back twice, with the same text: as its answer, and on the watch. This remembers the latest
-/// texts, so that only the first of the two is parsed.
+/// Each of our writes comes back twice, with the same text: as its answer, and on the watch. This class remembers
+/// recent texts, so that only the first of the two is parsed.
 class SeenObjects {
  public:
   void note(std::string_view object, Version version) {

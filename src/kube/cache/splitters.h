@@ -13,7 +13,7 @@ using OnPiece = std::function<void(std::string_view)>;
 /// Several times what etcd can store: anything longer is not an object.
 inline constexpr std::size_t kLongestPiece = std::size_t{16} << 20U;
 
-/// A watch: one event on each line.
+/// Cuts a watch into events, one on each line.
 class LineSplitter {
  public:
   /// False once a line is too long.
@@ -23,10 +23,10 @@ class LineSplitter {
   std::string partial_;
 };
 
-/// A list: gives out the objects in its top-level arrays, and keeps the rest.
+/// Cuts a list into the objects of its top-level arrays, and keeps the rest as the envelope.
 class ItemSplitter {
  public:
-  /// False once an item or the rest is too long.
+  /// False once an item or the envelope is too long.
   bool feed(std::string_view data, const OnPiece& onItem);
   /// The list with its items left out.
   [[nodiscard]] const std::string& envelope() const { return envelope_; }

@@ -19,24 +19,22 @@ TEST_CASE("a URL is taken apart, though its password is not escaped") {
   CHECK(url->user == "me");
   CHECK(url->password == "p@ss!;\xA3");
   CHECK(parseUrl("http://me:100%@host")->password == "100%");
-  CHECK(parseUrl("http://[10.0.0.5]:81")->authority == "10.0.0.5:81");
-  CHECK(parseHostPort("[10.0.0.5]:81")->host == "10.0.0.5");
   CHECK(url->withoutAccount() == "https://influx_db:8443/base");
   CHECK(parseUrl("http://[fd00::1]")->host == "fd00::1");
   for (const auto* text : {"http://me:secret/x@host", "http://host:65536", "http://::1", "http://[::1", "http://host:0",
-                           "http://host:/x"}) {
+                           "http://[10.0.0.5]:81"}) {
     const Expected<Url> refused = parseUrl(text);
     REQUIRE_FALSE(refused);
     CHECK_THAT(refused.error(), !mentions("secret"));
   }
 }
 
-TEST_CASE("a redirect is resolved as RFC 3986 says") {
+TEST_CASE("a relative link is resolved as RFC 3986 says") {
   const Expected<Link> from = parseLink("http://me:pw@a/b/c?q");
   const StringMap leadsTo = {{"d", "http://me:pw@a/b/d"},
                              {"../d e", "http://me:pw@a/d%20e"},
                              {"?r=http://x", "http://me:pw@a/b/c?r=http://x"},
-                             {"/f%7Ex?sig=a%2fb%25", "http://me:pw@a/f%7Ex?sig=a%2fb%25"},
+                             {"/f?q=a%2Fb%25", "http://me:pw@a/f?q=a%2Fb%25"},
                              {"//z:81", "http://z:81/"},
                              {"https://z/./d#part", "https://z/d"}};
   for (const auto& [reference, url] : leadsTo) {

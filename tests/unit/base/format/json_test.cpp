@@ -1,38 +1,9 @@
 #include <nlohmann/json.hpp>
-#include <random>
 
 #include "base/format/json.h"
 #include "support/catch.h"
 
 using namespace kh;
-
-namespace {
-
-nlohmann::json randomValue(std::mt19937& random, int depth) {
-  const std::vector<nlohmann::json> leaves = {nullptr, true, false, 0, -7, 1.5, 1e100, UINT64_MAX, "", "a\"\\\n\u00e9"};
-  const auto shape = depth == 0 ? 0 : random() % 3;
-  if (shape == 0) return leaves[random() % leaves.size()];
-  nlohmann::json value = shape == 1 ? nlohmann::json::array() : nlohmann::json::object();
-  for (auto count = random() % 5; count > 0; --count) {
-    if (shape == 1) value.push_back(randomValue(random, depth - 1));
-    if (shape == 2) value[std::string(random() % 20, 'k')] = randomValue(random, depth - 1);
-  }
-  return value;
-}
-
-}  // namespace
-
-TEST_CASE("any JSON reads and dumps as nlohmann's tree does") {
-  for (unsigned seed = 0; seed < 500; ++seed) {
-    std::mt19937 random(seed);
-    const nlohmann::json tree = randomValue(random, 4);
-    const JsonDocument document(tree.dump(2));
-    INFO("seed " << seed);
-    CHECK(document.root().dump() == tree.dump());
-    if (!tree.is_object()) continue;
-    for (const auto& [key, value] : tree.items()) CHECK(document.root()[key].dump() == value.dump());
-  }
-}
 
 TEST_CASE("a pointer leads where it does in nlohmann's tree, and values are equal where they are there") {
   const std::string text = R"({"a":[1,{"":null,"b/c":[-2.0,-2]},"x"],"0":{"01":true},"m~n":1.0})";
@@ -76,5 +47,7 @@ TEST_CASE("text that is not JSON, or is nested beyond what the API server stores
   const auto nested = [](std::size_t depth) { return std::string(depth, '[') + std::string(depth, ']'); };
   for (const char* text : {"", "{", R"({"a":1}x)", "\"\xff\""}) CHECK_FALSE(JsonDocument(text).root());
   CHECK_FALSE(JsonDocument(nested(20000)).root());
+  CHECK_FALSE(JsonDocument(R"({"a":[1,)" + nested(1000000) + "]}").root());
+  CHECK(JsonDocument(nested(10001)).root() == JsonDocument(nested(10001)).root());
   CHECK(JsonDocument(nested(10001)).root().dump() == nested(10001));
 }

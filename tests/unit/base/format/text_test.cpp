@@ -6,7 +6,7 @@ using namespace kh;
 TEST_CASE("broken UTF-8 is replaced byte by byte, and cuts spare characters") {
   const std::string good = "a\u00e9\u20ac\U0001F600";
   CHECK(validUtf8(good) == good);
-  CHECK(validUtf8(good + '\0' + good) == good + '\0' + good);
+  CHECK(validUtf8(good + '\0' + good) == good + "\uFFFD" + good);
   for (const std::string bad : {"\x80", "\xC0\xAF", "\xE0\x80\x80", "\xED\xA0\x80", "\xF4\x90\x80\x80", "\xE2\x82"}) {
     CHECK(validUtf8(bad) == join(std::vector<std::string>(bad.size(), "\uFFFD"), ""));
   }
@@ -18,6 +18,8 @@ TEST_CASE("text is escaped for JSON and for messages") {
   std::string out = "[";
   appendJsonString(out, std::string("a\"\\\n\x01\u00e9\xFF") + '\0');
   CHECK(out == "[\"a\\\"\\\\\\n\\u0001\u00e9\uFFFD\\u0000\"");
+  CHECK(quote("a b\u00a0\u200b\u2028\ufeff\x7f\t\u00e9") == "\"a b\\u00a0\\u200b\\u2028\\ufeff\\u007f\\t\u00e9\"");
+  CHECK(printable("a\n\x1b\u009b\u00e9\xFF") == "a   \u00e9\uFFFD");
   CHECK(quote("") == "\"\"");
   CHECK(quote(std::string(999, 'x')) == '"' + std::string(256, 'x') + "\"...");
 }

@@ -70,7 +70,6 @@ TEST_CASE("times follow RFC 3339") {
   CHECK(parseTime("2006-01-02T20:34:05.123999999999+05:30") == reference + 123ms);
   CHECK(parseTime("2006-01-02T22:04:05+0700") == reference);
   CHECK(parseTime("2006-01-02T15:04:60Z") == reference + 54s);
-  CHECK(parseTime("2006-01-02T15:04:05z") == reference);
   CHECK(formatHttpDate(reference) == "Mon, 02 Jan 2006 15:04:05 GMT");
   CHECK(parseHttpDate(formatHttpDate(reference)) == reference);
   CHECK(formatTime(reference + 999ms) == "2006-01-02T15:04:05Z");

@@ -342,18 +342,6 @@ TEST_CASE("managedFields are left out, and nothing else is") {
   CHECK_FALSE(kh::kube::parseObject(R"({"managedFields":[{"a\)").root());
 }
 
-TEST_CASE("lists that nobody reads are left out wherever they are, and what only resembles one stays") {
-  const std::array<std::string_view, 2> unread{"volumes", "mounts"};
-  const auto parsed = [&](std::string_view text) { return kh::kube::parseObject(text, unread).root().dump(); };
-  CHECK(
-      parsed(R"({"a":[{"mounts":[1]},{"mounts":[[2],"]"]}],"managedFields":[3],"volumes":[{"mounts":[4]}],"z":[5]})") ==
-      R"({"a":[{"mounts":[]},{"mounts":[]}],"managedFields":[],"volumes":[],"z":[5]})");
-  const std::string_view whole = GENERATE(R"({"":[1],"myvolumes":[1],"volumes":"[1]"})", R"(["volumes",[1]])",
-                                          R"({"note":"\"volumes\":[1]"})", R"({"volumes":{"a":[1]}})");
-  CHECK(parsed(whole) == whole);
-  CHECK(parsed(GENERATE(R"(":[)", R"("":[)", R"(volumes":[)", R"({"volumes":[)", "[")) == "null");
-}
-
 TEST_CASE_METHOD(Following, "a watch that opens and fails at once, time after time, is one lasting problem") {
   const bool byEvent = GENERATE(false, true);
   const auto fail = [byEvent](ScriptedHttp::Exchange& watch) {
