@@ -159,6 +159,20 @@ def test_pod_status_names_old_pods_that_are_stuck(lab):
     assert error.startswith("cannot list pods: pods is forbidden")
 
 
+def test_pod_status_quotes_the_kubelet_but_not_what_a_hook_printed(lab):
+    for name, reason in (("hook", "PostStartHookError"), ("image", "ErrImagePull")):
+        state = {"waiting": {"reason": reason, "message": "words"}}
+        add_pod(
+            lab, name, {"phase": "Pending", "containerStatuses": [{"name": "main", "image": "check", "state": state}]}
+        )
+
+    errors = errors_of(
+        "pod-status", SKIP_DURATION="0s", TARGET_NAMESPACE=lab.namespace, KUBECONFIG=lab.admin_kubeconfig()
+    )
+
+    assert [error.split(" is Pending: ")[1] for error in errors] == ["PostStartHookError", "ErrImagePull: words"]
+
+
 def test_pod_restarts_tells_a_loop_from_old_restarts(lab):
     def restarted(times, seconds_ago, ran=30):
         span = {"startedAt": timestamp(seconds_ago + ran), "finishedAt": timestamp(seconds_ago)}
