@@ -66,8 +66,7 @@ status::Snapshot joinSnapshots(kube::BlockingClient& client, const std::vector<s
 }
 
 Reading readingOf(const status::Snapshot& snapshot) {
-  LazyText::Position start;
-  Reading reading{.page = web::drawStatusPage(snapshot).read(start, SIZE_MAX / 2)};
+  Reading reading{.page = web::drawStatusPage(snapshot)};
   for (const status::CheckStatus& row : snapshot.rows) {
     reading.note(row.check->kind, row.check->meta.key.str(), nameOf(row.state));
     if (row.measurements != nullptr)

@@ -13,7 +13,7 @@ namespace kh::influx {
 /// It begins with those already stored, as the last master may have died holding them.
 class Feed : public Immovable {
  public:
-  /// Null for a state whose check has gone.
+  /// Returns null for a state whose check has been deleted.
   using FindCheck = std::function<const run::Check*(const run::State&)>;
 
   /// The store must be ready. `only` is the `<namespace>/<name>` of the one check to forward, or empty for all.
@@ -28,7 +28,7 @@ class Feed : public Immovable {
   run::StateStore& store_;
   FindCheck findCheck_;
   std::string only_;
-  /// Given out only as there is room: all at once, they could overflow the queue.
+  /// Stored results go to the forwarder only while it has room. All at once, they could overflow its queue.
   std::set<kube::Key> backlog_;
   Handle changes_;
   Handle room_;

@@ -22,11 +22,11 @@ class Forwarder : public Immovable {
   void configure(const config::InfluxSettings& settings);
   [[nodiscard]] bool enabled() const { return settings_.enabled; }
   [[nodiscard]] config::InfluxSchema schema() const { return settings_.schema; }
-  /// A result's point.
+  /// Queues a point of a run's result.
   void add(std::string line) { enqueue(results_, std::move(line)); }
-  /// These wait apart, so that one check's thousand targets cannot push out the results of others.
+  /// Measurements have their own queue, so that one check's thousand targets cannot push out the results of others.
   void addMeasurement(std::string line) { enqueue(measurements_, std::move(line)); }
-  /// Whether there is so little waiting that more can be added at leisure. Listeners hear when that may have changed.
+  /// Whether the queues are short enough to take a backlog. Listeners are called when that may have changed.
   [[nodiscard]] bool hasRoom() const;
   Handle onRoom(std::function<void()> listener) { return room_.listen(std::move(listener)); }
 
@@ -52,7 +52,7 @@ class Forwarder : public Immovable {
   bool sending_ = false;
   /// The queues take turns.
   bool resultsWentLast_ = false;
-  /// As `Retry-After` asked.
+  /// No batch is sent before this time, which `Retry-After` sets.
   MonoTime notBefore_;
   status::DeliveryCounts counts_;
   /// The status of the failure that was last logged, until a write succeeds.

@@ -16,7 +16,7 @@ std::string escapeTag(std::string_view text);
 std::array<std::string, 2> v2Points(const kube::Key& key, const run::Result& result);
 /// The kind is unknown once the check has been deleted.
 std::string taggedPoint(const kube::Key& key, std::optional<run::Kind> kind, const run::Result& result);
-/// One for the run and one for each target, if it has any numbers or targets.
+/// One point for the run and one for each target. There are none if the run has no numbers or targets.
 std::vector<std::string> measurementPoints(const kube::Key& key, std::optional<run::Kind> kind,
                                            const run::Result& result);
 

@@ -15,7 +15,7 @@ class PointQueue {
   explicit PointQueue(std::size_t mostPoints) : mostPoints_(mostPoints) {}
 
   [[nodiscard]] std::size_t size() const { return lines_.size(); }
-  /// Returns how many of the oldest had to go for it.
+  /// Returns how many of the oldest points were dropped to make room.
   std::size_t add(std::string line) {
     bytes_ += lines_.emplace_back(std::move(line)).size();
     std::size_t dropped = 0;
@@ -42,7 +42,7 @@ class PointQueue {
 
  private:
   static constexpr std::size_t kMostBytes = std::size_t{16} << 20U;
-  // Under the 1 MiB that proxies commonly allow.
+  // A batch stays under the 1 MiB that proxies commonly allow.
   static constexpr std::size_t kBatchBytes = std::size_t{512} << 10U;
 
   void pop() {

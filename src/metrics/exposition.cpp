@@ -1,15 +1,45 @@
 #include "metrics/exposition.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "metrics/labels.h"
 #include "metrics/measurements.h"
 #include "metrics/page.h"
+#include "status/page_budget.h"
 
 namespace kh::metrics {
 namespace {
 
 using status::CheckStatus;
+
+/// The labels `check` and `namespace`. Kubernetes allows no character in a name that a label would have to escape.
+std::string identityLabels(const run::Check& check) {
+  return "check=\"" + checkLabel(check) + "\",namespace=\"" + check.meta.key.ns + '"';
+}
+
+/// The `error` labels of one page, cut to its budget.
+class ErrorLabels {
+ public:
+  ErrorLabels(const status::Snapshot& snapshot, std::size_t maxLength)
+      : maxLength_(maxLength), budget_(snapshot, status::kErrorBudget, [maxLength](const CheckStatus& row) {
+          const std::string label = errorLabel(row.errors(), maxLength);
+          return label.empty() ? 0 : status::writtenSize({label});
+        }) {}
+
+  [[nodiscard]] std::string serialize(const CheckStatus& row) const {
+    std::string label = errorLabel(row.errors(), maxLength_);
+    if (label.empty()) return R"(error="")";
+    // Each new text is a new series, so a power of two keeps the cut in one place while other checks come and go.
+    if (const std::size_t limit = budget_.limitFor(row); status::writtenSize({label}) > limit)
+      label = join(status::cutErrors({label}, std::bit_floor(limit)), "");
+    return serializeLabels({{{"error", label}}}).front();
+  }
+
+ private:
+  std::size_t maxLength_;
+  status::PageBudget budget_;
+};
 
 /// The series of every shown check, or of every shown job.
 class RowSeries {
@@ -20,7 +50,7 @@ class RowSeries {
     for (const CheckStatus& row : snapshot.rows) {
       if (!row.listed || (row.check->kind == run::Kind::KhJob) != jobs) continue;
       rows_.push_back(&row);
-      identities_.push_back(identityOf(*row.check));
+      identities_.push_back(identityLabels(*row.check));
       Labels own;
       for (const auto& [name, value] : exportedLabels(row.check->labels, settings)) own.push_back({name, value});
       if (own.empty()) continue;
@@ -30,75 +60,43 @@ class RowSeries {
     exported_ = serializeLabels(std::move(exported));
   }
 
-  /// `addOwnLabels` may put some between a row's identity and its exported labels.
+  /// `addOwnLabels` may put more labels between a row's identity and its exported labels.
   template <typename ValueOf>
   void add(const std::string& name, std::string help, ValueOf valueOf,
-           const std::function<void(const CheckStatus&, LazyText&)>& addOwnLabels = {}) {
+           const std::function<void(const CheckStatus&, std::string&)>& addOwnLabels = {}) {
     std::vector<double> values;
     values.reserve(rows_.size());
     for (const CheckStatus* row : rows_) values.push_back(static_cast<double>(valueOf(*row)));
-    page_.add(name, std::move(help), values, [&](std::size_t index, LazyText& text) {
-      text.held() += identities_[index];
+    page_.add(name, std::move(help), values, [&](std::size_t index, std::string& text) {
+      text += identities_[index];
       if (addOwnLabels) addOwnLabels(*rows_[index], text);
-      if (index < exported_.size() && !exported_[index].empty()) (text.held() += ',') += exported_[index];
+      if (index < exported_.size() && !exported_[index].empty()) (text += ',') += exported_[index];
     });
   }
 
-  void addStatus(const std::string& name, std::string help) {
-    const std::vector<std::string> fixed = serializeLabels({{{"status", "0"}}, {{"status", "1"}}, {{"error", ""}}});
-    const auto addOwnLabels = [&](const CheckStatus& row, LazyText& text) {
-      (text.held() += ',') += fixed[row.showsFailure() ? 0 : 1];
-      if (settings_.suppressErrorLabel) return;
-      text.held() += ',';
-      if (row.errorBytes() == 0) {
-        text.held() += fixed.back();
-        return;
-      }
-      text.appendBulky([&row, limit = settings_.errorLabelMaxLength] {
-        return serializeLabels({{{"error", errorLabel(row.errors(), limit)}}}).front();
-      });
+  void addStatus(const std::string& name, std::string help, const ErrorLabels& errors) {
+    const auto addOwnLabels = [&](const CheckStatus& row, std::string& text) {
+      text += row.showsFailure() ? R"(,status="0")" : R"(,status="1")";
+      if (!settings_.suppressErrorLabel) (text += ',') += errors.serialize(row);
     };
     add(name, std::move(help), [](const CheckStatus& row) { return !row.showsFailure(); }, addOwnLabels);
   }
 
  private:
-  /// The labels `check` and `namespace`. The first ends in the name, in which Kubernetes allows nothing to escape.
-  std::string identityOf(const run::Check& check) {
-    const auto& [ns, name] = check.meta.key;
-    std::string& nameless = namelessIdentities_[{check.kind, ns}];
-    if (nameless.empty()) {
-      nameless = serializeLabels(
-                     {{{"check", checkLabel({.meta = {.key = {.ns = ns}}, .kind = check.kind})}, {"namespace", ns}}})
-                     .front();
-    }
-    const std::size_t end = nameless.find("\",");
-    std::string identity;
-    identity.reserve(nameless.size() + name.size());
-    identity.append(nameless, 0, end).append(name).append(nameless, end);
-    return identity;
-  }
-
   Page& page_;
   const config::MetricsSettings& settings_;
   std::vector<const CheckStatus*> rows_;
-  std::map<std::pair<run::Kind, std::string_view>, std::string> namelessIdentities_;
   std::vector<std::string> identities_;
-  /// It ends with the last row that has any.
+  /// Each row's exported labels. The list ends at the last row that has any.
   std::vector<std::string> exported_;
 };
-
-std::size_t errorLabelBytes(const status::Snapshot& snapshot, const config::MetricsSettings& settings) {
-  const std::size_t longest = settings.errorLabelMaxLength == 0 ? SIZE_MAX : settings.errorLabelMaxLength;
-  std::size_t bytes = 0;
-  for (const CheckStatus& row : snapshot.rows) bytes += std::min(row.errorBytes(), longest);
-  return bytes;
-}
 
 double runSeconds(const CheckStatus& row) {
   return row.stored->result.seconds();
 }
 
-void addChecks(Page& page, const status::Snapshot& snapshot, const config::MetricsSettings& settings) {
+void addChecks(Page& page, const status::Snapshot& snapshot, const config::MetricsSettings& settings,
+               const ErrorLabels& errors) {
   RowSeries checks(page, snapshot, false, settings);
   checks.add("check_duration_seconds", "How long the check's last run took.", runSeconds);
   checks.add("check_consecutive_failures", "How many of the check's latest runs failed in a row.",
@@ -118,13 +116,14 @@ void addChecks(Page& page, const status::Snapshot& snapshot, const config::Metri
              [](const CheckStatus& row) { return row.stale(); });
   checks.add("check_blocked", "1 if the check fails, and so does a check that it depends on.",
              [](const CheckStatus& row) { return row.state == status::CheckState::Blocked; });
-  checks.addStatus("check", "1 if the check passes, 0 if it fails.");
+  checks.addStatus("check", "1 if the check passes, 0 if it fails.", errors);
 }
 
-void addJobs(Page& page, const status::Snapshot& snapshot, const config::MetricsSettings& settings) {
+void addJobs(Page& page, const status::Snapshot& snapshot, const config::MetricsSettings& settings,
+             const ErrorLabels& errors) {
   RowSeries jobs(page, snapshot, true, settings);
   jobs.add("job_duration_seconds", "How long the job's run took.", runSeconds);
-  jobs.addStatus("job", "1 if the job passed, 0 if it failed.");
+  jobs.addStatus("job", "1 if the job passed, 0 if it failed.", errors);
 }
 
 void addReplica(Page& page, const ReplicaMetrics& replica) {
@@ -207,16 +206,17 @@ void addWebhooks(Page& page, const std::vector<status::DeliveryCounts>& webhooks
 
 }  // namespace
 
-LazyText draw(const status::Snapshot& snapshot, const ReplicaMetrics& replica,
-              const config::MetricsSettings& settings) {
+std::string draw(const status::Snapshot& snapshot, const ReplicaMetrics& replica,
+                 const config::MetricsSettings& settings) {
   constexpr std::size_t kUsualBytesOfRow = 1000;
-  Page page(errorLabelBytes(snapshot, settings) + measurementBytes(snapshot));
+  const ErrorLabels errors(snapshot, settings.errorLabelMaxLength);
+  Page page;
   page.reserve(snapshot.rows.size() * kUsualBytesOfRow);
   page.add("running", "1 while checks can run: there is a master, and the API server answers.",
            {sample(snapshot.running, {{"current_master", snapshot.master}})});
   page.add("cluster_state", "1 while the status page says OK.", {sample(snapshot.ok())});
-  addChecks(page, snapshot, settings);
-  addJobs(page, snapshot, settings);
+  addChecks(page, snapshot, settings, errors);
+  addJobs(page, snapshot, settings, errors);
   addMeasurements(page, snapshot);
   addReplica(page, replica);
   addNamespaces(page, replica);

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "base/format/lazy_text.h"
+#include <string>
+
 #include "config/settings.h"
 #include "metrics/replica_metrics.h"
 #include "status/snapshot.h"
@@ -8,7 +9,7 @@
 namespace kh::metrics {
 
 /// Prometheus's text format. docs/metrics.md lists the series.
-/// The snapshot must outlive the text.
-LazyText draw(const status::Snapshot& snapshot, const ReplicaMetrics& replica, const config::MetricsSettings& settings);
+std::string draw(const status::Snapshot& snapshot, const ReplicaMetrics& replica,
+                 const config::MetricsSettings& settings);
 
 }  // namespace kh::metrics

@@ -23,7 +23,7 @@ std::string serialize(std::string name, std::string help, Series series) {
   return prometheus::TextSerializer().Serialize(families);
 }
 
-/// Each series' line, without a name and with its end.
+/// Each series' line, without the family's name and with the line break.
 std::vector<std::string> serializeLines(Series series) {
   const std::string text = serialize({}, {}, std::move(series));
   std::vector<std::string> lines;
@@ -39,7 +39,7 @@ std::vector<std::string> serializeLines(Series series) {
 std::vector<std::string> serializeLabels(std::vector<Labels> sets) {
   Series series;
   series.reserve(sets.size());
-  // Of all values, this one is the quickest to write.
+  // Only the labels are wanted, and NaN is the value that prometheus-cpp writes fastest.
   for (Labels& labels : sets) series.push_back(sample(std::numeric_limits<double>::quiet_NaN(), std::move(labels)));
   std::vector<std::string> lines = serializeLines(std::move(series));
   for (std::string& line : lines) {
@@ -50,11 +50,11 @@ std::vector<std::string> serializeLabels(std::vector<Labels> sets) {
 }
 
 void Page::add(const std::string& name, std::string help, Series series) {
-  if (!series.empty()) text_.held() += serialize(std::string(kPrefix) + name, std::move(help), std::move(series));
+  if (!series.empty()) text_ += serialize(std::string(kPrefix) + name, std::move(help), std::move(series));
 }
 
 void Page::add(const std::string& name, std::string help, const std::vector<double>& values,
-               const std::function<void(std::size_t, LazyText&)>& appendLabels) {
+               const std::function<void(std::size_t, std::string&)>& appendLabels) {
   if (values.empty()) return;
   std::vector<double> distinct;
   std::ranges::unique_copy(values, std::back_inserter(distinct));
@@ -66,23 +66,20 @@ void Page::add(const std::string& name, std::string help, const std::vector<doub
   const std::vector<std::string> endings = serializeLines(std::move(series));
 
   const std::string fullName = std::string(kPrefix) + name;
-  text_.held() += serialize(fullName, std::move(help), {});
+  text_ += serialize(fullName, std::move(help), {});
   for (std::size_t index = 0; index < values.size(); ++index) {
-    text_.held().append(fullName) += '{';
+    text_.append(fullName) += '{';
     appendLabels(index, text_);
     const auto ending = std::ranges::lower_bound(distinct, values[index]) - distinct.begin();
-    (text_.held() += '}') += endings[static_cast<std::size_t>(ending)];
+    (text_ += '}') += endings[static_cast<std::size_t>(ending)];
   }
 }
 
-void Page::addBulky(const std::string& name, std::string_view help, std::function<Series()> makeSeries) {
+void Page::extend(const std::string& name, std::string_view help, Series series) {
+  if (series.empty()) return;
   const std::string fullName = std::string(kPrefix) + name;
-  if (std::exchange(bulkyFamily_, name) != name) text_.held() += serialize(fullName, std::string(help), {});
-  text_.appendBulky([fullName, make = std::move(makeSeries)] {
-    std::string lines;
-    for (const std::string& line : serializeLines(make())) lines.append(fullName).append(line);
-    return lines;
-  });
+  if (std::exchange(extendedFamily_, name) != name) text_ += serialize(fullName, std::string(help), {});
+  for (const std::string& line : serializeLines(std::move(series))) text_.append(fullName).append(line);
 }
 
 }  // namespace kh::metrics

@@ -10,7 +10,7 @@
 
 namespace kh::metrics {
 
-/// For the seconds that runs took.
+/// A histogram of how long runs took, in seconds.
 inline prometheus::Histogram makeRunDurations() {
   return prometheus::Histogram(
       prometheus::Histogram::BucketBoundaries{0.5, 1, 2.5, 5, 10, 30, 60, 120, 300, 600, 1800});
@@ -21,7 +21,7 @@ struct ReplicaMetrics {
   bool isMaster = false;
   WallTime masterChangedAt;
   std::optional<Duration> takeover;
-  /// These by namespace.
+  /// These three maps are keyed by namespace.
   std::map<std::string, std::size_t> waitingRuns;
   std::map<std::string, std::size_t> backingOff;
   std::map<std::string, kube::NamespaceLoad> apiLoads;
@@ -32,7 +32,7 @@ struct ReplicaMetrics {
   prometheus::ClientMetric runDurations = makeRunDurations().Collect();
   kube::Api::Counts apiRequests;
   status::DeliveryCounts influx;
-  /// In the order of the settings.
+  /// One entry for each webhook, in the order of the settings.
   std::vector<status::DeliveryCounts> webhooks;
 };
 

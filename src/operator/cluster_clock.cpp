@@ -8,7 +8,7 @@ namespace {
 using std::chrono::milliseconds;
 
 constexpr milliseconds kJump = 1s;
-// Far enough apart that the whole seconds of a date cannot make the offset come and go.
+// These thresholds are far enough apart that the whole seconds of a Date header cannot make the offset come and go.
 constexpr milliseconds kDisagreement = 1500ms;
 constexpr milliseconds kAgreement = 250ms;
 constexpr Duration kSlowestUsefulAnswer = 1s;
@@ -27,7 +27,7 @@ WallTime ClusterClock::wall() const {
   const MonoTime now = loop_.mono();
   const milliseconds drift =
       machine - kh::after(std::exchange(lastWall_, machine), now - std::exchange(lastMono_, now));
-  // Until the server's next answer says whether the jump was a correction.
+  // The jump is cancelled out until the server's next answer says whether the jump was a correction.
   if (std::chrono::abs(drift) > kJump) offset_ -= drift;
   return machine + offset_;
 }

@@ -13,7 +13,7 @@ class ClusterClock final : public Loop {
  public:
   ClusterClock(Loop& loop, HttpClient& apiServer);
 
-  /// Requests must go through this for the clock to learn from them.
+  /// The client for the API server. The clock learns the server's time from the answers that pass through it.
   HttpClient& apiServer() { return listener_; }
 
   [[nodiscard]] WallTime wall() const override;

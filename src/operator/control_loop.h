@@ -15,7 +15,7 @@ class ControlLoop : public Immovable {
   [[nodiscard]] master::ElectionState election() const { return election_->state(); }
   /// Null unless this replica is master.
   [[nodiscard]] MasterWork* masterWork() const { return masterWork_.get(); }
-  /// How often the work has started or stopped.
+  /// How often the master's work has started or stopped.
   [[nodiscard]] std::uint64_t transitions() const { return transitions_; }
 
   /// Stops the work for good, and leaves the election.

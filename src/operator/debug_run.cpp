@@ -11,7 +11,7 @@ namespace {
 
 constexpr kube::Resource kAccessReviews{.root = "/apis/authorization.k8s.io/v1", .plural = "selfsubjectaccessreviews"};
 
-/// Empty for the core group.
+/// The API group is empty for core resources.
 std::string_view groupOf(const kube::Resource& resource) {
   constexpr std::string_view kPrefix = "/apis/";
   if (!resource.root.starts_with(kPrefix)) return {};

@@ -34,7 +34,7 @@ class DebugRun : public Immovable {
   bool found_ = false;
   bool saidItIsMissing_ = false;
   std::vector<Right> unreviewed_;
-  /// Each such as "create khstates".
+  /// Each entry is a verb and a resource, such as "create khstates".
   std::vector<std::string> denied_;
   std::vector<Handle> subscriptions_;
   Handle step_;

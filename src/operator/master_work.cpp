@@ -45,7 +45,7 @@ MasterWork::MasterWork(const Parts& parts, const master::Election& election)
 void MasterWork::restartNotifiers() {
   notifiers_.clear();
   if (parts_.senders.empty()) return;
-  // Through an outage every check would go stale, and OwnAlarm says it once.
+  // Through an outage every check would go stale, and OwnAlarm sends one alert in place of theirs.
   const auto mayTell = [this] {
     const kube::ServerHealth& server = parts_.caches.api.health();
     return !election_.state().isGuest && server.outage().empty() && server.sinceContact() < 30s;

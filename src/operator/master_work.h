@@ -35,7 +35,7 @@ class MasterWork : public Immovable {
 
   /// Decides everything anew, after a change of the settings or a jump of the clock.
   void reconsider();
-  /// Begins anew, from what is stored, after the webhooks have changed.
+  /// Restarts the notifiers from the stored state, after the webhooks have changed.
   void restartNotifiers();
   void addMetrics(metrics::ReplicaMetrics& metrics) const;
 
@@ -53,7 +53,7 @@ class MasterWork : public Immovable {
   khcheck::Loops healthCheckLoops_;
   std::array<run::Runner*, 3> runners_{&khcheckLoops_, &khjobTriggers_, &healthCheckLoops_};
   std::optional<khjob::NameClashes> clashes_;
-  /// For khchecks and khjobs.
+  /// One writes the conditions of khchecks, and one those of khjobs.
   std::list<status::Conditions> conditions_;
   std::list<webhook::Notifier> notifiers_;
   Reapers reapers_;

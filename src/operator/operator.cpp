@@ -4,14 +4,14 @@
 
 #include "base/log.h"
 #include "operator/own_health.h"
-#include "run/model/errors.h"
 #include "status/snapshot_builder.h"
+#include "status/standstill.h"
 
 namespace kh {
 namespace {
 
 constexpr Duration kClockCheckInterval = 1s;
-// Less than this is ordinary scheduling delay, or the clock's being slewed.
+// A shorter gap is ordinary scheduling delay, or NTP slewing the clock.
 constexpr Duration kNoticeableGap = 2s;
 constexpr Duration kMasterContactLimit = 30s;
 
@@ -55,22 +55,15 @@ void Operator::openWebhooks() {
     senders_.emplace_back(loop_, webhook::Receiver(webhook, makeClient_), senders_.size() + 1);
   if (MasterWork* work = controlLoop_.masterWork()) work->restartNotifiers();
   if (senders_.empty()) return;
-  // No namespace has that name, so it has no rows.
-  const auto health = [this] { return beginSnapshot({.namespaces = {"-"}})(SIZE_MAX).value(); };
-  ownAlarm_.emplace(OwnAlarm::Parts{caches_, settings_, senders_, health});
+  ownAlarm_.emplace(OwnAlarm::Parts{caches_, settings_, senders_, [this] { return ownHealth(); }});
 }
 
-std::uint64_t Operator::outlivedBytes() const {
-  std::uint64_t bytes = 0;
-  const auto add = [&](const run::State& state) {
-    bytes += sizeof state + run::totalSize(state.result.errors);
-    if (state.result.measurements) bytes += state.result.measurements->bytes();
-  };
-  for (const auto& state : caches_.states.cache().outlived()) add(*state);
-  for (const auto& check : caches_.healthChecks.cache().outlived()) {
-    if (check->state) add(*check->state);
-  }
-  return bytes;
+status::Snapshot Operator::ownHealth() const {
+  const WallTime now = loop_.wall();
+  return withOwnHealth({.time = now,
+                        .ready = caches_.syncedOrUnavailable(),
+                        .standstillSince = status::findStandstill(caches_.kinds(), &writeRefusals_, now)},
+                       caches_, controlLoop_.election(), settings_);
 }
 
 void Operator::handle(http::Request request, http::Respond respond) {

@@ -23,7 +23,7 @@ class Operator final : public web::Backend {
   Operator(Loop& loop, HttpClient& apiServer, std::unique_ptr<HttpClient> service, const HttpClientFactory& makeClient,
            config::Settings settings);
 
-  /// No run is disturbed.
+  /// Applies new settings without disturbing any run.
   void reconfigure(const config::Settings& settings);
 
   [[nodiscard]] const config::Settings& settings() const { return settings_; }
@@ -34,18 +34,19 @@ class Operator final : public web::Backend {
   [[nodiscard]] std::vector<std::string> paths() const { return routes_.paths(); }
   /// Stops the master's work and leaves the election. Open runs are left to the next master. Reports are still taken.
   void withdraw(std::function<void()> done);
-  /// Whether a checker pod could report to us yet.
+  /// Whether a checker pod could still report to this replica.
   [[nodiscard]] bool expectsReports() const;
-  /// Whether leaving now would lose something.
+  /// Whether exiting now would lose a report or a point for InfluxDB.
   [[nodiscard]] bool hasUnfinishedWork() const;
 
   [[nodiscard]] web::SnapshotSlices beginSnapshot(const status::Filter& filter) const override;
   [[nodiscard]] metrics::ReplicaMetrics replicaMetrics() const override;
-  [[nodiscard]] std::uint64_t outlivedBytes() const override;
   [[nodiscard]] std::uint64_t revision() const override;
   [[nodiscard]] std::string unreadiness() const override;
 
  private:
+  /// A snapshot with no rows, which says only whether Kuberhealthy itself is running checks.
+  [[nodiscard]] status::Snapshot ownHealth() const;
   void watchClocks();
   void openWebhooks();
 

@@ -23,7 +23,7 @@ int cannotStart(const std::string& why) {
 
 using Servers = std::vector<std::unique_ptr<http::Server>>;
 
-/// HTTP, and then HTTPS if it is on.
+/// The HTTP server comes first, and then the HTTPS server if TLS is on.
 Expected<Servers> listen(AsioLoop& loop, const config::Settings& settings, const http::Handler& handler) {
   Servers servers;
   auto plain = http::listen(loop, settings.listenAddress, handler);

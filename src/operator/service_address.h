@@ -20,9 +20,9 @@ class ServiceAddress : public Immovable {
   struct Parts {
     Loop& loop;
     const config::Settings& settings;
-    /// Has the variable in which the kubelet gave the address when this pod started.
+    /// The environment has the Service's address as the kubelet knew it when this pod started.
     Environment environment;
-    /// It may block.
+    /// Resolves a host name, and may block.
     std::function<Addresses(const std::string& host)> lookUp;
     HttpClientFactory makeClient;
   };

@@ -9,7 +9,7 @@ namespace {
 
 // The Service sends traffic here for a moment after SIGTERM, and most checks never repeat a refused report.
 constexpr Duration kEndpointRemoval = 3s;
-// Under the 30 s after which Kubernetes kills a pod by default.
+// Shutdown must end within the 30 s after which Kubernetes kills a pod by default.
 constexpr Duration kLongestShutdown = 28s;
 constexpr Duration kPollInterval = 20ms;
 

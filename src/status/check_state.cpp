@@ -63,10 +63,6 @@ std::vector<std::string_view> CheckStatus::errors() const {
   return all;
 }
 
-std::size_t CheckStatus::errorBytes() const {
-  return run::totalSize(addedErrors) + (showsStoredErrors ? run::totalSize(stored->result.errors) : 0);
-}
-
 bool CheckStatus::saysAnything() const {
   return !addedErrors.empty() || (showsStoredErrors && !std::ranges::all_of(stored->result.errors, isBlank));
 }

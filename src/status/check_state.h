@@ -10,18 +10,18 @@ enum class CheckState : std::uint8_t {
   /// No run of this very check has a result.
   Pending,
   Passing,
-  /// It has failed, but fewer times in a row than its threshold.
+  /// The check has failed, but fewer times in a row than its threshold.
   Unconfirmed,
   Failing,
-  /// It is not failing, and no run is due until it is resumed.
+  /// The check is not failing, and no run is due until it is resumed.
   Suspended,
-  /// It has missed too many due times.
+  /// The check has missed too many due times.
   Stale,
-  /// It fails, and so does a check that it depends on.
+  /// The check fails, and so does a check that it depends on.
   Blocked,
 };
 
-/// As every page, route, command and resource spells it.
+/// The state's name on every page, route, command and resource.
 std::string_view nameOf(CheckState state);
 
 /// One check or job as every page, sink and command shows it.
@@ -30,21 +30,21 @@ struct CheckStatus {
   /// Never null: an empty state stands in where none is stored for this very check.
   std::shared_ptr<const run::State> stored;
   CheckState state = CheckState::Pending;
-  /// `/` lists it. Below its threshold a check is shown as it was before, which is not at all if it has never passed.
+  /// Whether `/` lists the check. Below its failure threshold, a check is listed only if it has ever passed.
   bool listed = false;
   bool showsStoredErrors = false;
   std::vector<std::string> addedErrors;
-  /// The check's own, and those about its dependencies.
+  /// Warnings about the check's spec and about its dependencies.
   std::vector<std::string> warnings;
-  /// Set while it is Blocked.
+  /// The failing dependency, while the check is Blocked.
   std::shared_ptr<const run::Check> blockedBy;
-  /// It is Failing, and a dependency that may explain that has yet to answer.
+  /// The check is Failing, and a dependency that may explain the failure has yet to finish a run.
   bool awaitsDependency = false;
-  /// Its latest run's, while those are current. `stored` owns them.
+  /// The latest run's measurements, or null if they are out of date. `stored` owns them.
   const run::Measurements* measurements = nullptr;
-  /// From when its runs count as missed.
+  /// The time from which the check's runs count as missed.
   WallTime quietSince;
-  /// These two only where they were asked for. The newest pod is first.
+  /// `uuid` and `pods` are filled only if the Filter asks for them. The newest pod is first.
   std::string_view uuid;
   std::vector<std::shared_ptr<const run::Pod>> pods;
 
@@ -53,9 +53,9 @@ struct CheckStatus {
   [[nodiscard]] bool showsFailure() const { return state == CheckState::Failing || stale() || blockedBy; }
   [[nodiscard]] bool showsPass() const { return listed && !showsFailure(); }
   [[nodiscard]] std::vector<std::string_view> errors() const;
-  /// The same or, below its threshold, those that `/` does not show yet.
+  /// Like errors(), but below the failure threshold it gives the errors that `/` does not show yet.
   [[nodiscard]] std::vector<std::string_view> causes() const;
-  [[nodiscard]] std::size_t errorBytes() const;
+  /// Whether any of errors() is not blank.
   [[nodiscard]] bool saysAnything() const;
   [[nodiscard]] std::optional<WallTime> failingSince() const;
 };
@@ -65,17 +65,17 @@ struct Evidence {
   const run::Pods& pods;
   std::size_t staleAfterIntervals = 0;
   WallTime now;
-  /// Why its state may not be written, if so. Nothing for a command, which cannot ask.
+  /// Why the API server refuses to store the check's state, or empty. A command cannot ask, and passes nullopt.
   std::optional<std::string_view> writeRefusal = "";
-  /// Where its dependencies are found.
+  /// The caches in which the check's dependencies are found.
   const std::vector<run::KindCaches>* kinds = nullptr;
 };
 
-/// The one function that says what state a check is in. `stored` is null where nothing is.
+/// The one function that says what state a check is in. `stored` is null if nothing is stored.
 CheckStatus computeCheckStatus(std::shared_ptr<const run::Check> subject,
                                const std::shared_ptr<const run::State>& stored, const Evidence& evidence);
 
-/// The part of that which results alone decide: Passing, Unconfirmed or Failing.
+/// The state that the stored results alone decide: Passing, Unconfirmed or Failing.
 CheckState applyThreshold(const run::Check& check, const run::State& stored);
 
 }  // namespace kh::status

@@ -4,7 +4,7 @@
 
 namespace kh::status {
 
-/// What a sink that sends has done with what it was given, for the metrics to show.
+/// How many points InfluxDB, or how many changes a webhook, has taken, waits for and has lost. The metrics show these.
 struct DeliveryCounts {
   std::uint64_t written = 0;
   std::uint64_t queued = 0;

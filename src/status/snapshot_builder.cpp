@@ -7,16 +7,6 @@ namespace {
 
 // Another replica, whose clock is behind ours, would still take a report for this long.
 constexpr Duration kClockMargin = 2s;
-constexpr std::size_t kPrefetchedTogether = 16;
-
-/// Between two scrapes the objects leave the processor's cache, and fetching them field by field would be half the
-/// work.
-template <typename T>
-void prefetch(const T* object) {
-  constexpr std::size_t kCacheLine = 64;
-  for (std::size_t offset = 0; object != nullptr && offset < sizeof(T); offset += kCacheLine)
-    __builtin_prefetch(reinterpret_cast<const char*>(object) + offset);
-}
 
 std::vector<std::shared_ptr<const run::Pod>> newestFirst(const run::Pods& pods, const kube::Key& check) {
   std::vector<std::shared_ptr<const run::Pod>> shares;
@@ -29,7 +19,7 @@ std::vector<std::shared_ptr<const run::Pod>> newestFirst(const run::Pods& pods, 
 
 std::string_view harmlessUuid(const run::State& state, const run::Pods& pods, WallTime now) {
   const run::Pod* pod = pods.ofRun(state.meta.key, state.uuid);
-  // By both times, as a replica that has just started sees pods before it has corrected its clock.
+  // The later of the two times counts, as a replica that has just started sees pods before it has corrected its clock.
   const bool ended =
       pod != nullptr && pod->termination &&
       now > after(std::max(pod->termination->seenAt, pod->termination->finishedAt), run::kReportGrace + kClockMargin);
@@ -47,12 +37,7 @@ std::string_view harmlessUuid(const run::State& state, const run::Pods& pods, Wa
 
 SnapshotBuilder::SnapshotBuilder(Snapshot blank, const std::vector<run::KindCaches>& kinds,
                                  const config::Settings& settings, const WriteRefusals* refusals, Filter filter)
-    : kinds_(kinds),
-      settings_(settings),
-      refusals_(refusals),
-      filter_(std::move(filter)),
-      snapshot_(std::move(blank)),
-      standstill_(snapshot_.time) {
+    : kinds_(kinds), settings_(settings), refusals_(refusals), filter_(std::move(filter)), snapshot_(std::move(blank)) {
   snapshot_.metadata = settings.stateMetadata;
   snapshot_.targetNamespace = settings.targetNamespace;
   snapshot_.kind = filter_.kind;
@@ -62,22 +47,17 @@ SnapshotBuilder::SnapshotBuilder(Snapshot blank, const std::vector<run::KindCach
 std::optional<Snapshot> SnapshotBuilder::advance(std::size_t checks) {
   while (checks > 0 && nextKind_ < kinds_.size()) {
     const run::KindCaches& caches = kinds_[nextKind_];
-    const std::size_t most = std::min(checks, kPrefetchedTogether);
-    auto next = caches.source.nextAfter(last_, most);
+    const auto next = caches.source.nextAfter(last_, checks);
+    for (const auto& check : next) {
+      if (!check->annotations.draft && isWanted(*check)) add(caches, check);
+    }
+    const bool kindIsDone = next.size() < checks;
+    last_ = kindIsDone ? kube::Key() : next.back()->meta.key;
+    if (kindIsDone) ++nextKind_;
     checks -= next.size();
-    last_ = next.size() < most ? kube::Key() : next.back()->meta.key;
-    if (next.size() < most) ++nextKind_;
-    for (const auto& check : next) prefetch(check.get());
-    std::erase_if(next, [this](const auto& check) {
-      return check->annotations.draft || (standstill_.isRuledOut() && !isWanted(*check));
-    });
-    std::vector<std::shared_ptr<const run::State>> states;
-    states.reserve(next.size());
-    for (const auto& check : next) prefetch(states.emplace_back(caches.store.lastKnown(check->meta.key)).get());
-    for (std::size_t index = 0; index < next.size(); ++index) add(caches, std::move(next[index]), states[index]);
   }
   if (nextKind_ < kinds_.size()) return std::nullopt;
-  snapshot_.standstillSince = standstill_.since();
+  snapshot_.standstillSince = findStandstill(kinds_, refusals_, snapshot_.time);
   return std::move(snapshot_);
 }
 
@@ -87,11 +67,9 @@ bool SnapshotBuilder::isWanted(const run::Check& check) const {
          (filter_.name.empty() || filter_.name == key.name) && filter_.kind.value_or(check.kind) == check.kind;
 }
 
-void SnapshotBuilder::add(const run::KindCaches& caches, std::shared_ptr<const run::Check> check,
-                          const std::shared_ptr<const run::State>& stored) {
+void SnapshotBuilder::add(const run::KindCaches& caches, std::shared_ptr<const run::Check> check) {
+  const auto stored = caches.store.lastKnown(check->meta.key);
   const auto refusal = refusals_ != nullptr ? std::optional(refusals_->reasonFor(*check, stored.get())) : std::nullopt;
-  if (!standstill_.isRuledOut()) standstill_.consider(*check, stored.get(), caches.pods, !refusal.value_or("").empty());
-  if (!isWanted(*check)) return;
   CheckStatus& row = snapshot_.rows.emplace_back(computeCheckStatus(
       std::move(check), stored, {caches.pods, settings_.staleAfterIntervals, snapshot_.time, refusal, &kinds_}));
   if (filter_.withUuids) row.uuid = harmlessUuid(*row.stored, caches.pods, snapshot_.time);

@@ -14,20 +14,18 @@ class SnapshotBuilder {
   SnapshotBuilder(Snapshot blank, const std::vector<run::KindCaches>& kinds, const config::Settings& settings,
                   const WriteRefusals* refusals, Filter filter);
 
-  /// Looks at that many more checks. It gives the snapshot once it has seen all.
+  /// Reads the given number of further checks, and returns the snapshot once it has read them all.
   std::optional<Snapshot> advance(std::size_t checks = SIZE_MAX);
 
  private:
   [[nodiscard]] bool isWanted(const run::Check& check) const;
-  void add(const run::KindCaches& caches, std::shared_ptr<const run::Check> check,
-           const std::shared_ptr<const run::State>& stored);
+  void add(const run::KindCaches& caches, std::shared_ptr<const run::Check> check);
 
   const std::vector<run::KindCaches>& kinds_;
   const config::Settings& settings_;
   const WriteRefusals* refusals_;
   Filter filter_;
   Snapshot snapshot_;
-  Standstill standstill_;
   std::size_t nextKind_ = 0;
   kube::Key last_;
 };

@@ -1,44 +1,31 @@
 #pragma once
 
-#include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
+#include "run/kind_caches.h"
 #include "run/model/check.h"
 #include "run/model/state.h"
 #include "run/pods/pods.h"
 
 namespace kh::status {
 
-/// Shorter gaps are failovers and restarts of the API server, which should page nobody.
+class WriteRefusals;
+
+/// Gaps shorter than this are failovers and restarts of the API server, which should page nobody.
 inline constexpr Duration kToleratedStoppage = 60s;
 
-/// Since when a claim or a result should have been stored, which may be still to come. `pod` is the latest run's, or
-/// null.
+/// When the check's next claim or result should be stored, which may be in the future. `pod` is the latest run's pod,
+/// or null.
 std::optional<WallTime> writeDueAt(const run::Check& check, const run::State* state, const run::Pod* pod, WallTime now);
 
 std::string describeStandstill(WallTime due);
 
-/// Finds that runs have been due for long while none has begun or ended. It catches what no replica can see directly:
-/// a master that does nothing, or that may read everything and write nothing.
-class Standstill {
- public:
-  explicit Standstill(WallTime now) : now_(now) {}
-
-  /// For every check and job, until isRuledOut(). `refused` says that its state may not be written.
-  void consider(const run::Check& check, const run::State* state, const run::Pods& pods, bool refused);
-  [[nodiscard]] bool isRuledOut() const { return ruledOut_; }
-  [[nodiscard]] std::optional<WallTime> since() const;
-
- private:
-  struct Namespace {
-    WallTime earliestDue = WallTime::max();
-    bool refused = false;
-  };
-
-  WallTime now_;
-  std::map<std::string, Namespace> namespaces_;
-  bool ruledOut_ = false;
-};
+/// The time since which runs have been due, if none has begun or ended for over a minute. This catches what no replica
+/// can see directly: a master that does nothing, or that may read everything and write nothing.
+/// `refusals` is null for a command.
+std::optional<WallTime> findStandstill(const std::vector<run::KindCaches>& kinds, const WriteRefusals* refusals,
+                                       WallTime now);
 
 }  // namespace kh::status

@@ -7,7 +7,7 @@
 namespace kh::status {
 namespace {
 
-// Longer than a failover takes.
+// A write counts as overdue only after longer than a failover takes.
 constexpr Duration kLongOverdue = 20s;
 constexpr Duration kBetweenRefusalSweeps = 5s;
 constexpr Duration kAskAgainAfter = 30s;
@@ -43,7 +43,7 @@ void WriteRefusals::sweep() {
   timer_ = loop.after(kBetweenRefusalSweeps, [this] { sweep(); });
   const WallTime now = loop.wall();
   std::map<std::string, Finding> current;
-  // With when each was last asked about, so that one which passes does not always come first.
+  // Each suspect is paired with the time of its last dry run, so that one which passes does not always come first.
   std::multimap<MonoTime, Suspect> suspects;
   for (const run::KindCaches& caches : kinds_) {
     if (!caches.store.current()) continue;
@@ -66,7 +66,7 @@ void WriteRefusals::sweep() {
   for (const auto& [asked, suspect] : suspects) inquiries_[suspect.key.ns].suspects.push_back(suspect);
   for (auto next = inquiries_.begin(); next != inquiries_.end();) {
     const auto& [ns, inquiry] = *next++;
-    // One that is still under way is slow, as the others may be.
+    // A dry run that is still under way is slow, and the namespace's other dry runs may be slow too.
     askNext(std::string(ns), inquiry.requests.empty() ? 1 : kMostAtOnce);
   }
 }

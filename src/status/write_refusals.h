@@ -15,7 +15,7 @@ class WriteRefusals : public Immovable {
  public:
   WriteRefusals(kube::Api& api, const std::vector<run::KindCaches>& kinds);
 
-  /// The API server's reason, while the state is as it was when that was given; else empty.
+  /// Why the API server refuses to store the check's state. Empty if it does not, or the state has since changed.
   [[nodiscard]] std::string_view reasonFor(const run::Check& check, const run::State* state) const;
 
  private:
@@ -27,7 +27,7 @@ class WriteRefusals : public Immovable {
   struct Finding {
     kube::Version version = 0;
     MonoTime askedAt;
-    /// Empty if the write would be taken.
+    /// The reason is empty if the API server would accept the write.
     std::string refusal;
     /// Since when the write has got no verdict, though the API server is healthy.
     std::optional<MonoTime> unansweredSince;
@@ -36,19 +36,19 @@ class WriteRefusals : public Immovable {
   /// request for each sweep. After a refusal many are tried at once, as a dead webhook is slow to refuse.
   struct Inquiry {
     std::deque<Suspect> suspects;
-    /// By the check's UID.
+    /// The key is the check's UID.
     std::map<std::string, Handle> requests;
   };
 
   void sweep();
   void askNext(const std::string& ns, std::size_t atOnce);
   Handle ask(const Suspect& suspect, const run::Check& check);
-  /// False if the write would be taken.
+  /// Returns false if the API server would accept the write.
   bool noteAnswer(const std::string& uid, kube::Version version, MonoTime askedAt, const kube::Reply& reply);
 
   kube::Api& api_;
   const std::vector<run::KindCaches>& kinds_;
-  /// By the check's UID.
+  /// The key is the check's UID.
   std::map<std::string, Finding> findings_;
   std::map<std::string, Inquiry> inquiries_;
   Handle timer_;

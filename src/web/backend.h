@@ -9,7 +9,7 @@
 
 namespace kh::web {
 
-/// Each call looks at that many more checks and jobs. The last gives the snapshot.
+/// Builds a snapshot in steps. Each call reads the given number of checks, and the last call returns the snapshot.
 using SnapshotSlices = std::function<std::optional<status::Snapshot>(std::size_t)>;
 
 /// What the pages show. None of it makes a request to the API server.
@@ -19,8 +19,6 @@ class Backend : public Immovable {
   [[nodiscard]] virtual metrics::ReplicaMetrics replicaMetrics() const = 0;
   /// Grows whenever the snapshot would differ, other than by the passing of time.
   [[nodiscard]] virtual std::uint64_t revision() const = 0;
-  /// The size of the results that have been replaced, and that snapshots still keep in memory.
-  [[nodiscard]] virtual std::uint64_t outlivedBytes() const = 0;
   /// Why this replica should get no traffic; empty if it should.
   [[nodiscard]] virtual std::string unreadiness() const = 0;
 };

@@ -19,7 +19,7 @@ class Routes : public Immovable {
   Routes(Loop& loop, const config::Settings& settings, const Backend& backend, ReportRoute& reports, ApiRoutes& api);
 
   void handle(const http::Request& request, http::Respond respond);
-  /// As the OpenAPI document writes them.
+  /// The routes' paths, as the OpenAPI document writes them.
   [[nodiscard]] std::vector<std::string> paths() const;
 
  private:
@@ -29,7 +29,7 @@ class Routes : public Immovable {
     http::Respond respond;
   };
   struct Route {
-    /// Empty for any, as on v2's routes. GET includes HEAD.
+    /// Empty allows any method, as on v2's routes. GET includes HEAD.
     std::string_view method;
     std::function<void(const Call&)> serve;
   };

@@ -10,9 +10,11 @@ from harness.waiting import until
 
 CHECKS = 300
 ERRORS = [f'{number}é"' + "x" * 4000 for number in range(16)]
+BUDGET = 8 << 20
+NOTE = "[cut: a page holds at most 8 MiB of errors]"
 
 
-def test_pages_and_commands_stay_whole_under_a_memory_cap(lab):
+def test_pages_keep_to_their_budget_under_a_memory_cap(lab):
     replica = start_capped(lab)
     for number in range(CHECKS):
         lab.add_check(f"check-{number}", reports(*ERRORS))
@@ -23,14 +25,18 @@ def test_pages_and_commands_stay_whole_under_a_memory_cap(lab):
 
     assert {page.status for page in pages} == {200}
     status = pages[0].json()
-    assert status["Errors"] == ERRORS * CHECKS
-    assert [each["Errors"] for each in status["CheckDetails"].values()] == [ERRORS] * CHECKS
+    details = [each["Errors"] for each in status["CheckDetails"].values()]
+    assert not status["OK"] and len(details) == CHECKS
+    assert all(errors[0] == ERRORS[0] and errors[-1].endswith(NOTE) for errors in details)
+    assert status["Errors"] == details[0] * CHECKS
+    assert all(BUDGET * 0.9 < len(page.body) < BUDGET + CHECKS * 1024 for page in pages[:2])
     assert parse_exposition(pages[2].text)
     labels = [line.split('error="')[1].split('"')[0] for line in pages[2].text.splitlines() if 'error="' in line]
     assert {len(label.encode()) for label in labels} == {2048}
     assert len(pages[3].body) < CHECKS * 4096
     [one] = replica.get(f"/ui/checks?namespace={lab.namespace}&healthcheck=check-7").json()["checks"]
     assert one["errors"] == ERRORS
+    assert replica.get(f"/api/health?namespace={lab.namespace}&healthcheck=check-7").json()["errors"] == ERRORS
 
     from_cluster = ("--kubeconfig", lab.admin_kubeconfig(), "--namespace", lab.namespace)
     for source in (("--url", f"http://127.0.0.1:{replica.port}"), from_cluster):
@@ -38,4 +44,4 @@ def test_pages_and_commands_stay_whole_under_a_memory_cap(lab):
         assert (table.code, table.out.count("FAILING")) == (1, CHECKS), table.err
 
     lab.reconfigure(replica, {"promMetricsConfig": {"errorLabelMaxLength": 0}})
-    assert replica.get("/metrics").text.count(ERRORS[-1].replace('"', "'")) == CHECKS
+    assert replica.get("/metrics").text.count(NOTE) == CHECKS

@@ -35,7 +35,7 @@ void PagePromises::check(const Replica& replica) const {
   if (replica.process() == nullptr) return;
   const status::Snapshot snapshot = replica.snapshot();
   if (replica.link.faults.cutOff() && world_.now() > replica.lastConnected + 72s &&
-      (snapshot.ok() || !saysNotRunning(metrics::draw(snapshot, replica.process()->replicaMetrics(), {}).held()))) {
+      (snapshot.ok() || !saysNotRunning(metrics::draw(snapshot, replica.process()->replicaMetrics(), {})))) {
     throw BrokenPromise(5, replica.name() + " is cut off and does not say so");
   }
   if (snapshot.ready && !snapshot.running && world_.now() > truth_.calmFrom() + 45s) {

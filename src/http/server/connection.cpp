@@ -14,9 +14,9 @@ using ErrorCode = boost::system::error_code;
 using Status = Transport::Status;
 
 /// Closing with input unread resets the connection, and the peer may lose our answer. So we go on reading this long.
-constexpr Duration lingerTime = 2s;
-constexpr std::size_t readsPerTurn = 16;
-constexpr std::size_t writtenBytesPerTurn = std::size_t{256} << 10U;
+constexpr Duration kLingerTime = 2s;
+constexpr std::size_t kReadsPerTurn = 16;
+constexpr std::size_t kWrittenBytesPerTurn = std::size_t{256} << 10U;
 
 std::string sourceOf(const asio::ip::tcp::socket& socket) {
   ErrorCode gone;
@@ -123,7 +123,7 @@ void Connections::Connection::awaitInput(Socket::wait_type readiness) {
 }
 
 void Connections::Connection::read() {
-  std::array<char, readBytes> buffer;
+  std::array<char, kReadBytes> buffer;
   const auto [status, size] = transport_->read(buffer);
   if (status == Status::AwaitWritable) {
     awaitInput(Socket::wait_write);
@@ -136,7 +136,7 @@ void Connections::Connection::read() {
   } else {
     input_.append(buffer.data(), size);
     // Many long bodies that each advance by little would all be unfinished at once, and be shed for it.
-    for (std::size_t last = size, reads = 1; last == buffer.size() && reads < readsPerTurn; ++reads) {
+    for (std::size_t last = size, reads = 1; last == buffer.size() && reads < kReadsPerTurn; ++reads) {
       last = transport_->read(buffer).bytes;
       input_.append(buffer.data(), last);
     }
@@ -192,7 +192,7 @@ void Connections::Connection::write(Response response) {
   std::string head = formatHead(response, framing_, all_->loop_.wall());
   body_ = sendsBody(response, framing_) ? std::move(response.body) : nullptr;
   // One packet for a small response. A large body is shared, and never copied.
-  if (body_ && body_->size() <= readBytes) head += *std::exchange(body_, nullptr);
+  if (body_ && body_->size() <= kReadBytes) head += *std::exchange(body_, nullptr);
   if (response.stream && !framing_.headOnly) follow(std::move(response.stream));
   beginWriting(std::move(head));
   if (body_) all_->shedSlowReaders();
@@ -218,7 +218,7 @@ void Connections::Connection::writeStream() {
     stream_.reset();
     beginWriting(formatChunk({}, framing_));
   } else {
-    // Its source has a deadline of its own.
+    // The stream's source has a deadline of its own.
     enter(State::Streaming, 24h);
   }
 }
@@ -237,9 +237,9 @@ std::string_view Connections::Connection::unwritten() const {
 
 void Connections::Connection::writeMore() {
   Transport::Progress progress;
-  const std::size_t endOfTurn = written_ + writtenBytesPerTurn;
+  const std::size_t endOfTurn = written_ + kWrittenBytesPerTurn;
   while (progress.status == Status::Done && !unwritten().empty() && written_ < endOfTurn) {
-    progress = transport_->write(unwritten().substr(0, writtenBytesPerTurn));
+    progress = transport_->write(unwritten().substr(0, kWrittenBytesPerTurn));
     written_ += progress.bytes;
   }
   if (progress.status == Status::AwaitWritable) {
@@ -271,7 +271,7 @@ void Connections::Connection::onWritten() {
   } else if (refused_ || !input_.empty() || socket_.available(ignored) > 0) {
     dropInput();
     transport_->finish();
-    enter(State::Lingering, lingerTime);
+    enter(State::Lingering, kLingerTime);
     awaitInput();
   } else {
     transport_->finish();

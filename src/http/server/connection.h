@@ -9,21 +9,21 @@ namespace kh::http {
 class Connections::Connection : public Immovable, public std::enable_shared_from_this<Connection> {
  public:
   using Socket = boost::asio::ip::tcp::socket;
-  /// Also the size up to which a body is copied.
-  static constexpr std::size_t readBytes = std::size_t{16} << 10U;
+  /// The size of one read. A response body up to this size is also sent in one write with its head.
+  static constexpr std::size_t kReadBytes = std::size_t{16} << 10U;
 
   Connection(std::shared_ptr<Connections> all, Socket socket);
 
   void start();
   [[nodiscard]] std::size_t heldBytes() const { return heldBytes_; }
 
-  /// The body that it is writing, if any.
+  /// The response body that is being written, or null.
   [[nodiscard]] const std::string* sending() const;
   /// Answers without the handler, and closes.
   void refuse(Response response);
   /// Lets go of the buffered input. After a complete request, that is the ones pipelined behind it.
   void shed();
-  /// The descriptor is needed now, so there is no lingering.
+  /// Closes at once, without lingering, as a new connection needs the descriptor.
   void evict();
   void closeIfUnused();
   void close();
@@ -38,7 +38,7 @@ class Connections::Connection : public Immovable, public std::enable_shared_from
   void expire(const std::string& limit);
   /// A TLS handshake may have to write before it can read on.
   void awaitInput(Socket::wait_type readiness = Socket::wait_read);
-  /// A few reads in each turn of the loop, so that no peer can keep it to itself.
+  /// Reads only a few times in each turn of the loop, so that no peer can hold up the others.
   void read();
   void parse();
   void handle();
@@ -50,7 +50,7 @@ class Connections::Connection : public Immovable, public std::enable_shared_from
   /// What follows a write runs in a later turn, so that pipelined requests neither nest nor keep the loop.
   void writeMore();
   void onWritten();
-  /// For a few bytes, which fit the socket's buffer unless the peer has stopped reading.
+  /// Writes a few bytes, which fit the socket's buffer unless the peer has stopped reading.
   bool writeNow(std::string_view text);
   void dropInput();
   void account();

@@ -8,7 +8,7 @@
 namespace kh::http {
 namespace {
 
-constexpr std::size_t fewBodies = 4;
+constexpr std::size_t kFewBodies = 4;
 
 }  // namespace
 
@@ -52,7 +52,7 @@ void Connections::shedSlowReaders() {
     const std::string* body = connection->sending();
     if (body == nullptr || std::ranges::count(bodies, body) > 0) continue;
     // However large pages are, a few readers at a time must be able to finish.
-    if (bodies.size() >= fewBodies && bytes + body->size() > limits_.bufferedBytes) {
+    if (bodies.size() >= kFewBodies && bytes + body->size() > limits_.bufferedBytes) {
       slow.push_back(connection);
     } else {
       bodies.push_back(body);

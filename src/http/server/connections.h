@@ -29,7 +29,7 @@ class Connections : public Immovable, public std::enable_shared_from_this<Connec
 
   /// At the limit, the newcomer takes the place of the connection that has kept us waiting longest.
   void admit(boost::asio::ip::tcp::socket socket);
-  /// Closes that connection. False if every one is waiting for the handler.
+  /// Closes the connection that has waited longest for its peer. Returns false if all are waiting for the handler.
   bool evictSlowest();
   void drain(std::function<void()> done);
   void closeAll();
@@ -46,9 +46,9 @@ class Connections : public Immovable, public std::enable_shared_from_this<Connec
   Handler handler_;
   Limits limits_;
   TransportFactory makeTransport_;
-  /// Those that wait for their peer, longest first.
+  /// The connections that wait for their peer, longest first.
   List waiting_;
-  /// Those that wait for the handler, or for the source of a body.
+  /// The connections that wait for the handler, or for the source of a body.
   List handling_;
   std::size_t bufferedBytes_ = 0;
   bool draining_ = false;

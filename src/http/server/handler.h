@@ -27,11 +27,11 @@ struct StreamingBody {
   /// What the connection has yet to take.
   std::string waiting;
   bool ended = false;
-  /// It ended before its time, which the reader must be able to tell.
+  /// The source failed before the end. The connection then closes abruptly, so that the reader can tell.
   bool cut = false;
   /// Set by the connection. The source calls it after changing any of the above.
   std::function<void()> onChange;
-  /// The connection opens it each time that it takes what waits.
+  /// The connection opens this each time that it takes the bytes in `waiting`.
   std::shared_ptr<FlowControl> flow = std::make_shared<FlowControl>();
   Handle source;
 };
@@ -42,7 +42,7 @@ struct Response {
   /// Shared, so that a thousand readers of one page cost one copy.
   std::shared_ptr<const std::string> body;
   Headers headers;
-  /// In place of `body`.
+  /// If set, this is sent in place of `body`.
   std::shared_ptr<StreamingBody> stream;
 };
 

@@ -18,7 +18,7 @@ using ErrorCode = boost::beast::error_code;
 using Text = boost::beast::string_view;
 
 /// What a header costs in memory beyond its text.
-constexpr std::size_t headerOverheadBytes = 128;
+constexpr std::size_t kHeaderOverheadBytes = 128;
 
 class BeastReader final : public RequestReader, private beast::basic_parser<true> {
  public:
@@ -47,7 +47,7 @@ class BeastReader final : public RequestReader, private beast::basic_parser<true
   bool takeExpectation() override { return std::exchange(expectsContinue_, false); }
 
   [[nodiscard]] std::size_t heldBytes() const override {
-    return headerBytes_ + (request_.headers.size() * headerOverheadBytes) + request_.body.capacity();
+    return headerBytes_ + (request_.headers.size() * kHeaderOverheadBytes) + request_.body.capacity();
   }
 
   [[nodiscard]] Framing framing() const override {

@@ -16,7 +16,7 @@ namespace kh::http {
 struct Framing {
   bool keepAlive = false;
   bool headOnly = false;
-  /// The peer speaks HTTP/1.0, so only closing can end a body of unknown length.
+  /// Set if the peer speaks HTTP/1.0, so only closing can end a body of unknown length.
   bool lacksChunks = false;
 };
 
@@ -42,7 +42,7 @@ bool sendsBody(const Response& response, Framing framing);
 std::string formatHead(const Response& response, Framing framing, WallTime now);
 /// A piece of a body of unknown length. An empty piece ends it.
 std::string formatChunk(std::string_view piece, Framing framing);
-/// `1 MiB`, `16 KiB` or `100 bytes`.
+/// Formats a size as `1 MiB`, `16 KiB` or `100 bytes`.
 std::string formatSize(std::size_t bytes);
 
 }  // namespace kh::http

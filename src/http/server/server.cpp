@@ -21,19 +21,19 @@ namespace asio = boost::asio;
 using Tcp = asio::ip::tcp;
 using ErrorCode = boost::system::error_code;
 
-constexpr Duration acceptPause = 100ms;
+constexpr Duration kAcceptPause = 100ms;
 /// Descriptors for everything but the server's connections.
-constexpr rlim_t otherDescriptors = 4096;
+constexpr rlim_t kOtherDescriptors = 4096;
 
-/// The usual soft limit, 1,024, would be reached before our own.
+/// The usual soft limit of 1,024 open files would be reached before our limit on connections.
 void raiseDescriptorLimit(std::size_t connections) {
   rlimit limit{};
   if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-  limit.rlim_cur = std::clamp<rlim_t>(connections + otherDescriptors, limit.rlim_cur, limit.rlim_max);
+  limit.rlim_cur = std::clamp<rlim_t>(connections + kOtherDescriptors, limit.rlim_cur, limit.rlim_max);
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-/// In order of preference.
+/// The addresses to listen on, in order of preference.
 Expected<std::vector<Tcp::endpoint>> resolve(asio::io_context& context, const std::string& address) {
   const auto parts = parseHostPort(address);
   if (!parts) return Error{parts.error()};
@@ -95,7 +95,7 @@ class Listener final : public Server {
       connections_->admit(std::move(socket));
     } else if (!canAcceptAgain(error)) {
       if (!std::exchange(warned_, true)) log::warning("cannot accept connections for now: " + error.message());
-      pause_ = loop_.after(acceptPause, [this] { awaitPeer(); });
+      pause_ = loop_.after(kAcceptPause, [this] { awaitPeer(); });
       return;
     }
     awaitPeer();

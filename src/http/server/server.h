@@ -18,9 +18,9 @@ struct Limits {
   std::size_t connections = 1024;
   Duration sendRequest = 10s;
   Duration idle = 120s;
-  /// For the handler to respond.
+  /// How long the handler may take to respond.
   Duration answer = 120s;
-  /// For the peer to take the response, or a piece of one that is sent as it comes.
+  /// How long the peer may take to read a response, or one piece of a streamed response.
   Duration readResponse = 30s;
   /// What all unfinished requests may hold together.
   std::size_t bufferedBytes = std::size_t{16} << 20U;

@@ -20,7 +20,7 @@ class Cache final : public Reflector {
  public:
   /// `held` is the object of that name that we had. Nothing is returned for an object that is not of interest.
   using Parse = std::function<std::optional<T>(JsonView object, const T* held)>;
-  /// One of the two is null for an object that came or went.
+  /// Gives the object before and after. The first is null for a new object, and the second for a deleted one.
   using Changed = Signal<const T*, const T*>;
 
   Cache(Api& api, Selection selection, Parse parse, Need need = Need::Expected)
@@ -30,17 +30,17 @@ class Cache final : public Reflector {
     const auto found = entries_.find(key);
     return found == entries_.end() ? nullptr : found->object.get();
   }
-  /// An object is never changed, only replaced, so a share may be read later and on any thread.
+  /// An object is never changed, only replaced, so the pointer may be read later and on any thread.
   [[nodiscard]] std::shared_ptr<const T> share(const Key& key) const {
     const auto found = entries_.find(key);
     return found == entries_.end() ? nullptr : found->object;
   }
-  /// Shares of those with a greater key, in order.
+  /// The objects with a greater key, in order, as shared pointers.
   [[nodiscard]] auto sharesAfter(const Key& key) const {
     return std::ranges::subrange(entries_.upper_bound(key), entries_.end()) |
            std::views::transform([](const auto& entry) -> const auto& { return entry.object; });
   }
-  /// By namespace, then name.
+  /// Every object, ordered by namespace and then by name.
   [[nodiscard]] auto all() const {
     return entries_ | std::views::transform([](const auto& entry) -> const T& { return *entry.object; });
   }
@@ -49,18 +49,10 @@ class Cache final : public Reflector {
     const auto view = entries_ | std::views::transform(keyOf);
     return {view.begin(), view.end()};
   }
-  /// Objects that have been replaced or removed, and that a share still keeps in memory.
-  [[nodiscard]] std::vector<std::shared_ptr<const T>> outlived() const {
-    std::vector<std::shared_ptr<const T>> objects;
-    for (const auto& weak : outlived_) {
-      if (auto object = weak.lock()) objects.push_back(std::move(object));
-    }
-    return objects;
-  }
 
   Handle onChange(typename Changed::Listener listener) { return changed_.listen(std::move(listener)); }
 
-  /// Reads one object from the server. That it does not exist is a success too. One that find() cannot show
+  /// Reads one object from the server. A missing object is a success too. An object that find() cannot show
   /// until the next list is a conflict.
   Handle reread(const Key& key, Priority priority, OnReply done) {
     const Version known = versionOf(key);
@@ -100,7 +92,7 @@ class Cache final : public Reflector {
     return Handle([step] { *step = {}; });
   }
 
-  /// Deletes this very object. That it is already gone is a success too.
+  /// Deletes the object with this UID. An object that is already gone is a success too.
   Handle destroy(const Meta& object, Priority priority, OnReply done, JsonObject options = {}) {
     return api().call(deletion(selection().resource, object, priority, std::move(options)),
                       [this, key = object.key, uid = object.uid, tell = std::move(done)](const Reply& reply) {
@@ -115,7 +107,7 @@ class Cache final : public Reflector {
 
  private:
   struct Entry {
-    /// It is replaced only by one with the same key.
+    /// Mutable, as an object is replaced only by one with the same key, which keeps the order of the set.
     mutable std::shared_ptr<const T> object;
     /// The list during or after which the server last showed us this object.
     mutable std::uint64_t round = 0;
@@ -170,36 +162,27 @@ class Cache final : public Reflector {
   void store(T object) {
     const T* held = find(object.meta.key);
     if (held != nullptr && held->meta.uid != object.meta.uid) erase(object.meta.key);
-    auto stored = std::make_shared<const T>(std::move(object));
+    const auto stored = std::make_shared<const T>(std::move(object));
     const auto [entry, isNew] = entries_.insert({.object = stored});
     entry->round = round_;
-    const T* now = stored.get();
-    announce(isNew ? nullptr : std::exchange(entry->object, std::move(stored)), now);
+    const auto before = isNew ? nullptr : std::exchange(entry->object, stored);
+    changed_.emit(before.get(), stored.get());
   }
 
-  /// The server has not shown it to us by that, so a list that is under way still overrules it.
+  /// This leaves the entry's round as it is, so that a list that is under way still overrules the mark.
   void markDeleting(const Entry& entry) {
     const auto marked = std::make_shared<T>(*entry.object);
     marked->meta.deleting = true;
-    announce(std::exchange(entry.object, marked), marked.get());
+    changed_.emit(std::exchange(entry.object, marked).get(), marked.get());
   }
 
   void erase(const Key& key) {
     if (const auto found = entries_.find(key); found != entries_.end())
-      announce(entries_.extract(found).value().object, nullptr);
-  }
-
-  void announce(const std::shared_ptr<const T>& before, const T* now) {
-    if (before.use_count() > 1) {
-      std::erase_if(outlived_, [](const auto& weak) { return weak.expired(); });
-      outlived_.push_back(before);
-    }
-    changed_.emit(before.get(), now);
+      changed_.emit(entries_.extract(found).value().object.get(), nullptr);
   }
 
   Parse parse_;
   std::set<Entry, OrderedBy<Entry, keyOf>> entries_;
-  std::vector<std::weak_ptr<const T>> outlived_;
   std::uint64_t round_ = 0;
   Changed changed_;
 };

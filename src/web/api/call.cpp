@@ -106,7 +106,7 @@ void ApiCall::sendLog(const run::KindCaches& caches, const run::Check& check, bo
       // The API server would answer with an empty log that has ended.
       finish(http::textResponse(400, "pod " + parts_.query.pod + " has no node yet"));
     } else {
-      // The API server refuses to choose among several, and the pod may be of an earlier podSpec.
+      // The API server refuses to choose among several containers, and the pod may be of an earlier podSpec.
       std::string usual = pod->containers.empty() ? "" : pod->containers.front();
       if (std::ranges::count(pod->containers, first) > 0) usual = first;
       streamLog(parts_.query.container.empty() ? usual : parts_.query.container, follow);
@@ -116,7 +116,7 @@ void ApiCall::sendLog(const run::KindCaches& caches, const run::Check& check, bo
     sendIfOwn(pod);
     return;
   }
-  // It is no checker pod, or one that our watch has yet to show.
+  // The pod is not in our cache: it is no checker pod, or our watch has yet to show it.
   ask(requestFor(kube::kPods.path(podKey)), [this, sendIfOwn, podLabels = caches.pods.podLabels()](JsonView object) {
     const std::optional<run::Pod> pod = run::readPod(object, nullptr, parts_.loop.wall(), podLabels);
     sendIfOwn(pod ? &*pod : nullptr);

@@ -15,7 +15,7 @@ class ApiCall : public Immovable {
   struct Parts {
     Loop& loop;
     HttpClient& apiServer;
-    /// The caller's Authorization header. Empty acts as the operator.
+    /// The caller's Authorization header. If it is empty, the call is made as the operator.
     std::string authorization;
     ApiQuery query;
     http::Respond respond;
@@ -25,7 +25,7 @@ class ApiCall : public Immovable {
 
   explicit ApiCall(Parts parts) : parts_(std::move(parts)) {}
 
-  // The check need last only until these return.
+  // The check that is passed in need only live until the function returns.
   void run(const run::KindCaches& caches, const run::Check& check);
   void listEvents(const run::Check& check);
   void sendLog(const run::KindCaches& caches, const run::Check& check, bool follow);

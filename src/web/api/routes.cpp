@@ -8,15 +8,15 @@
 namespace kh::web {
 namespace {
 
-// Each holds a connection to the API server and, for a log, some 200 KiB.
+// Each call holds a connection to the API server and, for a log, some 200 KiB.
 constexpr std::size_t kMostCalls = 48;
-// Logs stay open, and must leave room for the rest.
+// Logs stay open, and must leave room for other calls.
 constexpr std::size_t kMostCallsForLog = 32;
 
 }  // namespace
 
 std::optional<http::Response> ApiRoutes::findRefusal(Action action, const http::Request& request) const {
-  // It has only what the pages show anyone.
+  // History needs no credentials, as it has only what the pages show anyone.
   if (action == Action::History) return std::nullopt;
   if (settings_.apiAccess == config::ApiAccess::Off) return http::textResponse(403, "the setting apiAccess is off");
   if (settings_.apiAccess == config::ApiAccess::Token && !readBearer(request)) {

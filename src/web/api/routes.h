@@ -37,7 +37,7 @@ class ApiRoutes : public Immovable {
   const config::Settings& settings_;
   std::vector<run::KindCaches> kinds_;
   std::uint64_t lastId_ = 0;
-  /// Shared, as a connection may end its call after we are gone.
+  /// Shared, as a connection may end its call after these routes are destroyed.
   std::shared_ptr<Calls> calls_ = std::make_shared<Calls>();
 };
 

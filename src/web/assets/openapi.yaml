@@ -3,7 +3,8 @@ info:
   title: Kuberhealthy
   version: "1"
   description: >-
-    Every replica serves every route. A path that is not listed here is the status page, but under /api/ it is 404.
+    Every replica serves every route. A path that is not listed here is the status page, but one that looks like
+    a route under /api/ is 404. A page holds at most 8 MiB of errors, and past that the longest are cut and say so.
     A request past one of the server's limits gets 408, 413, 431 or 503, with a text that names the limit.
 security: []
 paths:

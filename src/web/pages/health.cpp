@@ -1,5 +1,9 @@
 #include "web/pages/health.h"
 
+#include <iterator>
+
+#include "status/page_budget.h"
+
 namespace kh::web {
 namespace {
 
@@ -10,7 +14,7 @@ using status::CheckStatus;
 constexpr std::size_t kMostErrors = 100;
 constexpr std::size_t kLongestErrorOfMany = 512;
 
-/// What the filter names that is not there; empty if nothing.
+/// An error for a check or namespace that the filter names and that does not exist. Empty if all exist.
 std::string findUnknown(const status::Snapshot& snapshot, const status::Filter& filter) {
   if (!snapshot.isConclusive()) return {};
   const std::string what = filter.name.empty() ? "there is no check" : "there is no check " + quote(filter.name);
@@ -39,15 +43,19 @@ int healthCode(const status::Snapshot& snapshot, const status::Filter& filter) {
                                                                                                                : 503;
 }
 
-LazyText drawHealth(const status::Snapshot& snapshot, const status::Filter& filter) {
+std::string drawHealth(const status::Snapshot& snapshot, const status::Filter& filter) {
   const std::string unknown = findUnknown(snapshot, filter);
   std::vector<std::string> errors = unknown.empty() ? snapshot.ownErrors() : std::vector{unknown};
   std::vector<std::string> warnings;
+  // A name without a namespace may match a check in each of many namespaces.
+  const status::PageBudget budget(snapshot, status::kErrorBudget, [&](const CheckStatus& row) {
+    return filter.name.empty() ? 0 : status::writtenSize(row.causes());
+  });
   for (const CheckStatus& row : snapshot.rows) {
     const std::vector<std::string_view> causes = row.causes();
     if (errors.size() >= kMostErrors || !unknown.empty()) break;
     if (!filter.name.empty()) {
-      errors.insert(errors.end(), causes.begin(), causes.end());
+      std::ranges::move(status::cutErrors(causes, budget.limitFor(row)), std::back_inserter(errors));
       warnings.insert(warnings.end(), row.warnings.begin(), row.warnings.end());
     } else if (!causes.empty()) {
       errors.push_back(row.check->meta.key.str().append(": ").append(cutUtf8(causes.front(), kLongestErrorOfMany)));
@@ -57,9 +65,7 @@ LazyText drawHealth(const status::Snapshot& snapshot, const status::Filter& filt
   if (unknown.empty()) body.text("state", nameOf(worstState(snapshot)));
   body.texts("errors", errors);
   if (!warnings.empty()) body.texts("warnings", warnings);
-  LazyText text;
-  text.held() = body.str() + "\n";
-  return text;
+  return body.str() + "\n";
 }
 
 }  // namespace kh::web

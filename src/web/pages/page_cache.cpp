@@ -1,8 +1,8 @@
 #include "web/pages/page_cache.h"
 
-#include "http/server/gzip.h"
-
 #include <algorithm>
+
+#include "http/server/gzip.h"
 
 namespace kh::web {
 namespace {
@@ -10,28 +10,23 @@ namespace {
 // Pages also change with time alone: a check goes stale.
 constexpr Duration kKeepPage = 500ms;
 constexpr std::size_t kMostPagesKept = 4;
+// A larger page is kept only until the next drawing begins.
+constexpr std::size_t kLargestPageKept = std::size_t{4} << 20U;
+// After a drawing, the next one waits this many times as long as it took.
 constexpr int kRestPerDrawing = 3;
 // Half of the server's connections, so that waiting readers cannot keep reports out.
 constexpr std::size_t kMostWaitingReaders = 512;
 
-// About a millisecond's work.
+// A slice of a snapshot holds up the loop for about a millisecond.
 constexpr std::size_t kChecksPerSlice = 1024;
 constexpr Duration kBetweenSlices = 1ms;
-
-std::pair<http::Response, StreamedPage> render(const std::shared_ptr<const status::Snapshot>& snapshot,
-                                               const PageCache::Draw& draw, http::Response response, bool gzip) {
-  LazyText text = draw(*snapshot);
-  if (!text.isWhole()) return {std::move(response), StreamedPage{.snapshot = snapshot, .text = std::move(text)}};
-  response.body = std::make_shared<const std::string>(std::move(text.held()));
-  return {gzip ? http::gzipped(std::move(response)) : std::move(response), StreamedPage()};
-}
 
 }  // namespace
 
 void PageCache::serve(const std::string& name, Spec spec, http::Respond respond) {
   const std::uint64_t revision = backend_.revision();
   if (const auto kept = drawn_.find(name); kept != drawn_.end() && kept->second.revision == revision) {
-    answer(kept->second, respond);
+    respond(kept->second.response);
     return;
   }
   if (waitingReaders_ >= kMostWaitingReaders) {
@@ -49,10 +44,11 @@ void PageCache::serve(const std::string& name, Spec spec, http::Respond respond)
   if (!work_) beginNext();
 }
 
-void PageCache::answer(const Drawn& page, const http::Respond& respond) {
-  http::Response response = page.response;
-  if (page.streamed) response.stream = streamedPages_.read(page.streamed);
-  respond(std::move(response));
+void PageCache::makeRoom() {
+  std::erase_if(drawn_, [](const auto& page) { return page.second.response.body->size() > kLargestPageKept; });
+  // The longest name is a filtered page, which is the least likely to be asked for again.
+  const auto nameLength = [](const auto& page) { return page.first.size(); };
+  if (drawn_.size() >= kMostPagesKept) drawn_.erase(std::ranges::max_element(drawn_, {}, nameLength));
 }
 
 void PageCache::beginNext() {
@@ -61,13 +57,9 @@ void PageCache::beginNext() {
   Drawing& drawing = drawing_.emplace(std::move(queue_.front()));
   queue_.pop_front();
   drawn_.erase(drawing.name);
-  // The longest name is a filtered page, which is the least likely to be asked for again.
-  const auto nameLength = [](const auto& page) { return page.first.size(); };
-  if (drawn_.size() >= kMostPagesKept) drawn_.erase(std::ranges::max_element(drawn_, {}, nameLength));
-
+  makeRoom();
   drawing.began = loop_.mono();
   drawing.revision = backend_.revision();
-
   drawing.slices = backend_.beginSnapshot(drawing.spec.filter);
   takeSlice();
 }
@@ -83,25 +75,25 @@ void PageCache::takeSlice() {
                             .contentType = spec.contentType,
                             .headers = {{"vary", "accept-encoding"}, {"cache-control", "no-store"}}};
   const auto work = [snapshot = std::make_shared<const status::Snapshot>(std::move(*taken)), draw = spec.prepare(),
-                     head, gzip = spec.gzip] { return render(snapshot, draw, head, gzip); };
-  work_ = inBackground(loop_, work, [this](std::pair<http::Response, StreamedPage> drawn) {
-    finish(std::move(drawn.first), std::move(drawn.second));
-  });
+                     head, gzip = spec.gzip] {
+    http::Response response = head;
+    response.body = std::make_shared<const std::string>(draw(*snapshot));
+    return gzip ? http::gzipped(std::move(response)) : response;
+  };
+  work_ = inBackground(loop_, work, [this](http::Response response) { finish(std::move(response)); });
 }
 
-void PageCache::finish(http::Response response, StreamedPage page) {
+void PageCache::finish(http::Response response) {
   const Drawing drawing = std::move(*drawing_);
   drawing_.reset();
   waitingReaders_ -= drawing.readers.size();
 
-  const bool isLong = page.snapshot != nullptr;
   const Drawn& drawn =
       drawn_[drawing.name] = {.response = std::move(response),
-                              .streamed = isLong ? streamedPages_.adopt(std::move(page)) : nullptr,
                               .revision = drawing.revision,
                               .expiry = loop_.after(kKeepPage, [this, name = drawing.name] { drawn_.erase(name); })};
   work_ = loop_.after((loop_.mono() - drawing.began) * kRestPerDrawing, [this] { beginNext(); });
-  for (const http::Respond& reader : drawing.readers) answer(drawn, reader);
+  for (const http::Respond& reader : drawing.readers) reader(drawn.response);
 }
 
 }  // namespace kh::web

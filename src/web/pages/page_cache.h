@@ -9,7 +9,7 @@
 
 #include "base/async/loop.h"
 #include "http/server/handler.h"
-#include "web/pages/streamed_pages.h"
+#include "web/backend.h"
 
 namespace kh::web {
 
@@ -20,8 +20,8 @@ namespace kh::web {
 /// than a change that came before its request.
 class PageCache : public Immovable {
  public:
-  /// It runs on another thread, so it owns all that it uses.
-  using Draw = std::function<LazyText(const status::Snapshot&)>;
+  /// A Draw runs on another thread, so it must own all that it uses.
+  using Draw = std::function<std::string(const status::Snapshot&)>;
   struct Spec {
     status::Filter filter;
     std::string contentType = "application/json";
@@ -29,11 +29,11 @@ class PageCache : public Immovable {
       return snapshot.ready ? 200 : 503;
     };
     bool gzip = false;
-    /// Called on the loop, as the snapshot is finished.
+    /// Makes the Draw. It is called on the loop, when the snapshot is complete.
     std::function<Draw()> prepare;
   };
 
-  PageCache(Loop& loop, const Backend& backend) : loop_(loop), backend_(backend), streamedPages_(loop, backend) {}
+  PageCache(Loop& loop, const Backend& backend) : loop_(loop), backend_(backend) {}
 
   /// Requests with the same `name` must be for the same page.
   void serve(const std::string& name, Spec spec, http::Respond respond);
@@ -41,8 +41,6 @@ class PageCache : public Immovable {
  private:
   struct Drawn {
     http::Response response;
-    /// In place of the response's body.
-    std::shared_ptr<StreamedPage> streamed;
     std::uint64_t revision = 0;
     Handle expiry;
   };
@@ -56,19 +54,18 @@ class PageCache : public Immovable {
     SnapshotSlices slices;
   };
 
-  void answer(const Drawn& page, const http::Respond& respond);
+  void makeRoom();
   void beginNext();
   void takeSlice();
-  void finish(http::Response response, StreamedPage page);
+  void finish(http::Response response);
 
   Loop& loop_;
   const Backend& backend_;
-  StreamedPages streamedPages_;
   std::map<std::string, Drawn> drawn_;
   std::deque<Drawing> queue_;
   std::optional<Drawing> drawing_;
   std::size_t waitingReaders_ = 0;
-  /// The drawing, or the rest after it.
+  /// The drawing that is under way, or the pause after it.
   Handle work_;
 };
 

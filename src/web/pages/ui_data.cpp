@@ -1,8 +1,10 @@
 #include "web/pages/ui_data.h"
 
+#include <algorithm>
 #include <array>
 
 #include "khcheck/schedule.h"
+#include "status/page_budget.h"
 
 namespace kh::web {
 namespace {
@@ -20,26 +22,24 @@ std::string drawRuns(const run::History& history) {
   return jsonList(runs);
 }
 
-constexpr std::size_t kUsualBytesOfNumber = 32;
 constexpr std::size_t kListedBytesOfError = 512;
 constexpr std::size_t kListedBytesOfCheck = 2048;
 
-void addErrors(JsonObject& json, const status::CheckStatus& row, ErrorLength length) {
-  std::vector<std::string> listed;
-  std::size_t bytes = 0;
-  bool cut = false;
+std::vector<std::string_view> errorsOf(const status::CheckStatus& row, ErrorLength length) {
+  if (length == ErrorLength::Whole) return row.causes();
+  std::vector<std::string_view> starts;
   for (const std::string_view error : row.causes()) {
-    if (length == ErrorLength::Start && bytes >= kListedBytesOfCheck - kListedBytesOfError) {
-      cut = true;
-      break;
-    }
-    const std::string_view shown = length == ErrorLength::Start ? cutUtf8(error, kListedBytesOfError) : error;
-    cut = cut || shown.size() < error.size();
-    bytes += listed.emplace_back(jsonText(shown)).size() + 1;
+    if (status::writtenSize(starts) >= kListedBytesOfCheck - kListedBytesOfError) break;
+    starts.push_back(cutUtf8(error, kListedBytesOfError));
   }
+  return starts;
+}
+
+void addErrors(JsonObject& json, const status::CheckStatus& row, const std::vector<std::string>& errors) {
   const bool unconfirmed = row.state == status::CheckState::Unconfirmed;
-  if (unconfirmed) json.raw("unconfirmedErrors", jsonList(listed));
-  json.raw("errors", unconfirmed ? "[]" : jsonList(listed)).boolean("errorsCut", cut);
+  if (unconfirmed) json.texts("unconfirmedErrors", errors);
+  json.texts("errors", unconfirmed ? std::vector<std::string>() : errors);
+  json.boolean("errorsCut", !std::ranges::equal(errors, row.causes()));
 }
 
 void addPods(JsonObject& json, const status::CheckStatus& row, ErrorLength length) {
@@ -55,17 +55,20 @@ void addPods(JsonObject& json, const status::CheckStatus& row, ErrorLength lengt
   if (length == ErrorLength::Whole) json.object("podDetails", details);
 }
 
-void addMeasurements(JsonObject& json, const status::CheckStatus& row, bool whole) {
+std::size_t measurementBytes(const status::CheckStatus& row) {
+  return row.measurements != nullptr ? row.measurements->bytes() : 0;
+}
+
+void addTargetCounts(JsonObject& json, const status::CheckStatus& row) {
   if (row.measurements == nullptr) return;
   const auto& targets = row.measurements->targets;
   if (!targets.empty()) {
     json.integer("targets", std::ssize(targets))
         .integer("failingTargets", std::ranges::count(targets, false, &run::Measurements::Target::ok));
   }
-  if (whole) json.object("measurements", run::writeMeasurements(*row.measurements, std::nullopt));
 }
 
-std::string drawCheck(const status::CheckStatus& row, WallTime now, ErrorLength length, bool withMeasurements) {
+JsonObject drawCheck(const status::CheckStatus& row, WallTime now, ErrorLength length) {
   const run::Check& check = *row.check;
   const run::State& state = *row.stored;
   const run::History history = state.history();
@@ -85,9 +88,8 @@ std::string drawCheck(const status::CheckStatus& row, WallTime now, ErrorLength 
       .integer("timeoutMs", std::chrono::ceil<std::chrono::milliseconds>(check.timeout).count())
       .text("node", state.result.node)
       .raw("runs", drawRuns(history));
-  addErrors(json, row, length);
   addPods(json, row, length);
-  addMeasurements(json, row, withMeasurements);
+  addTargetCounts(json, row);
   if (check.annotations.schedule) json.text("schedule", check.annotations.scheduleText);
   if (!check.annotations.zoneName.empty()) json.text("timeZone", check.annotations.zoneName);
   if (row.blockedBy)
@@ -102,13 +104,13 @@ std::string drawCheck(const status::CheckStatus& row, WallTime now, ErrorLength 
   addTime(json, "failingSince", row.failingSince());
   addTime(json, "nextRun", khcheck::nextDue(check, &state, now));
   if (const std::optional<double> uptime = history.uptime(now)) json.raw("uptime", std::to_string(*uptime));
-  return json.str();
+  return json;
 }
 
 }  // namespace
 
-LazyText drawUiData(const status::Snapshot& snapshot, config::ApiAccess access, ErrorLength length,
-                    bool withMeasurements) {
+std::string drawUiData(const status::Snapshot& snapshot, config::ApiAccess access, ErrorLength length,
+                       bool withMeasurements) {
   constexpr std::array<std::string_view, 3> kAccessNames = {"token", "open", "off"};
   JsonObject head;
   addTime(head, "now", snapshot.time);
@@ -119,18 +121,26 @@ LazyText drawUiData(const status::Snapshot& snapshot, config::ApiAccess access, 
       .text("targetNamespace", snapshot.targetNamespace)
       .text("master", snapshot.master)
       .text("apiAccess", kAccessNames.at(static_cast<std::size_t>(access)));
+  const status::PageBudget errorBudget(snapshot, status::kErrorBudget, [length](const status::CheckStatus& row) {
+    return status::writtenSize(errorsOf(row, length));
+  });
+  const status::PageBudget measurementBudget(snapshot, status::kMeasurementBudget, measurementBytes);
   // The list is appended in place: with many checks, each copy of it is megabytes.
-  LazyText page(snapshot.errorBytes() + (withMeasurements ? snapshot.measurementCount() * kUsualBytesOfNumber : 0));
-  page.held() = head.str();
-  page.held().pop_back();
-  page.held() += R"(,"checks":[)";
+  std::string page = head.str();
+  page.pop_back();
+  page += R"(,"checks":[)";
   for (const status::CheckStatus& row : snapshot.rows) {
-    if (&row != snapshot.rows.data()) page.held() += ',';
-    page.appendBulky([&row, now = snapshot.time, length, withMeasurements] {
-      return drawCheck(row, now, length, withMeasurements);
-    });
+    JsonObject check = drawCheck(row, snapshot.time, length);
+    addErrors(check, row, status::cutErrors(errorsOf(row, length), errorBudget.limitFor(row)));
+    if (withMeasurements && row.measurements != nullptr) {
+      const auto shown = status::cutMeasurements(row.stored->result.measurements, measurementBytes(row),
+                                                 measurementBudget.limitFor(row));
+      check.object("measurements", run::writeMeasurements(*shown, std::nullopt));
+    }
+    if (&row != snapshot.rows.data()) page += ',';
+    page += check.str();
   }
-  page.held() += "]}";
+  page += "]}";
   return page;
 }
 

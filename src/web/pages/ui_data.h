@@ -1,6 +1,7 @@
 #pragma once
 
-#include "base/format/lazy_text.h"
+#include <string>
+
 #include "config/settings.h"
 #include "status/snapshot.h"
 
@@ -9,7 +10,7 @@ namespace kh::web {
 enum class ErrorLength : std::uint8_t { Start, Whole };
 
 /// `/ui/checks`: all that the web page shows. assets/types.js describes it.
-LazyText drawUiData(const status::Snapshot& snapshot, config::ApiAccess access, ErrorLength length,
-                    bool withMeasurements);
+std::string drawUiData(const status::Snapshot& snapshot, config::ApiAccess access, ErrorLength length,
+                       bool withMeasurements);
 
 }  // namespace kh::web

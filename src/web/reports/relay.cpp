@@ -3,13 +3,13 @@
 namespace kh::web {
 namespace {
 
-// Longer than it takes to refuse an unknown uuid, and than clocks differ: a later report is then clearly later.
+// This delay outlasts the refusal of an unknown uuid and any clock skew, so a later report is clearly later.
 constexpr Duration kFirstWait = 3s;
 constexpr Duration kBetweenAttempts = 200ms;
 // A replica that takes longer may be cut off too. It keeps the copy, so trying another loses nothing.
 constexpr Duration kAttemptTimeout = 2s;
 constexpr std::size_t kMostUnderWay = 16;
-// Bodies go on as they came, up to 1 MiB each. A report past this is still held, only not passed on.
+// Each relayed body may be 1 MiB. A report past this limit is still held here, but is not relayed.
 constexpr std::size_t kMostRelayedBytes = std::size_t{32} << 20U;
 
 }  // namespace
@@ -25,7 +25,7 @@ Handle Relay::pass(const std::string& uuid, bool v3, const std::string& body, Wa
                    std::function<void()> stored) {
   if (!service_ || heldBytes_ + body.size() > kMostRelayedBytes) return {};
   heldBytes_ += body.size();
-  // The Service chooses a replica for each connection, so none is used twice.
+  // The Service chooses a replica for each connection, so no connection is used twice.
   const auto attempts = std::make_shared<Attempts>(Attempts{
       .request = {.method = "POST",
                   .headers = {{"kh-run-uuid", uuid},

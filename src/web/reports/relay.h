@@ -21,7 +21,7 @@ inline constexpr std::string_view kRelayedV3Header = "kh-relayed-healthcheck";
 /// fail every run whose report went there.
 class Relay : public Immovable {
  public:
-  /// With no client it does nothing.
+  /// With a null client, nothing is relayed.
   Relay(Loop& loop, std::unique_ptr<HttpClient> service) : loop_(loop), service_(std::move(service)) {}
 
   /// Begins after the time that storing a report usually takes, and goes on until the handle is dropped.

@@ -54,7 +54,7 @@ void ReportRoute::serve(const http::Request& request, Rules rules, const http::R
     respond(refuse(request.source, problem));
     return;
   }
-  // The replica that passed it on holds it, and will try another.
+  // The replica that relayed this report still holds it, and will try another replica.
   if (request.headers.contains(kRelayedHeader) && !api_.health().outage().empty()) {
     respond(http::textResponse(503, "this replica cannot use the API server either"));
     return;
@@ -62,7 +62,7 @@ void ReportRoute::serve(const http::Request& request, Rules rules, const http::R
   submit(request, rules, std::move(*report), respond);
 }
 
-/// Where no watch has shown the run yet, the route tells: each kind's pods are given their own.
+/// If no watch has shown the run yet, the route decides its kind, as each kind's pods report to their own route.
 bool ReportRoute::isHealthChecks(const http::Request& request, Rules rules) const {
   const std::string uuid = runUuid(request);
   if (uuid.empty() || v2Reports_.knows(uuid)) return false;

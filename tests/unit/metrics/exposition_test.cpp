@@ -34,7 +34,7 @@ struct Scrape {
                                   .state = visible ? status::applyThreshold(check, state) : status::CheckState::Pending,
                                   .listed = visible,
                                   .showsStoredErrors = true};
-    return metrics::draw({.time = kNoon + 90s, .ready = true, .master = "kh-0", .rows = {row}}, own, settings).held();
+    return metrics::draw({.time = kNoon + 90s, .ready = true, .master = "kh-0", .rows = {row}}, own, settings);
   }
   /// As a number, since versions of prometheus-cpp write them differently.
   [[nodiscard]] double value(const std::string& series) const {

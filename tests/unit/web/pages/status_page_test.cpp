@@ -11,7 +11,7 @@ TEST_CASE_METHOD(Page, "the status page has v2's keys, order and indentation") {
   state = reported(state, kNoon + 2500ms, {"no \"such\"\nhost"});
   snapshot.metadata["cluster"] = "east";
   show(check);
-  CHECK(std::string(trim(web::drawStatusPage(snapshot).held())) == R"({
+  CHECK(std::string(trim(web::drawStatusPage(snapshot))) == R"({
   "OK": false,
   "Errors": [
     "no \"such\"\nhost"
@@ -44,7 +44,7 @@ TEST_CASE_METHOD(Page, "the page is OK once the caches are filled, unless an err
 
   state = reported(state, kNoon, {" "});
   show(job);
-  const JsonDocument page(web::drawStatusPage(snapshot).held());
+  const JsonDocument page(web::drawStatusPage(snapshot));
   CHECK(page.root()["OK"].isTrue());
   CHECK(page.root()["Errors"].dump() == "[]");
   CHECK(page.root()["CheckDetails"].dump() == "{}");
@@ -66,6 +66,6 @@ TEST_CASE_METHOD(Page, "details are sorted by their whole key, as v2 sorts them"
   show(check);
   show(other);
   std::ranges::sort(snapshot.rows, {}, [](const status::CheckStatus& row) { return row.check->meta.key; });
-  const std::string page = web::drawStatusPage(snapshot).held();
+  const std::string page = web::drawStatusPage(snapshot);
   CHECK(page.find("team-a/dns") < page.find("team/dns"));
 }
