@@ -71,6 +71,8 @@ def test_no_mistake_in_a_gate_s_address_makes_it_pass(lab):
     }
     expected = {f"{path}?healthcheck=shop": code for code, each in paths.items() for path in each}
     expected |= dict.fromkeys(["/api", "/api/", "/API/health", "/api%2Fhealth", "/kh/api/health", "/api/%zz"], 404)
+    slips = ["/health?namespace=x", "/ap/health", "/apihealth", "/api-health", "/ap/helth", "/kh/api/helth"]
+    expected |= dict.fromkeys(slips, 404)
     queries = ["healthchek=shop", "Healthcheck=shop", "shop", "healthcheck=", "namespace=,", "kind=job?", "%zz=%"]
     queries += ["healthcheck=dns&healthcheck=shop", f"namespace={lab.namespace}&amp;healthcheck=shop"]
     expected |= {f"/api/health?{query}": 400 for query in queries}
@@ -78,7 +80,7 @@ def test_no_mistake_in_a_gate_s_address_makes_it_pass(lab):
 
     assert {target: replica.get(target).status for target in expected} == expected
     assert b"did you mean healthcheck?" in replica.get("/api/health?healthchek=shop").body
-    for path in ("/status", "/apiary", "/any/other/path"):
+    for path in ("/status", "/apiary", "/any/other/path", "/health", "/health/", "/_health", "/kuberhealthy/health"):
         assert "CheckDetails" in replica.status(path)
 
 

@@ -60,9 +60,11 @@ Expected<status::Filter> readHealthQuery(const http::Request& request, const Req
 }
 
 bool isMeantForApi(const RequestTarget& target) {
-  const std::string path = lowerCase(percentDecode(target.path)) + "/";
-  // A proxy may have left its prefix on the path, and only the API takes a check's name.
-  return path.starts_with("/api/") || path.ends_with("/api/health/") || target.query.contains("healthcheck");
+  const std::string path = lowerCase(percentDecode(target.path));
+  // A proxy may have left its prefix before `/api/`.
+  if ((path + "/").find("/api/") != std::string::npos) return true;
+  const bool isMisspelt = !suggestion(path, {"/api/health"}).empty();
+  return isMisspelt || target.query.contains("healthcheck") || (path.ends_with("/health") && !target.query.empty());
 }
 
 std::optional<std::string> readBearer(const http::Request& request) {
@@ -79,7 +81,7 @@ bool isCrossSite(const http::Request& request) {
   if (const std::string site = request.header("sec-fetch-site"); !site.empty()) {
     return site != "same-origin" && site != "none";
   }
-  // Browsers send that header only to HTTPS and to localhost, but this one with every POST.
+  // Browsers send Sec-Fetch-Site only to HTTPS and to localhost, but send Origin with every POST.
   const std::string origin = lowerCase(request.header("origin"));
   const std::string host = lowerCase(request.header("host"));
   return !origin.empty() && origin != "http://" + host && origin != "https://" + host;

@@ -17,7 +17,7 @@ struct ApiQuery {
   std::optional<run::Kind> kind;
   std::string pod;
   std::string container;
-  /// Only so many of the last lines of a log.
+  /// How many of a log's last lines are wanted. Unset for the whole log.
   std::optional<std::int64_t> tailLines;
 };
 
@@ -26,11 +26,11 @@ Expected<ApiQuery> readApiQuery(const RequestTarget& target, bool needsPod);
 /// The parameters of `/api/health`. One that is unknown, blank or repeated is an error, as passing over it would
 /// answer for other checks than were meant.
 Expected<status::Filter> readHealthQuery(const http::Request& request, const RequestTarget& target);
-/// Whether a request whose path is no route was meant for one under `/api/`.
+/// Whether a request whose path is no route was meant for one under `/api/`. docs/http-api.md states the rule.
 bool isMeantForApi(const RequestTarget& target);
 /// The value for an Authorization header, if the request has a bearer token.
 std::optional<std::string> readBearer(const http::Request& request);
-/// Whether a browser sent it on behalf of another site.
+/// Whether a browser sent the request on behalf of another site.
 bool isCrossSite(const http::Request& request);
 
 }  // namespace kh::web
