@@ -73,16 +73,26 @@ void readWebhook(const yaml::Node& item, SettingsFile& file) {
     file.report(log::Level::Error, nameOf(index), "format must be json or slack; using json");
 }
 
+/// Whether a top-level key looks like the filter `name`, in the singular, in other capitals or with a typo.
+bool hasUnindentedFilter(const SettingsFile& file, const std::string& name) {
+  return std::ranges::any_of(file.lines, [&](const auto& keyAndLine) {
+    const auto& [key, line] = keyAndLine;
+    // Many of v2's files have the key `namespace`, which is no filter.
+    if (lowerCase(key) == "namespace") return name == "namespaces" && line > file.lines.at("webhooks");
+    return !suggestion(key, {name}).empty();
+  });
+}
+
 /// A filter with a dash of its own, or with no indentation, is in no webhook's entry, though it was meant for one.
 std::string findStrayFilter(const SettingsFile& file, std::size_t index) {
   const std::vector<Webhook>& webhooks = file.loaded.settings.webhooks;
   const Webhook& webhook = webhooks.at(index);
   const auto lacksUrl = [](const Webhook& each) { return each.url.empty() && each.urlFromEnv.empty(); };
   if (lacksUrl(webhook)) return {};
-  if (webhook.namespaces.empty() && file.lines.contains("namespaces"))
-    return "the key namespaces is outside the list of webhooks; indent it under its webhook";
-  if (webhook.labels.empty() && file.lines.contains("labels"))
-    return "the key labels is outside the list of webhooks; indent it under its webhook";
+  if (webhook.namespaces.empty() && hasUnindentedFilter(file, "namespaces"))
+    return "a key like namespaces is outside the list of webhooks; indent it under its webhook, or remove it";
+  if (webhook.labels.empty() && hasUnindentedFilter(file, "labels"))
+    return "a key like labels is outside the list of webhooks; indent it under its webhook, or remove it";
   for (std::size_t near = index == 0 ? 0 : index - 1; near <= index + 1 && near < webhooks.size(); ++near) {
     const Webhook& other = webhooks[near];
     const bool hasMissingFilter =

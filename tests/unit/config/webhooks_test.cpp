@@ -44,6 +44,12 @@ TEST_CASE("a webhook whose filter is in doubt is told nothing, and the warning n
                             {"- namespaces: [team-a]", "remove the dash"},
                             {"- labels: {team: a}", "remove the dash"},
                             {"namespaces: [team-a]", "indent it"},
+                            {"namespace: team-a", "indent it"},
+                            {"NameSpace: team-a", "indent it"},
+                            {"Namespaces: [team-a]", "indent it"},
+                            {"namspaces: [team-a]", "indent it"},
+                            {"label: {team: a}", "indent it"},
+                            {"LABELS: {team: a}", "indent it"},
                             {"labels: {team: a}", "indent it"}};
   for (const auto& [mistake, cause] : causes) {
     CAPTURE(mistake);
@@ -54,6 +60,12 @@ TEST_CASE("a webhook whose filter is in doubt is told nothing, and the warning n
     CHECK_THAT(settings.webhookWarnings.at(0), mentions("Webhook 2 is told nothing") && mentions(cause));
     CHECK_THAT(join(settings.webhookWarnings, ""), !mentions("secret"));
   }
+}
+
+TEST_CASE("v2's key namespace, above the webhooks, is not taken for a filter") {
+  const std::string file = "namespace: kuberhealthy\nwebhooks:\n- url: http://chat/a\n";
+  CHECK(valueOf(loadSettings({{}, environmentOf({}), "host", "own"}, file)).settings.webhooks.at(0).url ==
+        "http://chat/a");
 }
 
 TEST_CASE("a webhook's filter may be a list, text with commas, merged in, or left out") {
