@@ -68,14 +68,14 @@ struct ValidateOptions {
 };
 int validate(const ValidateOptions& options);
 
-/// To each webhook of that file or, with none, of the operator's own.
+/// Sends a test message to each webhook in the given settings file, or else in the default one.
 int sendSample(const std::string& settingsFile);
 
 /// Prints the result. With KH_REPORTING_URL it also reports it, and then fails only if it cannot.
 int check(const std::string& name);
 
 struct ReportOptions {
-  /// None is a pass.
+  /// A report with no errors is a pass.
   std::vector<std::string> errors;
   std::vector<std::string> metrics;
   std::vector<std::string> targets;
@@ -84,10 +84,10 @@ int report(ReportOptions options);
 
 /// What the pods of the built-in checks run: waits for SIGTERM and, given a port, answers HTTP on it.
 int pause(std::optional<std::uint16_t> port);
-/// What those of `node-network` run.
+/// What the pods of the `node-network` check run.
 int serveAsNodeAgent(std::uint16_t port);
 
-/// What those of `storage` run: writes the text to the file, or reads it back.
+/// What the pods of the `storage` check run: writes the text to the file, or reads it back.
 struct VolumeOptions {
   std::string verb;
   std::string file;

@@ -50,7 +50,7 @@ void declare(CLI::App& app, config::Flags& flags, const std::string& version) {
   app.set_help_flag("-h,--help", "Print this help and exit");
   app.set_version_flag("--version", "kuberhealthy " + version, "Print the version and exit");
   app.add_option("-c,--config", flags.configFile,
-                 std::string("Settings file (default ") + config::defaultConfigFile + ")")
+                 std::string("Settings file (default ") + config::kDefaultConfigFile + ")")
       ->type_name("FILE")
       ->check(checkPath);
   app.add_option("--kubeconfig", flags.kubeconfig, "Use this kubeconfig, even inside a cluster")->type_name("FILE");

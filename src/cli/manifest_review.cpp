@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "base/format/yaml_source.h"
 #include "cli/manifests.h"
 #include "cli/pod_fields.h"
 #include "cli/probes_review.h"
@@ -20,7 +19,7 @@ bool isAbsent(const Node& node) {
 }
 
 bool isText(const Node& node) {
-  return node.kind == Node::Kind::Scalar && yaml::toJson(node).starts_with('"');
+  return node.kind == Node::Kind::Scalar && !yaml::asBooleanOrNumber(node);
 }
 
 /// The line of the key, or else of the map that lacks it.
@@ -29,7 +28,7 @@ int lineOf(const Node& map, std::string_view key) {
   return found != map.entries.rend() ? found->line : map.line;
 }
 
-/// A right name also comes under no prefix, or under an API group's.
+/// Suggests a known annotation, also for a right name with no prefix or with an API group as its prefix.
 std::string adviseOn(const std::string& annotation, const std::vector<std::string>& known) {
   const std::size_t name = annotation.rfind('/') + 1;
   const bool meantForUs =
@@ -52,6 +51,7 @@ class Reviewer {
     const JsonDocument json(yaml::toJson(manifest_));
     const run::Check check = readSpec(json.root(), kind_);
     reviewIdentity();
+    reviewRepeatedKeys(manifest_, "");
     reviewAnnotations(check.annotations);
     if (spec_.kind != Node::Kind::Map) {
       add(manifest_, "spec", "spec must be a map, with a podSpec");
@@ -74,6 +74,19 @@ class Reviewer {
       const std::string advice = std::ranges::count(known, entry.key) == 0 ? suggestion(entry.key, known) : "";
       if (!advice.empty()) add(map, entry.key, join({path, entry.key, " is not a field", advice}, ""), false);
     }
+  }
+
+  /// kubectl keeps only the last value of a repeated key.
+  void reviewRepeatedKeys(const Node& node, const std::string& path) {
+    std::set<std::string_view> seen;
+    for (const yaml::Entry& entry : node.entries) {
+      const std::string place = path.empty() ? entry.key : path + '.' + entry.key;
+      if (!seen.insert(entry.key).second)
+        findings_.push_back({.line = entry.line, .error = false, .message = place + " is set more than once"});
+      reviewRepeatedKeys(*entry.value, place);
+    }
+    for (std::size_t index = 0; index < node.items.size(); ++index)
+      reviewRepeatedKeys(*node.items[index], path + '[' + std::to_string(index) + ']');
   }
 
   [[nodiscard]] std::string summarize(const run::Check& check) const {
@@ -144,14 +157,12 @@ class Reviewer {
     std::vector<std::string> known = {"timeout", "podSpec", "extraLabels", "extraAnnotations",
                                       kind_ == run::Kind::KhJob ? "phase" : "runInterval"};
     if (kind_ == run::Kind::HealthCheck) known.emplace_back("singleRunOnly");
-    std::set<std::string> seen;
     for (const yaml::Entry& entry : spec_.entries) {
       if (std::ranges::count(known, entry.key) == 0) {
         add(spec_, entry.key,
             "spec." + entry.key + " is not a field of this kind, which has " + join(known, ", ") +
                 suggestion(entry.key == "interval" ? "runInterval" : entry.key, known));
       }
-      if (!seen.insert(entry.key).second) add(spec_, entry.key, "spec." + entry.key + " is set more than once", false);
     }
     reviewDuration("timeout");
     if (kind_ != run::Kind::KhJob) reviewDuration("runInterval");
@@ -210,7 +221,7 @@ class Reviewer {
     if (value.kind != Node::Kind::Scalar) return;
     for (Finding& finding : reviewEmbeddedProbes(value)) {
       // The kubelet fills in a `$(NAME)` before the check reads it.
-      finding.error = value.text.find("$(") == std::string::npos;
+      finding.error = finding.error && value.text.find("$(") == std::string::npos;
       finding.message.insert(0, "PROBES: ");
       findings_.push_back(std::move(finding));
     }
@@ -228,14 +239,22 @@ Review reviewManifest(const yaml::Node& manifest, run::Kind kind) {
   return Reviewer(manifest, kind).review();
 }
 
-std::vector<Finding> reviewCharacters(std::string_view text) {
+std::vector<Finding> reviewCharacters(std::string_view text, const std::vector<yaml::NodePtr>& documents) {
   std::vector<Finding> findings;
-  for (const auto& [kind, line, message] : yaml::tidy(text).blemishes) {
-    const bool error = kind != yaml::Blemish::Kind::Doubtful;
+  // kubectl looks for --- only after a line feed, and drops the documents that it overlooks.
+  if (text.find("\r---") != std::string_view::npos)
     findings.push_back(
-        {.line = line, .error = error, .message = error ? "kubectl would refuse or misread " + message : message});
-  }
+        {.message = "kubectl misses a --- after a bare carriage return; save the file with LF or CRLF line ends"});
+  const yaml::Strays strays = yaml::findStrays(documents);
+  for (const auto& [line, message] : strays.inKeys) findings.push_back({.line = line, .message = message});
+  for (const auto& [line, message] : strays.inValues)
+    findings.push_back({.line = line, .error = false, .message = message});
   return findings;
+}
+
+int lineInManifest(const yaml::Node& text, int line) {
+  // A block begins on the line after its `|`.
+  return text.text.find('\n') == std::string::npos ? text.line : text.line + line;
 }
 
 }  // namespace kh::cli

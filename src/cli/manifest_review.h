@@ -15,7 +15,7 @@ struct Finding {
 };
 
 struct Review {
-  /// What the operator would make of it.
+  /// When the operator would run the check, and with what timeout.
   std::string summary;
   std::vector<Finding> findings;
 };
@@ -23,7 +23,9 @@ struct Review {
 /// Finds what the API server or the operator would refuse, drop or replace by a default.
 /// Of the pod's spec it knows only the commonest mistakes.
 Review reviewManifest(const yaml::Node& manifest, run::Kind kind);
-/// Finds the characters in a file of manifests that kubectl would refuse, or not read as they were meant.
-std::vector<Finding> reviewCharacters(std::string_view text);
+/// Finds the characters in a file of manifests that kubectl would not read as they were meant.
+std::vector<Finding> reviewCharacters(std::string_view text, const std::vector<yaml::NodePtr>& documents);
+/// The manifest's line for a line of the file that the scalar `text` holds.
+int lineInManifest(const yaml::Node& text, int line);
 
 }  // namespace kh::cli

@@ -11,9 +11,10 @@ Expected<std::string> readManifestFile(const std::string& path) {
   return readFile(path == "-" ? "/dev/stdin" : path, std::size_t{64} << 20U);
 }
 
-Expected<std::vector<yaml::NodePtr>> parseManifests(const std::string& text) {
-  return yaml::parse(
-      text, {.spareWeightBytes = yaml::Limits().spareWeightBytes + (text.size() * 24), .flowMarks = 2'000'000});
+yaml::Parsed parseManifests(const std::string& text) {
+  return yaml::parse(text,
+                     {.spareWeightBytes = yaml::Limits().spareWeightBytes + (text.size() * 24), .flowMarks = 2'000'000},
+                     yaml::Dialect::Kubectl);
 }
 
 bool isOurGroup(const yaml::Node& object) {

@@ -6,7 +6,7 @@
 
 namespace kh::cli {
 
-/// By the name to show. Checks with a failing target come first.
+/// Checks are keyed by the name to show. Checks with a failing target come first.
 void printMeasurements(const std::multimap<std::string, run::SharedMeasurements>& checks, bool allTargets);
 
 }  // namespace kh::cli

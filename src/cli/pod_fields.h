@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-/// The fields of Kubernetes 1.34. They serve only to recognise slips, so a newer field is not taken for one.
+/// The fields of Kubernetes 1.34. They serve only to recognise typos, so a newer field draws no warning.
 namespace kh::cli::fields {
 
 inline constexpr std::string_view kObject = "apiVersion,kind,metadata,spec,status";

@@ -9,6 +9,7 @@
 
 #include "base/async/handle.h"
 #include "base/format/json.h"
+#include "cli/manifests.h"
 #include "cli/probe_program.h"
 
 namespace kh::cli {
@@ -55,14 +56,14 @@ std::vector<Finding> reviewProbes(const std::string& text) {
   std::vector<Finding> findings;
   for (const JsonView mistake : mistakes.root().items())
     findings.push_back({.line = static_cast<int>(mistake["line"].integer()), .message = mistake["message"].text()});
+  for (const auto& [line, message] : yaml::findStrays(parseManifests(text).documents).inValues)
+    findings.push_back({.line = line, .error = false, .message = message});
   return findings;
 }
 
 std::vector<Finding> reviewEmbeddedProbes(const yaml::Node& text) {
-  // A block begins on the line after its mark.
-  const int linesBefore = text.text.find('\n') == std::string::npos ? text.line - 1 : text.line;
-  std::vector<Finding> findings = reviewProbes(std::string(std::max(linesBefore, 0), '\n') + text.text);
-  for (Finding& finding : findings) finding.line = std::max(finding.line, text.line);
+  std::vector<Finding> findings = reviewProbes(text.text);
+  for (Finding& finding : findings) finding.line = lineInManifest(text, finding.line);
   return findings;
 }
 

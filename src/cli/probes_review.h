@@ -9,7 +9,7 @@ bool isProbes(const yaml::Node& document);
 /// Whether a ConfigMap's file is meant as probes.
 bool holdsProbes(const yaml::Entry& file);
 std::vector<Finding> reviewProbes(const std::string& text);
-/// With the lines of the manifest that the text stands in.
+/// Reviews probes that a manifest holds as text. The findings have the manifest's line numbers.
 std::vector<Finding> reviewEmbeddedProbes(const yaml::Node& text);
 
 }  // namespace kh::cli

@@ -7,7 +7,7 @@
 namespace kh::cli {
 namespace {
 
-// A script's slip in a number must not cost its result.
+// A malformed number is skipped, so that the script's result is still reported.
 void leaveOut(const std::string& text, const char* expected, run::Readings& readings) {
   printLine(stderr, "kuberhealthy: left out " + quote(text) + "; expected " + expected);
   ++readings.dropped;
@@ -24,7 +24,7 @@ void addNumber(const std::string& pair, run::Readings::Numbers& numbers, run::Re
 }
 
 void addTarget(const std::string& text, run::Readings& readings) {
-  // The name may be a URL, with any mark in it.
+  // The name may be a URL, with any punctuation in it.
   const std::string closed = text + ",";
   const std::size_t passed = closed.find("=ok,");
   const std::size_t verdict = std::min(passed, closed.find("=failed,"));

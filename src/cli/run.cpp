@@ -12,7 +12,7 @@ run::Result awaitResult(BlockingSteps& steps, const run::KindCaches& caches, con
                         const std::string& token) {
   std::optional<run::Result> result;
   bool claimed = false;
-  // Looked at on each change, as the next run's claim may follow the result at once.
+  // The state is examined on each change, as the next run's claim may follow the result at once.
   const auto look = [&](const auto&... /*change*/) {
     const run::Check* check = caches.source.find(key);
     const run::State* state = caches.store.find(key);

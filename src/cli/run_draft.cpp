@@ -8,7 +8,7 @@
 namespace kh::cli {
 namespace {
 
-// So that a pod's label holds the whole name.
+// A draft's name is cut to this length, so that with its suffix it fits in a pod's label.
 constexpr std::size_t kLongestStem = 45;
 constexpr Duration kCleanUpTime = 45s;
 // A master that had yet to see the deletion may still make a pod, or a state.
@@ -17,26 +17,26 @@ constexpr Duration kBetweenLooks = 500ms;
 yaml::NodePtr readOnlyCheck(const std::string& file) {
   const Expected<std::string> text = readManifestFile(file);
   if (!text) throw Failure(text.error());
-  Expected<std::vector<yaml::NodePtr>> documents = parseManifests(*text);
-  if (!documents) throw Failure(file + ": " + documents.error());
-  const std::size_t others =
-      std::erase_if(*documents, [](const yaml::NodePtr& document) { return !kindOf(*document); });
-  if (documents->size() != 1)
-    throw Failure(file + " must hold one KuberhealthyCheck, KuberhealthyJob or HealthCheck, and has " +
-                  std::to_string(documents->size()));
-  if (others > 0) printLine(stderr, "kuberhealthy: the other objects in " + printable(file) + " are not applied");
-  std::vector<Finding> findings = reviewCharacters(*text);
-  std::ranges::move(reviewManifest(*documents->front(), *kindOf(*documents->front())).findings,
-                    std::back_inserter(findings));
+  auto [documents, error] = parseManifests(*text);
+  if (error) throw Failure(file + ": " + error->str());
+  std::vector<Finding> findings = reviewCharacters(*text, documents);
+  const std::size_t others = std::erase_if(documents, [](const yaml::NodePtr& document) { return !kindOf(*document); });
+  if (documents.size() == 1)
+    std::ranges::move(reviewManifest(*documents.front(), *kindOf(*documents.front())).findings,
+                      std::back_inserter(findings));
   for (const Finding& finding : findings) {
     printLine(stderr, printable(file + ":" + std::to_string(finding.line) +
                                 (finding.error ? ": error: " : ": warning: ") + finding.message));
   }
   if (std::ranges::any_of(findings, &Finding::error)) throw Failure(file + " was not run");
-  return documents->front();
+  if (documents.size() != 1)
+    throw Failure(file + " must hold one KuberhealthyCheck, KuberhealthyJob or HealthCheck, and has " +
+                  std::to_string(documents.size()));
+  if (others > 0) printLine(stderr, "kuberhealthy: the other objects in " + printable(file) + " are not applied");
+  return documents.front();
 }
 
-/// A khjob or, as a cluster that came from v3 may have no others, a HealthCheck that runs once.
+/// Renders a khjob or, as a cluster that came from v3 may have no others, a HealthCheck that runs once.
 std::string renderDraft(JsonView manifest, const run::Check& draft) {
   StringMap annotations = {{"kuberhealthy.io/draft", "true"}};
   if (draft.annotations.judgedByExitCode) annotations["kuberhealthy.io/result-from"] = "exit-code";
@@ -108,7 +108,7 @@ int runDraft(const RunOptions& options) {
   const ClusterReader reader(steps, client, key.ns);
   const run::KindCaches& caches = *std::ranges::find(reader.caches.kinds(), draft.kind, &run::KindCaches::kind);
   if (!caches.source.reflector().hasSynced()) throw Failure(caches.source.reflector().problem());
-  // A first try with no effect, so that a refusal leaves nothing to remove.
+  // A dry run comes first, so that a refusal leaves nothing to remove.
   const kube::Call create{.method = "POST",
                           .path = run::namesOf(draft.kind).resource.collection(key.ns),
                           .body = renderDraft(manifest.root(), draft)};

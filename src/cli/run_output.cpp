@@ -44,7 +44,7 @@ void printLog(kube::BlockingClient& client, const LogRequest& request) {
 int printResult(kube::BlockingClient& client, const run::Check& check, const std::string& label,
                 const run::Result& result, bool withLog) {
   try {
-    // A pod writes its last lines after its report, and one that lingers is not waited for.
+    // A pod writes its last lines after its report, so wait briefly for it to end.
     client.steps().limit(10s);
     if (withLog && !result.pod.empty())
       printLog(client, {.pod = {check.meta.key.ns, result.pod}, .kind = check.kind, .follow = true});

@@ -9,7 +9,7 @@ namespace kh::cli {
 struct LogRequest {
   kube::Key pod;
   run::Kind kind = run::Kind::KhCheck;
-  /// Empty for one that failed, else the check's own.
+  /// Empty chooses a container that failed, or else the check's own container.
   std::string container;
   bool follow = false;
 };

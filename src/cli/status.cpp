@@ -22,7 +22,7 @@ constexpr std::size_t kLongestErrorsInTable = 2048;
 /// v2's page, which says only whether a check is OK, and beside it each check's state, where the operator tells that.
 struct Reading {
   std::string page;
-  /// By the kind's column and the key on that page.
+  /// The states, keyed by the kind's column and the check's key on the page.
   std::map<std::pair<std::string, std::string>, std::string> states;
   std::multimap<std::string, run::SharedMeasurements> measurements;
   /// The namespace that was read in place of the whole cluster, if one was.
@@ -91,7 +91,7 @@ Reading readCluster(BlockingSteps& steps, const StatusOptions& options) {
   return reading;
 }
 
-/// As a stream, as a page with long errors or many targets is larger than any other answer may be.
+/// Streams the page, as long errors or many targets can take it past the limit for other responses.
 HttpResponse download(BlockingSteps& steps, HttpClient& client, const Link& link) {
   std::string body;
   HttpResponse response =
@@ -148,7 +148,7 @@ std::string describeAge(std::optional<WallTime> time, WallTime now) {
   return std::to_string(seconds) + "s ago";
 }
 
-/// The page has the last word, as the states may be of a later moment, and v2 tells none.
+/// The page's verdict wins over the states, which may have been read later and which v2 does not serve.
 std::string describeState(bool ok, const std::string& state) {
   if (!ok) return state == "stale" || state == "blocked" ? state : "failing";
   return state == "unconfirmed" || state == "suspended" ? state : "passing";

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <functional>
 
 #include "cli/commands.h"
 #include "cli/manifest_review.h"
@@ -22,7 +23,7 @@ bool isManifest(const yaml::NodePtr& document) {
 /// Prints what it finds in one file, as `file:line: error: ...`.
 class Validator {
  public:
-  /// `server` is null unless it is to be asked.
+  /// `server` is null without --server.
   Validator(std::string path, const ValidateOptions& options, kube::BlockingClient* server)
       : path_(std::move(path)), options_(options), server_(server) {}
 
@@ -33,17 +34,17 @@ class Validator {
       say({.message = text.error()});
       return false;
     }
-    const auto documents = parseManifests(*text);
-    if (!documents) {
-      sayLocated(documents.error(), "line ", true);
-    } else if (documents->empty()) {
+    const auto [documents, error] = parseManifests(*text);
+    if (error) {
+      say({.line = error->line, .message = error->message});
+    } else if (documents.empty()) {
       say({.message = "it is empty, or has only comments"});
-    } else if (std::ranges::any_of(*documents, isManifest)) {
-      validateManifests(*text, *documents);
-    } else if (isProbes(*documents->front())) {
+    } else if (std::ranges::any_of(documents, isManifest)) {
+      validateManifests(*text, documents);
+    } else if (isProbes(*documents.front())) {
       validateProbes(reviewProbes(*text));
     } else {
-      validateSettings(*text);
+      validateSettings(*text, std::identity());
     }
     return sound_;
   }
@@ -55,12 +56,7 @@ class Validator {
     printLine(stdout, printable(place + (finding.error ? ": error: " : ": warning: ") + finding.message));
   }
 
-  void sayLocated(std::string_view message, std::string_view prefix, bool error) {
-    const auto [line, reason] = yaml::locate(message, prefix);
-    say({.line = line, .error = error, .message = reason});
-  }
-
-  /// Admission, quotas and the pod's whole schema, with the user's own permissions.
+  /// A dry run of the check's pod tests admission, quotas and the whole schema, with the user's own permissions.
   void askServer(const yaml::Node& manifest, run::Kind kind, std::vector<Finding>& findings) {
     run::Check check = readSpec(JsonDocument(yaml::toJson(manifest)).root(), kind);
     kube::Key& key = check.meta.key;
@@ -78,14 +74,14 @@ class Validator {
     const auto answer = server_->call("ask for a dry run of a pod in " + key.ns, call, {400, 403, 404, 422});
     if (answer.status < 400) return;
     const std::string& why = answer.body.root()["message"].text();
-    // That says nothing about the manifest.
+    // A missing permission says nothing about the manifest.
     if (why.find("cannot create resource") != std::string::npos)
       throw Failure("--server needs the right to create pods: " + why);
     findings.push_back({.line = manifest["spec"]["podSpec"].line, .message = "the API server refuses its pod: " + why});
   }
 
   void validateManifests(std::string_view text, const std::vector<yaml::NodePtr>& documents) {
-    const std::vector<Finding> findings = reviewCharacters(text);
+    const std::vector<Finding> findings = reviewCharacters(text, documents);
     for (const Finding& finding : findings) say(finding);
     if (std::ranges::any_of(findings, &Finding::error)) return;
     for (const yaml::NodePtr& document : documents) validateObject(*document);
@@ -108,8 +104,7 @@ class Validator {
     if (kindName.ends_with("List")) {
       for (const yaml::NodePtr& item : object["items"].items) validateObject(*item);
     } else if (kindName == "ConfigMap" && settings.kind == yaml::Node::Kind::Scalar) {
-      // Moved down to where it stands in the file, for the sake of the line numbers.
-      validateSettings(std::string(settings.line, '\n') + settings.text);
+      validateSettings(settings.text, [&settings](int line) { return lineInManifest(settings, line); });
     } else if (kindName == "ConfigMap") {
       for (const yaml::Entry& file : object["data"].entries) {
         if (holdsProbes(file)) validateProbes(reviewEmbeddedProbes(*file.value));
@@ -125,11 +120,17 @@ class Validator {
   void validateProbes(const std::vector<Finding>& findings) {
     judged_ = true;
     for (const Finding& finding : findings) say(finding);
-    if (findings.empty()) printLine(stdout, printable(path_ + ": the probes are usable"));
+    if (std::ranges::none_of(findings, &Finding::error))
+      printLine(stdout, printable(path_ + ": the probes are usable"));
   }
 
-  void validateSettings(const std::string& text) {
+  /// `lineInFile` turns a line of `text` into a line of the file that holds the text.
+  void validateSettings(const std::string& text, const std::function<int(int)>& lineInFile) {
     judged_ = true;
+    if (const std::optional<yaml::Mistake> error = yaml::parse(text).error) {
+      say({.line = lineInFile(error->line), .message = error->message});
+      return;
+    }
     // Stands in for the pod: its name, its namespace and the secret that belongs in a variable.
     const auto environment = [](std::string_view name) {
       return name == "KH_INFLUX_TOKEN" ? std::optional<std::string>("token") : std::nullopt;
@@ -144,8 +145,11 @@ class Validator {
       say({.message = loaded.error()});
       return;
     }
-    for (const config::Problem& problem : loaded->problems)
-      sayLocated(problem.message, path_ + ":", problem.level >= log::Level::Error);
+    for (const config::Problem& problem : loaded->problems) {
+      say({.line = lineInFile(problem.mistake.line),
+           .error = problem.level >= log::Level::Error,
+           .message = problem.mistake.message});
+    }
     if (loaded->problems.empty()) printLine(stdout, printable(path_ + ": the settings are usable"));
   }
 

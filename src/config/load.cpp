@@ -12,8 +12,8 @@
 namespace kh::config {
 namespace {
 
-constexpr std::size_t largestFileBytes = std::size_t{1} << 20U;
-constexpr const char* accountNamespaceFile = "/var/run/secrets/kubernetes.io/serviceaccount/namespace";
+constexpr std::size_t kLargestFileBytes = std::size_t{1} << 20U;
+constexpr const char* kAccountNamespaceFile = "/var/run/secrets/kubernetes.io/serviceaccount/namespace";
 
 /// The files `password` and `token` of a mounted Secret stand in for the two variables. Unlike a variable, a file can
 /// change without a restart, which would lose the points that wait for InfluxDB.
@@ -21,7 +21,7 @@ Environment withInfluxSecret(const Environment& environment) {
   return [environment](std::string_view name) -> std::optional<std::string> {
     const std::optional<std::string> directory = environment("KH_INFLUX_SECRET_DIR");
     if (!directory || (name != "KH_INFLUX_PASSWORD" && name != "KH_INFLUX_TOKEN")) return environment(name);
-    const auto text = readFile(*directory + (name == "KH_INFLUX_TOKEN" ? "/token" : "/password"), largestFileBytes);
+    const auto text = readFile(*directory + (name == "KH_INFLUX_TOKEN" ? "/token" : "/password"), kLargestFileBytes);
     return text && !text->empty() ? *text : environment(name);
   };
 }
@@ -45,7 +45,7 @@ std::optional<Error> applyFlags(Settings& settings, const Flags& flags) {
   if (flags.forceMaster || !flags.only.empty()) settings.forceMaster = true;
   settings.only = flags.only;
   std::string& target = settings.targetNamespace;
-  // Its user's rights may end there.
+  // The user of --only may have no rights beyond the check's namespace.
   if (target.empty()) target = flags.only.substr(0, flags.only.find('/'));
   if (flags.only.empty() || target.empty() || flags.only.starts_with(target + '/')) return std::nullopt;
   return Error{"--only " + flags.only + " is outside the target namespace " + target +
@@ -133,19 +133,19 @@ void completeInflux(SettingsFile& file) {
 
 Inputs processInputs(Flags flags) {
   Inputs inputs{.flags = std::move(flags), .environment = processEnvironment(), .hostName = hostName()};
-  if (const auto text = readFile(accountNamespaceFile, largestFileBytes)) inputs.accountNamespace = trim(*text);
+  if (const auto text = readFile(kAccountNamespaceFile, kLargestFileBytes)) inputs.accountNamespace = trim(*text);
   return inputs;
 }
 
 std::string settingsPath(const Flags& flags) {
-  return flags.configFile.empty() ? defaultConfigFile : flags.configFile;
+  return flags.configFile.empty() ? kDefaultConfigFile : flags.configFile;
 }
 
 Expected<std::string> readSettingsFile(const Flags& flags) {
   const std::string path = settingsPath(flags);
   std::error_code failure;
   if (flags.configFile.empty() && !std::filesystem::exists(path, failure) && !failure) return std::string();
-  auto text = readFile(path, largestFileBytes);
+  auto text = readFile(path, kLargestFileBytes);
   if (!text) return Error{"settings file: " + text.error()};
   return text;
 }

@@ -6,11 +6,12 @@
 
 #include "base/expected.h"
 #include "base/files.h"
+#include "base/format/yaml.h"
 #include "config/settings.h"
 
 namespace kh::config {
 
-inline constexpr const char* defaultConfigFile = "/etc/config/kuberhealthy.yaml";
+inline constexpr const char* kDefaultConfigFile = "/etc/config/kuberhealthy.yaml";
 
 struct Flags {
   /// Empty for the default file, which alone may be missing.
@@ -23,20 +24,24 @@ struct Flags {
   bool forceMasterOff = false;
 };
 
-/// Everything but the file that settings come from.
+/// The sources of settings other than the file.
 struct Inputs {
   Flags flags;
   Environment environment;
   std::string hostName;
   /// From the service account; empty outside a cluster.
   std::string accountNamespace;
-  /// The file is only being judged, away from the pod that will have its secrets.
+  /// Set by `validate`, which runs outside the pod and so cannot see the variables that `urlFromEnv` names.
   bool lacksPodsVariables = false;
 };
 
-/// Something in the file that was passed over. It names the file, line and key, and never a secret's value.
+/// Something in the file that was passed over. It never repeats a secret's value.
 struct Problem {
-  log::Level level = log::Level::Warning;
+  Problem(log::Level severity, const std::string& path, yaml::Mistake what);
+
+  log::Level level;
+  yaml::Mistake mistake;
+  /// The mistake with its file and line, for the log.
   std::string message;
 };
 
@@ -53,7 +58,8 @@ std::string settingsPath(const Flags& flags);
 Expected<std::string> readSettingsFile(const Flags& flags);
 /// InfluxDB's password and token from outside the settings file, to tell when they change.
 std::string readInfluxSecret(const Environment& environment);
-/// Flag over variable over file over default. Fails on a bad variable, or on text that is not YAML.
+/// A flag overrules a variable, a variable the file, and the file the default.
+/// Fails on a bad variable, or on text that is not YAML.
 Expected<Loaded> loadSettings(const Inputs& inputs, std::string_view fileText);
 
 }  // namespace kh::config

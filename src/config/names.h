@@ -7,8 +7,8 @@ namespace kh::config {
 
 /// An RFC 1123 subdomain, as Kubernetes demands of most names.
 inline bool isObjectName(std::string_view name) {
-  constexpr std::size_t longest = 253;
-  if (name.empty() || name.size() > longest) return false;
+  constexpr std::size_t kLongest = 253;
+  if (name.empty() || name.size() > kLongest) return false;
   const auto isAlphanumeric = [](char c) { return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9'); };
   const auto contains = [&](std::string_view part) { return name.find(part) != std::string_view::npos; };
   return isAlphanumeric(name.front()) && isAlphanumeric(name.back()) && !contains("..") && !contains(".-") &&
@@ -18,8 +18,8 @@ inline bool isObjectName(std::string_view name) {
 
 /// An RFC 1123 label.
 inline bool isNamespaceName(std::string_view name) {
-  constexpr std::size_t longest = 63;
-  return name.size() <= longest && name.find('.') == std::string_view::npos && isObjectName(name);
+  constexpr std::size_t kLongest = 63;
+  return name.size() <= kLongest && name.find('.') == std::string_view::npos && isObjectName(name);
 }
 
 }  // namespace kh::config

@@ -41,7 +41,7 @@ void Reloader::reload(Expected<Loaded> loaded) {
   keepUntilRestart("listenAddress", settings.listenAddress, current_.listenAddress);
   keepUntilRestart("kubeConfigFile", settings.kubeConfigFile, current_.kubeConfigFile);
   keepUntilRestart("enableForceMaster", settings.forceMaster, current_.forceMaster);
-  // Turning it off would drop the points that wait.
+  // Turning InfluxDB off over a mistake would drop the points that are queued for it.
   if (loaded->influxUnusable) settings.influx = current_.influx;
   current_ = settings;
   log::setLevel(settings.logLevel);

@@ -20,7 +20,7 @@ struct InfluxSettings {
   std::string database;
   std::string username;
   std::string password;
-  /// With these three, the 2.x write API is used.
+  /// A token, an organization and a bucket select InfluxDB 2's write API.
   std::string token;
   std::string organization;
   std::string bucket;
@@ -33,11 +33,11 @@ struct Webhook {
   /// A secret. Where `urlFromEnv` is given, it is that variable's value. Empty if there is a `problem`.
   std::string url;
   std::string urlFromEnv;
-  /// It hears of the checks that are in one of these, if there are any, and have all these labels.
+  /// The filter: a check must be in one of the namespaces, if any are given, and have all the labels.
   std::vector<std::string> namespaces;
   StringMap labels;
   bool forSlack = false;
-  /// Why it is told nothing, if so. It repeats nothing from the file, as anyone may read it on the web page.
+  /// Why the webhook is off, if it is. The text repeats nothing from the file, as the public web page shows it.
   std::string problem;
 
   bool operator==(const Webhook&) const = default;
@@ -54,7 +54,7 @@ struct MetricsSettings {
   bool operator==(const MetricsSettings&) const = default;
 };
 
-/// As the user gave them. The reapers apply the floors, and the defaults that depend on the kind.
+/// The limits as the user gave them. The reapers apply the floors, and the defaults that depend on the kind.
 struct ReaperSettings {
   Duration interval = 30s;
   std::optional<Duration> maxJobAge;
@@ -104,7 +104,7 @@ struct Settings {
   bool expectHealthChecks = false;
   /// The whole URL that pods of khchecks and khjobs report to.
   std::string reportingUrl;
-  /// Whether those pods get a `hostAliases` entry for it, where it names a Service.
+  /// Whether checker pods get a `hostAliases` entry for the reporting URL, where that names a Service.
   bool reportingHostAlias = true;
   /// The label by which the operator's own pods are found, in `podNamespace`.
   std::string replicaSelector = "app=kuberhealthy";
@@ -114,7 +114,7 @@ struct Settings {
   bool forceMaster = false;
   /// `<namespace>/<name>` from --only, which implies forceMaster; else empty.
   std::string only;
-  /// A command's one reading of the cluster. It never becomes master, so it excuses nothing by having just started.
+  /// Set where a command reads the cluster once. A command never becomes master, and has no start-up grace period.
   bool singleReading = false;
   StringMap stateMetadata;
   ApiAccess apiAccess = ApiAccess::Token;
@@ -125,7 +125,7 @@ struct Settings {
   std::optional<Duration> defaultTimeout;
   Duration terminationGracePeriod = 5min;
   Duration masterSettlePeriod = 10s;
-  /// For these three, 0 is off.
+  /// 0 turns off each of the next three settings.
   std::size_t staleAfterIntervals = 3;
   std::size_t maxConcurrentRuns = 0;
   std::size_t maxRunStartsPerSecond = 50;

@@ -4,7 +4,6 @@
 
 #include "base/async/handle.h"
 #include "base/format/yaml.h"
-#include "base/format/yaml_source.h"
 #include "config/table.h"
 #include "config/webhooks.h"
 
@@ -14,7 +13,7 @@ namespace {
 using Kind = yaml::Node::Kind;
 
 /// Leaves room in the log, and in memory, if the file is some other YAML.
-constexpr std::size_t mostWarnings = 50;
+constexpr std::size_t kMostWarnings = 50;
 
 bool isUnset(const yaml::Node& node) {
   return node.kind == Kind::Null || (node.kind == Kind::Scalar && isBlank(node.text));
@@ -59,19 +58,22 @@ class FileReader : public Immovable {
   }
 
   void readScalar(const Setting& row, const yaml::Node& value) {
+    const std::string text = row.reader.numeric ? yaml::asBooleanOrNumber(value).value_or(value.text) : value.text;
     if (isCollection(value)) {
       refuse(row.key, "expected " + std::string(row.reader.expected) + ", not a list or map");
-    } else if (!isUnset(value) && !row.reader.read(value.text)) {
+    } else if (!isUnset(value) && !row.reader.read(text)) {
       refuse(row.key, row.reader.complaint(value.text));
     }
   }
 
   void readMetadata(const yaml::Node& map) {
     for (const yaml::Entry& entry : map.entries) {
+      if (file_.loaded.settings.stateMetadata.contains(entry.key))
+        warn(entry.line, "stateMetadata." + entry.key, "the key is set more than once, and the last counts");
       if (isCollection(*entry.value)) {
         warn(entry.line, "stateMetadata." + entry.key, "ignored; expected text, not a list or map");
       } else {
-        file_.loaded.settings.stateMetadata[validUtf8(entry.key)] = validUtf8(entry.value->text);
+        file_.loaded.settings.stateMetadata[entry.key] = entry.value->text;
       }
     }
   }
@@ -96,12 +98,12 @@ class FileReader : public Immovable {
   }
 
   void warn(int line, std::string_view key, const std::string& what) {
-    if (++warnings_ > mostWarnings) return;
+    if (++warnings_ > kMostWarnings) return;
     // With no space after its colon, a secret becomes part of the key.
     const std::string name = quote(key.substr(0, key.find_first_of(":= ")));
-    std::string message = file_.path + ':' + std::to_string(line) + ": " + name + ": " + what;
-    if (warnings_ == mostWarnings) message += " (further warnings are not shown)";
-    file_.loaded.problems.push_back({log::Level::Warning, std::move(message)});
+    std::string message = name + ": " + what;
+    if (warnings_ == kMostWarnings) message += " (further warnings are not shown)";
+    file_.loaded.problems.emplace_back(log::Level::Warning, file_.path, yaml::Mistake{line, std::move(message)});
   }
 
   SettingsFile& file_;
@@ -111,27 +113,30 @@ class FileReader : public Immovable {
 
 }  // namespace
 
+Problem::Problem(log::Level severity, const std::string& path, yaml::Mistake what)
+    : level(severity),
+      mistake(std::move(what)),
+      message(path + (mistake.line > 0 ? ':' + std::to_string(mistake.line) : "") + ": " + mistake.message) {}
+
 void SettingsFile::report(log::Level level, std::string_view key, const std::string& what) {
-  const auto line = lines.find(key);
-  const std::string place = line == lines.end() ? path : path + ':' + std::to_string(line->second);
-  loaded.problems.push_back({level, place + ": " + std::string(key) + ": " + what});
+  const auto found = lines.find(key);
+  const int line = found == lines.end() ? 0 : found->second;
+  loaded.problems.emplace_back(level, path, yaml::Mistake{line, std::string(key) + ": " + what});
 }
 
 Expected<SettingsFile> parseSettingsFile(const std::string& path, std::string_view text) {
-  const auto documents = yaml::parse(text);
-  if (!documents) return Error{path + " is not usable YAML: " + documents.error()};
-  SettingsFile file{.path = path};
-  const auto describe = [&path](const yaml::Blemish& doubt) {
-    return path + ':' + std::to_string(doubt.line) + ": " + doubt.message;
-  };
-  const std::vector<yaml::Blemish> doubts = yaml::tidy(text).only(yaml::Blemish::Kind::Doubtful);
-  for (const yaml::Blemish& doubt : doubts) file.loaded.problems.push_back({log::Level::Warning, describe(doubt)});
+  const auto [documents, error] = yaml::parse(text);
+  if (error) return Error{path + " is not usable YAML: " + error->str()};
+  SettingsFile file{.path = path, .strays = yaml::findStrays(documents)};
+  for (const yaml::Mistake& stray : file.strays.inKeys)
+    file.loaded.problems.emplace_back(log::Level::Error, path, stray);
+  for (const yaml::Mistake& stray : file.strays.inValues)
+    file.loaded.problems.emplace_back(log::Level::Warning, path, stray);
   FileReader reader(file);
-  for (const yaml::NodePtr& document : *documents) {
+  for (const yaml::NodePtr& document : documents) {
     if (document->kind != Kind::Map) {
-      std::string message = path + " is not a YAML map; expected lines such as `logLevel: info`";
-      if (!doubts.empty()) message.append("; ").append(describe(doubts.front()));
-      return Error{message};
+      const yaml::Mistake mistake{document->line, "expected lines such as `logLevel: info`"};
+      return Error{path + " is not a YAML map: " + yaml::withQuotedLine(mistake, text).str()};
     }
     reader.readMap(*document, "");
   }

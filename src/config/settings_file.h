@@ -12,8 +12,9 @@ namespace kh::config {
 struct SettingsFile {
   std::string path;
   Loaded loaded;
-  /// Where each key was read.
+  /// The line on which each key was read.
   std::map<std::string, int, std::less<>> lines;
+  yaml::Strays strays;
 
   /// Adds a problem that names the file, the key and, if the key is in the file, its line.
   void report(log::Level level, std::string_view key, const std::string& what);

@@ -57,20 +57,23 @@ Reader list(std::vector<std::string>& field) {
 
 template <typename Field>
 Reader count(Field& field) {
-  return parsed(field, "a whole number from 0 to 2147483647", [](std::string_view text) -> std::optional<std::size_t> {
-    const auto value = parseInteger(text);
-    if (!value || *value < 0 || *value > std::numeric_limits<std::int32_t>::max()) return std::nullopt;
-    return static_cast<std::size_t>(*value);
-  });
+  Reader reader =
+      parsed(field, "a whole number from 0 to 2147483647", [](std::string_view text) -> std::optional<std::size_t> {
+        const auto value = parseInteger(text);
+        if (!value || *value < 0 || *value > std::numeric_limits<std::int32_t>::max()) return std::nullopt;
+        return static_cast<std::size_t>(*value);
+      });
+  reader.numeric = true;
+  return reader;
 }
 
 template <typename Field>
 Reader durationFrom(Duration least, Field& field, std::string_view expected) {
   return parsed(field, expected, [least](std::string_view text) {
     // Sums and small multiples of durations up to this cannot overflow.
-    constexpr Duration most = std::chrono::years(50);
+    constexpr Duration kLongest = std::chrono::years(50);
     const auto value = parseDuration(text);
-    return value && *value >= least ? std::optional(std::min(*value, most)) : std::nullopt;
+    return value && *value >= least ? std::optional(std::min(*value, kLongest)) : std::nullopt;
   });
 }
 

@@ -16,6 +16,8 @@ struct Reader {
   std::function<bool(std::string_view)> read;
   /// No message may repeat the text.
   bool secret = false;
+  /// In the file, the value may be any of YAML's integers, such as `1_000` or `0x10`.
+  bool numeric = false;
 
   /// Why this text was refused.
   [[nodiscard]] std::string complaint(std::string_view text) const;
@@ -24,7 +26,7 @@ struct Reader {
 struct Setting {
   /// A dot stands for a nested map. Empty if the file cannot set it.
   std::string_view key;
-  /// Empty if there is none.
+  /// Empty if no environment variable can set it.
   std::string_view variable;
   Reader reader;
 };

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "base/format/characters.h"
+#include "base/format/unicode.h"
 #include "config/names.h"
 #include "http/url.h"
 
@@ -32,6 +32,7 @@ std::string readLabels(const yaml::Node& value, Webhook& webhook) {
   if (!isBlank(value.text) || !value.items.empty() || !std::ranges::all_of(value.entries, isText))
     return "labels must be a map of keys and values";
   for (const yaml::Entry& label : value.entries) webhook.labels[label.key] = label.value->text;
+  if (webhook.labels.size() < value.entries.size()) return "a label is set more than once";
   return webhook.labels.empty() ? "labels is empty (leave the key out to hear of checks with any labels)" : "";
 }
 
@@ -48,7 +49,7 @@ std::string readEntry(const yaml::Entry& entry, Webhook& webhook) {
   return {};
 }
 
-/// Leaves a webhook with no messages. The page shows its first problem, and only the log gets `detail`.
+/// Turns a webhook off. The page shows its first problem, and only the log gets `detail`.
 void refuse(SettingsFile& file, std::size_t index, const std::string& problem, const std::string& detail = "") {
   Webhook& webhook = file.loaded.settings.webhooks.at(index);
   if (webhook.problem.empty()) webhook.problem = problem;
@@ -89,6 +90,10 @@ std::string findStrayFilter(const SettingsFile& file, std::size_t index) {
   const Webhook& webhook = webhooks.at(index);
   const auto lacksUrl = [](const Webhook& each) { return each.url.empty() && each.urlFromEnv.empty(); };
   if (lacksUrl(webhook)) return {};
+  // A line that is indented with no-break spaces is a top-level key, so it ends the list after the last webhook.
+  const auto isBelow = [&](const yaml::Mistake& stray) { return stray.line > file.lines.at(nameOf(index)); };
+  if (index + 1 == webhooks.size() && std::ranges::any_of(file.strays.inKeys, isBelow))
+    return "a line below it, which may be its filter, has an invisible character; indent with plain spaces";
   if (webhook.namespaces.empty() && hasUnindentedFilter(file, "namespaces"))
     return "a key like namespaces is outside the list of webhooks; indent it under its webhook, or remove it";
   if (webhook.labels.empty() && hasUnindentedFilter(file, "labels"))
@@ -97,7 +102,7 @@ std::string findStrayFilter(const SettingsFile& file, std::size_t index) {
     const Webhook& other = webhooks[near];
     const bool hasMissingFilter =
         (webhook.namespaces.empty() && !other.namespaces.empty()) || (webhook.labels.empty() && !other.labels.empty());
-    // One with a problem of its own may only have a mistyped `url`.
+    // An entry that has a problem of its own may be a whole webhook, with a mistyped `url`.
     if (lacksUrl(other) && other.problem.empty() && hasMissingFilter)
       return "the entry beside it has a filter and no URL; remove the dash between them, or give that entry a URL";
   }
@@ -117,8 +122,8 @@ void completeUrl(SettingsFile& file, std::size_t index, const Inputs& inputs) {
     webhook.url.clear();
   } else if (webhook.url.empty()) {
     refuse(file, index, "its URL is missing", ": the variable " + variable + " is not set");
-  } else if (const auto hidden = findHiddenCharacter(webhook.url)) {
-    refuse(file, index, "its URL has " + hidden->name());
+  } else if (hasInvisible(webhook.url)) {
+    refuse(file, index, "its URL has an invisible character, such as a no-break space");
   } else if (webhook.url.find(' ') != std::string::npos) {
     // YAML joins a line that is indented too far, such as a filter's, to the value above it.
     refuse(file, index, "its URL has a space, or runs on into the next line");

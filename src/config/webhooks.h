@@ -8,7 +8,7 @@ namespace kh::config {
 /// Reads the value of `webhooks`. A webhook whose filter is in doubt is told nothing, as it could otherwise be told
 /// another team's errors.
 void readWebhooks(const yaml::Node& list, SettingsFile& file);
-/// Once the whole file is read: takes URLs from their variables, and empties that of each webhook with a problem.
+/// Runs after the whole file is read. Takes URLs from their variables, and clears the URL of each refused webhook.
 void completeWebhooks(SettingsFile& file, const Inputs& inputs);
 
 }  // namespace kh::config

@@ -1,22 +1,23 @@
 #include "base/format/yaml.h"
 
+#include <glib.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <map>
 #include <set>
 #include <sstream>
 #include <utility>
 
 #include "base/format/text.h"
-#include "base/format/yaml_source.h"
 
 namespace kh::yaml {
 namespace {
 
-constexpr std::size_t deepestNesting = 64;
-constexpr std::size_t nodeWeightBytes = 64;
+constexpr std::size_t kDeepestNesting = 64;
+constexpr std::size_t kNodeWeightBytes = 64;
 
 [[noreturn]] void refuse(const YAML::Mark& mark, const std::string& reason) {
   throw YAML::ParserException(mark, reason);
@@ -34,12 +35,55 @@ void merge(Node& map, const std::vector<NodePtr>& sources) {
   }
 }
 
+/// yaml-cpp passes broken UTF-8 on, and itself writes the escapes `\_` and `\N` as one byte of Latin-1.
+std::string requireUtf8(std::string_view text, const YAML::Mark& mark) {
+  std::string valid;
+  for (const char* bad = nullptr; g_utf8_validate_len(text.data(), text.size(), &bad) == FALSE;) {
+    if (*bad != '\0' && *bad != '\xA0' && *bad != '\x85') refuse(mark, "the text is not UTF-8; save the file as UTF-8");
+    valid.append(text.data(), bad).append(*bad == '\0' ? "" : "\xC2").append(1, *bad);
+    text.remove_prefix(bad + 1 - text.data());
+  }
+  return valid.append(text);
+}
+
+Node readScalar(const std::string& tag, const std::string& value, const YAML::Mark& mark) {
+  const auto hasTag = [&tag](const std::string& name) { return tag == "tag:yaml.org,2002:" + name; };
+  if (hasTag("null")) return {};
+  Node node{.kind = Node::Kind::Scalar, .text = requireUtf8(value, mark)};
+  if (hasTag("int") || hasTag("float") || hasTag("bool")) {
+    if (!asBooleanOrNumber(node)) refuse(mark, "the value does not fit its tag");
+    return node;
+  }
+  if (hasTag("binary")) {
+    const std::optional<std::string> bytes = base64Decode(value);
+    if (!bytes) refuse(mark, "the value is not base64");
+    node.text = validUtf8(*bytes);
+  }
+  // yaml-cpp gives the tag "?" to a scalar with neither quotes nor a tag.
+  node.quoted = tag != "?";
+  return node;
+}
+
+bool isInfiniteOrNan(const Node& node) {
+  static const std::set<std::string> words = {".inf", "+.inf", "-.inf", ".nan"};
+  return !node.quoted && words.contains(lowerCase(node.text));
+}
+
 /// yaml-cpp's own tree knows no merge keys, may hold cycles and has no bound on its size.
 class TreeBuilder final : public YAML::EventHandler {
  public:
-  explicit TreeBuilder(std::size_t weightLimit) : weightLimit_(weightLimit) {}
+  TreeBuilder(std::size_t weightLimit, Dialect dialect) : weightLimit_(weightLimit), dialect_(dialect) {}
 
-  std::vector<NodePtr> takeDocuments() { return std::move(documents_); }
+  /// Throws YAML::Exception.
+  std::vector<NodePtr> read(const std::string& text) {
+    std::istringstream input(text);
+    YAML::Parser parser(input);
+    while (parser.HandleNextDocument(*this)) {
+    }
+    return std::move(documents_);
+  }
+
+  [[nodiscard]] const Node& lastScalar() const { return lastScalar_; }
 
   void OnDocumentStart(const YAML::Mark& mark) override {
     // At a stray comma, yaml-cpp would report empty documents for ever.
@@ -53,7 +97,10 @@ class TreeBuilder final : public YAML::EventHandler {
   }
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& value) override {
-    open({.kind = Node::Kind::Scalar, .text = value, .quoted = tag != "?"}, mark, anchor);
+    open(readScalar(tag, value, mark), mark, anchor);
+    lastScalar_ = path_.back().node;
+    if (dialect_ == Dialect::Kubectl && isInfiniteOrNan(lastScalar_))
+      refuse(mark, "JSON has no such number; put the value in quotes");
     close();
   }
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
@@ -95,10 +142,10 @@ class TreeBuilder final : public YAML::EventHandler {
   }
 
   void open(Node node, const YAML::Mark& mark, YAML::anchor_t anchor) {
-    if (path_.size() > deepestNesting) refuse(mark, "nested more than " + std::to_string(deepestNesting) + " deep");
+    if (path_.size() > kDeepestNesting) refuse(mark, "nested more than " + std::to_string(kDeepestNesting) + " deep");
     node.line = mark.line + 1;
     path_.push_back({.node = std::move(node), .mark = mark, .anchor = anchor, .weightBefore = weight_});
-    addWeight(nodeWeightBytes + path_.back().node.text.size(), mark);
+    addWeight(kNodeWeightBytes + path_.back().node.text.size(), mark);
   }
 
   void close() {
@@ -120,25 +167,36 @@ class TreeBuilder final : public YAML::EventHandler {
     }
   }
 
-  static void attachToMap(Unfinished& map, const NodePtr& node, const YAML::Mark& mark) {
+  void attachToMap(Unfinished& map, const NodePtr& node, const YAML::Mark& mark) const {
     if (!map.key) {
       if (node->kind == Node::Kind::List || node->kind == Node::Kind::Map) refuse(mark, "a key must be plain text");
+      if (node->kind == Node::Kind::Null && dialect_ == Dialect::Kubectl)
+        refuse(mark, "a key is null; put it in quotes");
       map.key = node;
       map.keyLine = mark.line + 1;
       return;
     }
     const NodePtr key = std::exchange(map.key, nullptr);
     if (key->text != "<<" || key->quoted) {
-      map.node.entries.push_back({key->text, map.keyLine, node});
+      const std::string name = dialect_ == Dialect::Kubectl ? asBooleanOrNumber(*key).value_or(key->text) : key->text;
+      map.node.entries.push_back({name, map.keyLine, node, key->quoted});
       return;
     }
     for (const NodePtr& source : node->kind == Node::Kind::List ? node->items : std::vector{node}) {
       if (source->kind != Node::Kind::Map) refuse(mark, "only maps can be merged with <<");
       map.mergeSources.push_back(source);
     }
+    if (dialect_ == Dialect::Kubectl) {
+      Node merged;
+      merge(merged, std::exchange(map.mergeSources, {}));
+      merge(merged, {std::make_shared<const Node>(map.node)});
+      map.node.entries = std::move(merged.entries);
+    }
   }
 
   std::size_t weightLimit_;
+  Dialect dialect_;
+  Node lastScalar_;
   std::size_t weight_ = 0;
   int documentPosition_ = -1;
   std::vector<Unfinished> path_;
@@ -146,20 +204,25 @@ class TreeBuilder final : public YAML::EventHandler {
   std::vector<NodePtr> documents_;
 };
 
-Error atLine(int line, const std::string& reason) {
-  return {"line " + std::to_string(line) + ": " + reason};
+/// yaml-cpp 0.7 does not take a bare CR for a line's end, and skips a byte-order mark only before the first document.
+std::string withPlainLines(std::string_view bytes) {
+  std::string text(bytes);
+  // UTF-16, which yaml-cpp decodes itself, cannot be edited byte by byte.
+  if (text.find('\0') != std::string::npos) return text;
+  for (const char* lineEnd : {"\r\r\n", "\r\n", "\r"}) boost::replace_all(text, lineEnd, "\n");
+  boost::replace_all(text, "---\n\uFEFF", "---\n");
+  return text;
 }
 
-Error explain(const YAML::Exception& failure, const std::vector<Blemish>& blemishes) {
-  if (failure.msg == YAML::ErrorMsg::EOF_IN_SCALAR) return {"a quote is never closed"};
-  const int line = failure.mark.line + 1;
-  // After a colon, yaml-cpp's messages repeat the input.
-  const std::string reason = failure.msg.substr(0, failure.msg.find(':'));
-  // A key that was read as text is noticed only at the next.
-  const auto cause = std::ranges::find_if(blemishes, [line](const Blemish& each) {
-    return each.line == line || (each.line == line - 1 && each.kind == Blemish::Kind::Doubtful);
-  });
-  return cause == blemishes.end() ? atLine(line, reason) : atLine(cause->line, cause->message + " (" + reason + ")");
+/// yaml-cpp overlooks a quote that is never closed if the text ends with a line break, so this reads it with more
+/// after that. Two equal bytes are text in every encoding.
+bool endsInsideQuotes(const std::string& text, std::size_t weightLimit) {
+  try {
+    TreeBuilder(weightLimit, Dialect::Plain).read(text + "##");
+    return false;
+  } catch (const YAML::Exception& failure) {
+    return failure.msg == YAML::ErrorMsg::EOF_IN_SCALAR;
+  }
 }
 
 }  // namespace
@@ -170,32 +233,22 @@ const Node& Node::operator[](std::string_view key) const {
   return found == entries.rend() ? null : *found->value;
 }
 
-Expected<std::vector<NodePtr>> parse(std::string_view text, const Limits& limits) {
-  if (std::ranges::count_if(text, [](char c) { return c == '[' || c == '{' || c == ','; }) > limits.flowMarks) {
-    return Error{"more than " + std::to_string(limits.flowMarks) + " brackets and commas"};
-  }
-  Source source = tidy(text);
-  if (const auto fatal = source.only(Blemish::Kind::Fatal); !fatal.empty())
-    return atLine(fatal.front().line, fatal.front().message);
-  // yaml-cpp overlooks an unclosed quote if the text ends with a line break.
-  if (!isUtf16(text)) source.text += source.text.ends_with('\n') ? "#" : "\n#";
+Parsed parse(std::string_view text, const Limits& limits, Dialect dialect) {
+  if (std::ranges::count_if(text, [](char c) { return c == '[' || c == '{' || c == ','; }) > limits.flowMarks)
+    return {.error = Mistake{.message = "more than " + std::to_string(limits.flowMarks) + " brackets and commas"}};
+  const std::string lines = withPlainLines(text);
+  const std::size_t weightLimit = text.size() + limits.spareWeightBytes;
+  TreeBuilder builder(weightLimit, dialect);
   try {
-    std::istringstream input(std::move(source.text));
-    YAML::Parser parser(input);
-    TreeBuilder builder(text.size() + limits.spareWeightBytes);
-    while (parser.HandleNextDocument(builder)) {
-    }
-    return builder.takeDocuments();
+    std::vector<NodePtr> documents = builder.read(lines);
+    if (!builder.lastScalar().quoted || !endsInsideQuotes(lines, weightLimit))
+      return {.documents = std::move(documents)};
   } catch (const YAML::Exception& failure) {
-    return explain(failure, source.blemishes);
+    // After a colon, yaml-cpp's messages repeat the input.
+    const Mistake mistake{failure.mark.line + 1, failure.msg.substr(0, failure.msg.find(':'))};
+    if (failure.msg != YAML::ErrorMsg::EOF_IN_SCALAR) return {.error = withQuotedLine(mistake, lines)};
   }
-}
-
-std::pair<int, std::string> locate(std::string_view message, std::string_view prefix) {
-  if (message.starts_with(prefix)) message.remove_prefix(prefix.size());
-  const std::size_t end = message.find(": ");
-  const auto line = parseInteger(message.substr(0, end));
-  return {static_cast<int>(line.value_or(0)), std::string(trim(line ? message.substr(end + 2) : message))};
+  return {.error = withQuotedLine({builder.lastScalar().line, "a quote is never closed"}, lines)};
 }
 
 }  // namespace kh::yaml

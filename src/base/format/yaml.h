@@ -2,11 +2,10 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
-
-#include "base/expected.h"
 
 namespace kh::yaml {
 
@@ -17,6 +16,7 @@ struct Entry {
   std::string key;
   int line = 0;
   NodePtr value;
+  bool quotedKey = false;
 };
 
 /// Aliases and merge keys are already resolved. The tree has no cycle, and is small enough to walk whole.
@@ -26,6 +26,7 @@ struct Node {
   Kind kind = Kind::Null;
   /// A scalar as it was written, whatever its type.
   std::string text;
+  /// The scalar is text whatever it looks like, as it has quotes, is a block or is tagged `!!str`.
   bool quoted = false;
   int line = 0;
   std::vector<NodePtr> items;
@@ -43,13 +44,44 @@ struct Limits {
   std::ptrdiff_t flowMarks = 50'000;
 };
 
-/// The documents that are not empty. An error names the line, and repeats none of the text, which may be secret.
-Expected<std::vector<NodePtr>> parse(std::string_view text, const Limits& limits = {});
+enum class Dialect : std::uint8_t {
+  /// Keys stay as written, and a map's own keys win over those merged with `<<`.
+  Plain,
+  /// For manifests: the key `on` is `true`, `<<` overrules the keys above it, and `.inf` and null keys are errors.
+  Kubectl,
+};
 
-/// Takes apart a message that begins with `<prefix><line>: `, as parse()'s errors do. The line is 0 for any other.
-std::pair<int, std::string> locate(std::string_view message, std::string_view prefix = "line ");
+struct Mistake {
+  /// 0 if the mistake has no line.
+  int line = 0;
+  /// Repeats no word of a value, as any value may be a secret.
+  std::string message;
 
-/// Plain scalars get the types that kubectl gives them: `yes` is a boolean and `8080` a number.
+  /// `line 3: ...`
+  [[nodiscard]] std::string str() const;
+};
+
+struct Parsed {
+  /// Empty documents are left out. There are none after an error.
+  std::vector<NodePtr> documents;
+  std::optional<Mistake> error;
+};
+
+Parsed parse(std::string_view text, const Limits& limits = {}, Dialect dialect = Dialect::Plain);
+
+/// Adds the mistake's line of `text` to its message, as in `"\ttimeout: ..."`, with invisible characters escaped.
+Mistake withQuotedLine(Mistake mistake, std::string_view text);
+
+/// What pasting from a web page leaves in valid YAML: a no-break space in the indentation becomes part of a key, and
+/// curly quotes part of a value. Keys and values in straight quotes are taken to be meant.
+struct Strays {
+  std::vector<Mistake> inKeys;
+  std::vector<Mistake> inValues;
+};
+Strays findStrays(const std::vector<NodePtr>& documents);
+
+/// The JSON for a scalar that kubectl does not read as text: `yes` is `true`, and `0400` is `256`.
+std::optional<std::string> asBooleanOrNumber(const Node& node);
 std::string toJson(const Node& node);
 
 }  // namespace kh::yaml

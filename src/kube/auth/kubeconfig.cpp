@@ -5,7 +5,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "base/format/yaml_source.h"
+#include "base/format/yaml.h"
 
 namespace kh::kube {
 namespace {
@@ -18,22 +18,16 @@ class Unusable : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-struct Origin {
-  std::string path;
-  /// They count only in a value that is used, so that one context cannot spoil the others.
-  std::vector<yaml::Blemish> doubts;
-};
-
 /// A map in one file. Its accessors refuse a value of the wrong type, and say where that is.
 class Section {
  public:
-  Section(yaml::NodePtr node, Origin file, std::string title)
+  Section(yaml::NodePtr node, std::string file, std::string title)
       : node_(std::move(node)), file_(std::move(file)), title_(std::move(title)) {
     if (node_->kind != Kind::Map && node_->kind != Kind::Null) refuse("expected a map of keys and values");
   }
 
   [[noreturn]] void refuse(const std::string& reason) const {
-    throw Unusable("kubeconfig " + quote(file_.path) + ": " + (title_.empty() ? "" : title_ + ": ") + reason);
+    throw Unusable("kubeconfig " + quote(file_) + ": " + (title_.empty() ? "" : title_ + ": ") + reason);
   }
 
   [[nodiscard]] yaml::NodePtr at(const std::string& key) const { return {node_, &(*node_)[key]}; }
@@ -52,7 +46,7 @@ class Section {
   }
 
   [[nodiscard]] std::string path(const std::string& key) const {
-    return has(key) ? (std::filesystem::path(file_.path).parent_path() / text(key)).string() : "";
+    return has(key) ? (std::filesystem::path(file_).parent_path() / text(key)).string() : "";
   }
 
   [[nodiscard]] PemSource pem(const std::string& key) const {
@@ -83,8 +77,8 @@ class Section {
   [[nodiscard]] std::string textOf(const yaml::Node& value, const std::string& name) const {
     if (value.kind == Kind::List || value.kind == Kind::Map) refuse(name + " must be text");
     if (value.text.find('\0') != std::string::npos) refuse(name + " has a null character");
-    const auto doubt = std::ranges::find(file_.doubts, value.line, &yaml::Blemish::line);
-    if (doubt != file_.doubts.end()) refuse("line " + std::to_string(doubt->line) + ": " + doubt->message);
+    // A stray character counts only in a value that is used, so that one context cannot spoil the others.
+    if (const auto strays = yaml::findStrays({{node_, &value}}).inValues; !strays.empty()) refuse(strays.front().str());
     return value.text;
   }
 
@@ -95,7 +89,7 @@ class Section {
   }
 
   yaml::NodePtr node_;
-  Origin file_;
+  std::string file_;
   std::string title_;
 };
 
@@ -205,10 +199,11 @@ Expected<KubeContext> parseKubeconfig(const std::vector<KubeconfigFile>& files) 
     std::vector<std::string> paths;
     for (const KubeconfigFile& file : files) {
       paths.push_back(quote(file.path));
-      const auto documents = yaml::parse(file.text);
-      if (!documents) return Error{"kubeconfig " + paths.back() + " is not usable YAML: " + documents.error()};
-      const Origin origin{file.path, yaml::tidy(file.text).only(yaml::Blemish::Kind::Doubtful)};
-      for (const yaml::NodePtr& document : *documents) roots.emplace_back(document, origin, "");
+      const auto [documents, error] = yaml::parse(file.text);
+      if (error) return Error{"kubeconfig " + paths.back() + " is not usable YAML: " + error->str()};
+      if (const auto strays = yaml::findStrays(documents).inKeys; !strays.empty())
+        return Error{"kubeconfig " + paths.back() + ": " + strays.front().str()};
+      for (const yaml::NodePtr& document : documents) roots.emplace_back(document, file.path, "");
     }
     for (const Section& root : roots) {
       if (root.has("current-context")) return readCurrentContext(roots, root);

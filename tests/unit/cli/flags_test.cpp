@@ -31,7 +31,7 @@ TEST_CASE("flags take Go's spellings") {
 
 TEST_CASE("help, version and bad flags end the program") {
   CHECK(exitOf("-help").code == 0);
-  CHECK_THAT(exitOf("-h").text, mentions("--only") && mentions(defaultConfigFile));
+  CHECK_THAT(exitOf("-h").text, mentions("--only") && mentions(kDefaultConfigFile));
   CHECK(exitOf("--version").text == "kuberhealthy 1.2\n");
   const StringMap cases = {{"-debgu", "-debgu"},
                            {"--config", "--config"},
