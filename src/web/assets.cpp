@@ -39,7 +39,7 @@ http::Response serveAsset(const http::Request& request, std::string_view name) {
 
 http::Response serveOpenApiAsJson() {
   static const http::Response response =
-      http::jsonResponse(200, yaml::toJson(*yaml::parse(findAsset("openapi.yaml")->text)->at(0)));
+      http::jsonResponse(200, yaml::toJson(*yaml::parse(findAsset("openapi.yaml")->text).documents.at(0)));
   return response;
 }
 

@@ -6,7 +6,6 @@
 
 #include "base/async/blocking_steps.h"
 #include "base/format/yaml.h"
-#include "base/format/yaml_source.h"
 #include "checks/probes/scheme.h"
 #include "run/model/measurements.h"
 
@@ -273,20 +272,15 @@ class Reader {
 
 File readFile(std::string_view text) {
   if (text.size() > kLargestFile) return {.mistakes = {{.message = "it is larger than the limit of 4 MiB"}}};
-  const auto documents = yaml::parse(text, kYamlLimits);
-  if (!documents) {
-    const auto [line, reason] = yaml::locate(documents.error());
-    return {.mistakes = {{.line = line, .message = reason}}};
-  }
-  File doubted;
-  for (const yaml::Blemish& doubt : yaml::tidy(text).only(yaml::Blemish::Kind::Doubtful))
-    doubted.mistakes.push_back({.line = doubt.line, .message = doubt.message});
-  if (!doubted.mistakes.empty()) return doubted;
-  if (documents->empty()) return {.mistakes = {{.message = "it is empty, or has only comments"}}};
-  if (documents->size() > 1)
-    return {.mistakes = {
-                {.line = documents->at(1)->line, .message = "a second document begins; give one list of targets"}}};
-  return Reader().read(*documents->front());
+  const auto [documents, error] = yaml::parse(text, kYamlLimits);
+  if (error) return {.mistakes = {{.line = error->line, .message = error->message}}};
+  if (const auto strays = yaml::findStrays(documents).inKeys; !strays.empty())
+    return {.mistakes = {{.line = strays.front().line, .message = strays.front().message}}};
+  if (documents.empty()) return {.mistakes = {{.message = "it is empty, or has only comments"}}};
+  if (documents.size() > 1)
+    return {
+        .mistakes = {{.line = documents.at(1)->line, .message = "a second document begins; give one list of targets"}}};
+  return Reader().read(*documents.front());
 }
 
 }  // namespace kh::checks::probes
