@@ -33,7 +33,6 @@ targets:
     expect:
       contains: Tea
 """
-MISREAD = "error: kubectl would refuse or misread"
 
 
 def validate(text):
@@ -54,10 +53,10 @@ def test_a_manifest_that_kubectl_reads_as_the_clean_one_is_valid(old, new):
 @pytest.mark.parametrize(
     "old, new, finding",
     [
-        ("  timeout", "\ttimeout", "-:8: error: a tab (U+0009) in the indentation"),
-        ("spec:\n", "spec:\n\t\n", f"-:7: {MISREAD} a tab (U+0009)"),
-        ("dns:1", f"dns:1{NBSP}", f"-:12: {MISREAD} a no-break space (U+00A0)"),
-        ("\n# ", "\r---\r# ", f"-:1: {MISREAD} a bare carriage return (U+000D)"),
+        ("  timeout", "\ttimeout", '-:8: error: illegal tab when looking for indentation, in "\\ttimeout: ..."'),
+        ("    image", f"    {NBSP}image", '-:12: error: the key in "\\u00a0image:" has an invisible character'),
+        ("dns:1", '"dns:1', "-:12: error: a quote is never closed"),
+        ("\n# ", "\r---\r# ", "-: error: kubectl misses a --- after a bare carriage return"),
         ("90s", f'"90s{NBSP}"', '-:8: error: spec.timeout is "90s\\u00a0"'),
     ],
 )
@@ -71,24 +70,37 @@ def test_curly_quotes_in_a_manifest_or_the_settings_are_warned_of():
     manifest = validate(CHECK.replace("dns:1", "“dns:1”"))
     settings = validate("logLevel: info\ninfluxPassword: “secret”\n")
 
-    assert manifest.out.startswith("-:12: warning: a curly quote (U+201C)") and manifest.out.endswith(SUMMARY)
-    assert settings.out.startswith("-:2: warning: a curly quote (U+201C)") and "secret" not in settings.out
+    assert manifest.out.startswith('-:12: warning: the value "“...:...”"') and manifest.out.endswith(SUMMARY)
+    assert settings.out.startswith('-:2: warning: the value "“...”"') and "secret" not in settings.out
+
+
+def test_a_repeated_key_is_warned_of_at_any_depth():
+    outcome = validate(CHECK + "        image: dns:2\n")
+
+    assert outcome.out == "-:13: warning: spec.podSpec.containers[0].image is set more than once\n" + SUMMARY
+
+
+def test_settings_inside_a_config_map_are_named_by_its_lines():
+    head = "kind: ConfigMap\ndata:\n  kuberhealthy.yaml: |\n    logLevel: info\n"
+
+    assert validate(head + "    maxKHJobAge: 1d\n").out.startswith("-:5: error: maxKHJobAge: expected a duration")
+    assert validate(head + "    influxDB: 'open\n").out.startswith("-:5: error: a quote is never closed")
 
 
 def test_a_draft_with_a_hidden_character_is_not_run():
-    outcome = kuberhealthy("run", "-f", "-", stdin=CHECK.replace("dns:1", "dns:1\u200b"))
+    outcome = kuberhealthy("run", "-f", "-", stdin=CHECK.replace("image", "\u200bimage"))
 
-    assert outcome.code == 2 and f"-:12: {MISREAD} a zero-width space (U+200B)" in outcome.err
+    assert outcome.code == 2 and '-:12: error: the key in "\\u200bimage:"' in outcome.err
 
 
 def test_probes_inside_a_manifest_are_named_by_its_lines():
     probes = "".join(" " * 14 + line for line in PROBES.replace("Tea", "“Tea”").splitlines(keepends=True))
     variable = "        args: [check, probes]\n        env:\n          - name: PROBES\n            value: |\n"
 
-    assert validate(CHECK + variable + probes).out.startswith("-:25: error: PROBES: a curly quote (U+201C)")
+    assert validate(CHECK + variable + probes).out.startswith('-:25: warning: PROBES: the value "“...”"')
 
 
-@pytest.mark.parametrize("old, new", [("\n", "\r"), (" ", NBSP), ("\n", f"{NBSP}\n\u200b")])
+@pytest.mark.parametrize("old, new", [("\n", "\r"), ("\n", " \r\n"), ("targets", "\ufefftargets")])
 def test_messy_probes_keep_their_expectations(site, tmp_path, old, new):
     (tmp_path / "probes").write_bytes(PROBES.replace(old, new).encode())
     expected = ['back: GET ${SITE}/menu: expected a body that contains "Tea", got 5 bytes without it']
@@ -100,9 +112,13 @@ def test_messy_probes_keep_their_expectations(site, tmp_path, old, new):
 @pytest.mark.parametrize(
     "old, new, error",
     [
-        ("      contains: Tea", "\tcontains: Tea", "line 9: a tab (U+0009)"),
-        ("${SITE}/menu", f'"${{SITE}}/menu{NBSP}"', "line 3: the url has a no-break space (U+00A0)"),
-        ("- name: back", "\u2013 name: back", "line 6: a typographic dash (U+2013)"),
+        ("      contains: Tea", "\tcontains: Tea", 'line 9: illegal map value, in "\\tcontains: ..."'),
+        ("${SITE}/menu", f'"${{SITE}}/menu{NBSP}"', "line 3: the url has an invisible character"),
+        ("- name: back", "\u2013 name: back", '"\u2013 name: ..."'),
+        ("      contains: Tea", f"{NBSP * 6}contains: Tea", 'line 9: the key in "\\u00a0'),
+        (" ", NBSP, "\\u00a0"),
+        ("Café", f"Café{NBSP}", 'contains "Café\\u00a0"'),
+        ("Café", "“Café”", 'expected a body that contains "“Café”"'),
         ("é", "e\u0301", "its accents are separate characters"),
     ],
 )
@@ -113,7 +129,7 @@ def test_probes_that_are_in_doubt_fail_with_the_cause(site, old, new, error):
 def test_a_webhook_s_url_may_hide_nothing():
     outcome = validate(f'webhooks:\n  - url: "http://127.0.0.1/hook{NBSP}"\n')
 
-    assert outcome.code == 1 and "its URL has a no-break space (U+00A0)" in outcome.out
+    assert outcome.code == 1 and "its URL has an invisible character" in outcome.out
 
 
 def test_a_kubeconfig_is_read_the_same_way(tmp_path):
@@ -121,18 +137,20 @@ def test_a_kubeconfig_is_read_the_same_way(tmp_path):
         (tmp_path / "config").write_bytes(text.encode())
         return kuberhealthy("status", "--kubeconfig", tmp_path / "config").err
 
-    assert 'there is no context "lab"' in complaint(f"# mine\rcurrent-context:{NBSP}lab{NBSP}\r")
-    assert "line 1: a curly quote (U+201C)" in complaint("current-context: “lab”\n")
+    assert 'there is no context "lab"' in complaint("# mine\rcurrent-context: lab\r")
+    assert 'line 1: the value "...\\u00a0"' in complaint(f"current-context: lab{NBSP}\n")
+    assert complaint("user:\n\ttoken: secret\n").endswith('in "\\ttoken: ..."\n')
+    assert 'line 1: the value "“...”"' in complaint("current-context: “lab”\n")
 
 
 def test_messy_settings_are_reloaded_and_a_tab_is_named(lab):
     replica = lab.start()
     file = replica.folder / SETTINGS_FILE
     clean = file.read_text()
-    pasted = f"stateMetadata:{NBSP}\n{NBSP}{NBSP}far:{NBSP}5{NBSP}km{NBSP}\n"
+    pasted = f"\ufeffstateMetadata:\n  far: '5{NBSP}km'\n"
     with replica.reloading():
         file.write_text(pasted + clean, "utf-8", newline="\r")
     file.write_text("stateMetadata:\n\tfar: near\n" + clean)
 
-    until("it names the tab", lambda: replica.complaints("line 2: a tab (U+0009)", "last good"), 10)
+    until("it names the tab", lambda: replica.complaints("line 2: ", "tfar: ...", "last good"), 10)
     assert replica.status()["Metadata"] == {"far": f"5{NBSP}km"}

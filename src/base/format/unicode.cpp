@@ -28,7 +28,7 @@ std::string escapeInvisible(std::string_view text) {
       const g_autofree char* escape = g_strdup_printf("\\u%04x", code);
       escaped += escape;
     } else {
-      escaped.append(next, g_utf8_next_char(next));
+      escaped.append(next, g_utf8_next_char(next) - next);
     }
   }
   return escaped;

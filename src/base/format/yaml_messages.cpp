@@ -25,7 +25,7 @@ std::string withoutWords(std::string_view text) {
     const gunichar code = g_utf8_get_char(next);
     const bool isYamlMark = std::string_view(":,\"'`[]{}#").find(*next) != std::string_view::npos;
     if (isYamlMark || isTypographicMark(code) || g_unichar_isgraph(code) == FALSE || g_unichar_isspace(code) != FALSE) {
-      masked.append(next, g_utf8_next_char(next));
+      masked.append(next, g_utf8_next_char(next) - next);
     } else if (!masked.ends_with("...")) {
       masked += "...";
     }
@@ -39,7 +39,7 @@ std::string quoteLine(std::string_view line) {
   // Nulls are the other half of UTF-16's characters.
   std::erase(text, '\0');
   text = validUtf8(text);
-  const g_autoptr(GRegex) key = g_regex_new(R"(^[^\pL\pN]*[\w./-]+(?=[:：](?![!-~])))", {}, {}, nullptr);
+  g_autoptr(GRegex) key = g_regex_new(R"(^[^\pL\pN]*[\w./-]+(?=[:：](?![!-~])))", {}, {}, nullptr);
   g_autoptr(GMatchInfo) match = nullptr;
   int keyEnd = 0;
   if (g_regex_match(key, text.c_str(), {}, &match) != FALSE) g_match_info_fetch_pos(match, 0, nullptr, &keyEnd);

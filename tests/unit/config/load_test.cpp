@@ -140,6 +140,7 @@ TEST_CASE("the form of the file makes no difference") {
   const Settings expected = clean("logLevel: error\nmaxErrorPodCount: 4\nmaxCompletedPodCount: 4\n");
   for (const auto* file : {"\xEF\xBB\xBFlogLevel: error\r\nmaxErrorPodCount: 4\r\nmaxCompletedPodCount: 4\r\n",
                            "# a\nlogLevel: error # b\nmaxErrorPodCount: '4'\nmaxCompletedPodCount: \"4\"",
+                           "logLevel: error\nmaxErrorPodCount: 0x4\nmaxCompletedPodCount: 0b1_00",
                            "logLevel: error\nmaxErrorPodCount: &n 4\nmaxCompletedPodCount: *n",
                            "logLevel: error\n<<: {logLevel: info, maxErrorPodCount: 4, maxCompletedPodCount: 4}",
                            "---\n---\nlogLevel: error\n...\n---\nmaxErrorPodCount: 4\nmaxCompletedPodCount: 4\n---\n",
