@@ -77,7 +77,9 @@ void readWebhook(const yaml::Node& item, SettingsFile& file) {
 /// Whether a top-level key looks like the filter `name`, in the singular, in other capitals or with a typo.
 bool hasUnindentedFilter(const SettingsFile& file, const std::string& name) {
   return std::ranges::any_of(file.lines, [&](const auto& keyAndLine) {
-    const auto& [key, line] = keyAndLine;
+    const auto& [written, line] = keyAndLine;
+    // With no space after its colon, the value becomes part of the key.
+    const std::string key = written.substr(0, written.find_first_of(":= "));
     // Many of v2's files have the key `namespace`, which is no filter.
     if (lowerCase(key) == "namespace") return name == "namespaces" && line > file.lines.at("webhooks");
     return !suggestion(key, {name}).empty();

@@ -40,7 +40,7 @@ def test_a_draft_has_the_values_that_kubectl_reads(lab):
     (lab.folder / "draft.yaml").write_text(manifest)
     process = begin("run", "-f", lab.folder / "draft.yaml", "--kubeconfig", lab.admin_kubeconfig())
     (name,) = until("the draft exists", lambda: lab.names("khjobs"))
-    sent = lab.get("khjobs", name)["spec"]["podSpec"]
+    sent = lab.api.get("khjobs", lab.namespace, name)["spec"]["podSpec"]
     process.send_signal(signal.SIGINT)
     finish(process)
 

@@ -34,9 +34,4 @@ std::string escapeInvisible(std::string_view text) {
   return escaped;
 }
 
-bool hasSeparateAccents(const std::string& text) {
-  const g_autofree char* composed = g_utf8_normalize(validUtf8(text).c_str(), -1, G_NORMALIZE_NFC);
-  return g_utf8_strlen(composed, -1) < g_utf8_strlen(validUtf8(text).c_str(), -1);
-}
-
 }  // namespace kh

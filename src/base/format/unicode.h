@@ -9,8 +9,5 @@ namespace kh {
 bool hasInvisible(std::string_view text);
 /// Writes each such character as `\u00a0`. Broken UTF-8 is replaced.
 std::string escapeInvisible(std::string_view text);
-/// Whether accents are characters of their own (NFD), as in macOS's file names. Such text only looks like the usual
-/// form.
-bool hasSeparateAccents(const std::string& text);
 
 }  // namespace kh

@@ -49,6 +49,7 @@ TEST_CASE("a webhook whose filter is in doubt is told nothing, and the warning n
                             {"  labels:\n    a: b\n\u00A0\u00A0\u00A0\u00A0c: d", "invisible character"},
                             {"  labels: {team: a, team: b}", "more than once"},
                             {"NameSpace: team-a", "indent it"},
+                            {"namespaces:[team-a]", "indent it"},
                             {"Namespaces: [team-a]", "indent it"},
                             {"namspaces: [team-a]", "indent it"},
                             {"label: {team: a}", "indent it"},

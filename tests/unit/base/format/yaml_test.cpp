@@ -54,7 +54,7 @@ TEST_CASE("a YAML error carries its line, and quotes it with no word of a value"
       {"a: 1\nb: \"secret”\n", R"(in "b: \"...”")"},
       {"a: 1\nb: “secret: secret”\n", R"(in "b: “...: ...”")"},
       {"a:\u00A0secret\nb: 2\n", R"("a:\u00a0...")"},
-      {"a: 1\nb：2\nc: 3", R"("b：...")"},
+      {"a: 1\nb：2\nc: 3", R"(after "...：...")"},
       {"a: |\n  x\n\tsecret:secret\n", R"(in "\t...:...")"},
       {"- url: http://chat/secret\n    b: c", "line 2: "},
       {"a:\r  b: 1\r  \tc: 2\r", "line 3: "},
