@@ -80,6 +80,10 @@ def test_a_repeated_key_is_warned_of_at_any_depth():
     assert outcome.out == "-:13: warning: spec.podSpec.containers[0].image is set more than once\n" + SUMMARY
 
 
+def test_a_key_that_overrules_a_merged_one_is_no_repeat():
+    assert validate(CHECK.replace("spec:\n", "spec:\n  <<: {timeout: 1s}\n")).out == SUMMARY
+
+
 def test_settings_inside_a_config_map_are_named_by_its_lines():
     head = "kind: ConfigMap\ndata:\n  kuberhealthy.yaml: |\n    logLevel: info\n"
 
@@ -112,9 +116,9 @@ def test_messy_probes_keep_their_expectations(site, tmp_path, old, new):
 @pytest.mark.parametrize(
     "old, new, error",
     [
-        ("      contains: Tea", "\tcontains: Tea", 'line 9: illegal map value, in "\\tcontains: ..."'),
+        ("      contains: Tea", "\tcontains: Tea", 'line 9: end of map not found, in "\\tcontains: ..."'),
         ("${SITE}/menu", f'"${{SITE}}/menu{NBSP}"', "line 3: the url has an invisible character"),
-        ("- name: back", "\u2013 name: back", '"\u2013 name: ..."'),
+        ("- name: back", "\u2013 name: back", '"  \u2013 name: ..."'),
         ("      contains: Tea", f"{NBSP * 6}contains: Tea", 'line 9: the key in "\\u00a0'),
         (" ", NBSP, "\\u00a0"),
         ("Café", f"Café{NBSP}", 'contains "Café\\u00a0"'),

@@ -38,7 +38,7 @@ def read_with_kubectl(manifest):
 def test_a_draft_has_the_values_that_kubectl_reads(lab):
     manifest = MANIFEST.replace("VALUES", VALUES)
     (lab.folder / "draft.yaml").write_text(manifest)
-    process = begin("run", "-f", lab.folder / "draft.yaml", "--kubeconfig", lab.admin_kubeconfig())
+    process = begin("run", "-f", lab.folder / "draft.yaml", "-n", lab.namespace, "--kubeconfig", lab.admin_kubeconfig())
     (name,) = until("the draft exists", lambda: lab.names("khjobs"))
     sent = lab.api.get("khjobs", lab.namespace, name)["spec"]["podSpec"]
     process.send_signal(signal.SIGINT)

@@ -182,16 +182,16 @@ class TreeBuilder final : public YAML::EventHandler {
       map.node.entries.push_back({name, map.keyLine, node, key->quoted});
       return;
     }
-    for (const NodePtr& source : node->kind == Node::Kind::List ? node->items : std::vector{node}) {
+    const std::vector<NodePtr> sources = node->kind == Node::Kind::List ? node->items : std::vector{node};
+    std::set<std::string_view> mergedKeys;
+    for (const NodePtr& source : sources) {
       if (source->kind != Node::Kind::Map) refuse(mark, "only maps can be merged with <<");
-      map.mergeSources.push_back(source);
+      for (const Entry& entry : source->entries) mergedKeys.insert(entry.key);
     }
-    if (dialect_ == Dialect::Kubectl) {
-      Node merged;
-      merge(merged, std::exchange(map.mergeSources, {}));
-      merge(merged, {std::make_shared<const Node>(map.node)});
-      map.node.entries = std::move(merged.entries);
-    }
+    const bool overrules = dialect_ == Dialect::Kubectl;
+    if (overrules) std::erase_if(map.node.entries, [&](const Entry& entry) { return mergedKeys.contains(entry.key); });
+    map.mergeSources.insert(overrules ? map.mergeSources.begin() : map.mergeSources.end(), sources.begin(),
+                            sources.end());
   }
 
   std::size_t weightLimit_;
