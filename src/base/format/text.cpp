@@ -9,6 +9,7 @@
 #include <charconv>
 
 #include "base/format/json.h"
+#include "base/format/unicode.h"
 
 namespace kh {
 namespace {
@@ -36,11 +37,6 @@ std::string replaceCharacters(std::string_view text, Matches matches, Replacemen
     next = end;
   }
   return out;
-}
-
-/// A reader cannot see the character, or cannot tell it from a plain space.
-bool isInvisible(gunichar character) {
-  return character != ' ' && (g_unichar_isgraph(character) == FALSE || g_unichar_isspace(character) != FALSE);
 }
 
 std::string unicodeEscape(gunichar character) {

@@ -1,13 +1,13 @@
 #pragma once
 
-#include <string>
+#include <cstdint>
 #include <string_view>
 
 namespace kh {
 
-/// Whether the text has a character that a reader cannot see, or takes for a plain space, such as a no-break space.
+/// Whether a reader cannot see the character, or takes it for a plain space, as with a no-break space.
+bool isInvisible(std::uint32_t code);
+/// Whether the text has an invisible character beyond ASCII, of the kind that pasting leaves behind.
 bool hasInvisible(std::string_view text);
-/// Writes each such character as `\u00a0`. Broken UTF-8 is replaced.
-std::string escapeInvisible(std::string_view text);
 
 }  // namespace kh

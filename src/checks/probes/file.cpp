@@ -1,10 +1,9 @@
 #include "checks/probes/file.h"
 
-#include <glib.h>
-
 #include <algorithm>
 
 #include "base/async/blocking_steps.h"
+#include "base/format/unicode.h"
 #include "base/format/yaml.h"
 #include "checks/probes/scheme.h"
 #include "run/model/measurements.h"
@@ -97,13 +96,6 @@ void requireMeaning(const Entry& entry, const Step& step) {
     throw Refusal(entry.line, entry.key + " means nothing for " + step.scheme->prefix());
 }
 
-/// An ASCII space can be seen, and some scripts are spelt with the two joiners, so these do not count.
-bool hasInvisibleCharacter(const std::string& text) {
-  constexpr const char* kInvisible = R"((?![ \x{200C}\x{200D}])[\p{Z}\p{Cf}])";
-  return g_str_is_ascii(text.c_str()) == FALSE &&
-         g_regex_match_simple(kInvisible, validUtf8(text).c_str(), GRegexCompileFlags(), GRegexMatchFlags()) != FALSE;
-}
-
 decltype(Body::fields) fieldsOf(const Node& body) {
   if (body.kind != Node::Kind::Map) return std::nullopt;
   std::vector<std::pair<std::string, std::string>> fields;
@@ -179,7 +171,7 @@ class Reader {
 
   void readUrl(Step& step, const Entry& entry) {
     step.url = trim(readText(entry));
-    if (hasInvisibleCharacter(step.url))
+    if (hasInvisible(step.url))
       throw Refusal(entry.line,
                     "the url has an invisible character, such as a no-break space; retype or percent-encode it");
     atLine(entry.line, [&] { step.scheme = &Scheme::of(step.url); });
