@@ -14,7 +14,7 @@ constexpr std::size_t kMostStrays = 20;
 
 /// Curly quotes, long dashes, bullets and full-width colons, which word processors put in place of YAML's own marks.
 bool isTypographicMark(gunichar code) {
-  return code > 0x7F && g_unichar_ispunct(code) != FALSE;
+  return std::u32string_view(U"‘’‚“”„‐‑‒–—−•：，").find(code) != std::u32string_view::npos;
 }
 
 /// Leaves the spaces and punctuation, as the cause of an error is among them and a secret is not.
