@@ -10,7 +10,8 @@
 #include "http/client/proxy.h"
 #include "http/client/rest_client.h"
 #include "http/url.h"
-#include "status/snapshot_builder.h"
+#include "status/snapshot.h"
+#include "status/standstill.h"
 #include "web/pages/status_page.h"
 
 namespace kh::cli {
@@ -43,11 +44,9 @@ status::Snapshot takeSnapshot(kube::BlockingClient& client, const std::string& s
     throw ReadingForbidden(caches.checks.cache().problem());
   for (const std::string& problem : reader.blindSpots())
     printLine(stderr, "kuberhealthy: not shown: " + printable(problem));
-  status::Snapshot snapshot =
-      status::SnapshotBuilder({.time = client.steps().loop().wall(), .ready = caches.syncedOrUnavailable()},
-                              caches.kinds(), reader.settings, nullptr, {.namespaces = namespaces})
-          .advance()
-          .value();
+  status::Snapshot snapshot = status::takeSnapshot(caches.kinds(), reader.settings, nullptr, {.namespaces = namespaces},
+                                                   client.steps().loop().wall());
+  snapshot.ready = caches.syncedOrUnavailable();
   // With a pod under way, the operator may be holding runs back by a limit that we do not know.
   if (snapshot.standstillSince && !caches.hasPodUnderWay())
     snapshot.problems.push_back(status::describeStandstill(*snapshot.standstillSince));
@@ -163,7 +162,7 @@ void printTables(JsonView page, Reading& reading, bool allTargets, WallTime now)
       for (const JsonView error : details["Errors"].items()) explained.insert(error.text());
       std::string errors = join(details["Errors"].texts(), "; ");
       if (errors.size() > kLongestErrorsInTable)
-        errors = std::string(cutUtf8(errors, kLongestErrorsInTable)) + "... (-o json has it all)";
+        errors = std::string(cutUtf8(errors, kLongestErrorsInTable)) + "... (-o json has more)";
       const auto took = parseDuration(details["RunDuration"].text());
       const auto state = states.extract({kind, std::string(key)});
       lines.push_back({details["OK"].isTrue() ? "ok" : "FAILING", std::string(key), kind,

@@ -2,7 +2,6 @@
 
 #include <compare>
 #include <cstdint>
-#include <span>
 #include <string>
 
 #include "base/format/json.h"
@@ -62,8 +61,6 @@ struct Selection {
   std::string ns;
   std::string labelSelector;
   std::string fieldSelector;
-  /// Has no effect.
-  std::span<const std::string_view> unreadLists;
 
   /// The collection's path with the selectors, followed by `parameters`.
   [[nodiscard]] std::string target(const std::string& parameters) const;

@@ -4,7 +4,7 @@
 
 #include "base/log.h"
 #include "operator/own_health.h"
-#include "status/snapshot_builder.h"
+#include "status/snapshot.h"
 #include "status/standstill.h"
 
 namespace kh {
@@ -60,9 +60,7 @@ void Operator::openWebhooks() {
 
 status::Snapshot Operator::ownHealth() const {
   const WallTime now = loop_.wall();
-  return withOwnHealth({.time = now,
-                        .ready = caches_.syncedOrUnavailable(),
-                        .standstillSince = status::findStandstill(caches_.kinds(), &writeRefusals_, now)},
+  return withOwnHealth({.time = now, .standstillSince = status::findStandstill(caches_.kinds(), &writeRefusals_, now)},
                        caches_, controlLoop_.election(), settings_);
 }
 
@@ -125,14 +123,9 @@ bool Operator::hasUnfinishedWork() const {
   return reports_.unstored() + healthCheckReports_.unstored() > 0 || forwarder_.counts().queued > 0;
 }
 
-web::SnapshotSlices Operator::beginSnapshot(const status::Filter& filter) const {
-  const status::SnapshotBuilder fresh({.time = loop_.wall(), .ready = caches_.syncedOrUnavailable()}, caches_.kinds(),
-                                      settings_, &writeRefusals_, filter);
-  return [this, builder = fresh](std::size_t checks) mutable -> std::optional<status::Snapshot> {
-    std::optional<status::Snapshot> snapshot = builder.advance(checks);
-    if (!snapshot) return std::nullopt;
-    return withOwnHealth(std::move(*snapshot), caches_, controlLoop_.election(), settings_);
-  };
+status::Snapshot Operator::snapshot(const status::Filter& filter) const {
+  return withOwnHealth(status::takeSnapshot(caches_.kinds(), settings_, &writeRefusals_, filter, loop_.wall()), caches_,
+                       controlLoop_.election(), settings_);
 }
 
 metrics::ReplicaMetrics Operator::replicaMetrics() const {

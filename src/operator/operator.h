@@ -39,7 +39,7 @@ class Operator final : public web::Backend {
   /// Whether exiting now would lose a report or a point for InfluxDB.
   [[nodiscard]] bool hasUnfinishedWork() const;
 
-  [[nodiscard]] web::SnapshotSlices beginSnapshot(const status::Filter& filter) const override;
+  [[nodiscard]] status::Snapshot snapshot(const status::Filter& filter) const override;
   [[nodiscard]] metrics::ReplicaMetrics replicaMetrics() const override;
   [[nodiscard]] std::uint64_t revision() const override;
   [[nodiscard]] std::string unreadiness() const override;

@@ -87,7 +87,7 @@ bool hasSynced(const Caches& caches, const master::ElectionState& election) {
 status::Snapshot withOwnHealth(status::Snapshot snapshot, const Caches& caches, const master::ElectionState& election,
                                const config::Settings& settings) {
   const kube::ServerHealth& health = caches.api.health();
-  snapshot.ready = snapshot.ready && hasSynced(caches, election);
+  snapshot.ready = hasSynced(caches, election);
   snapshot.problems = findStoppages(caches, election);
   snapshot.warnings = settings.webhookWarnings;
   if (snapshot.problems.empty()) addUnreadKinds(snapshot, caches, settings);

@@ -2,9 +2,12 @@
 
 #include <algorithm>
 
+#include "config/settings.h"
 #include "status/check_state.h"
 
 namespace kh::status {
+
+class WriteRefusals;
 
 /// Which checks and jobs a snapshot is of.
 struct Filter {
@@ -50,5 +53,12 @@ struct Snapshot {
     return errors;
   }
 };
+
+/// The caller says whether the snapshot is `ready`. `refusals` is null for a command.
+Snapshot takeSnapshot(const std::vector<run::KindCaches>& kinds, const config::Settings& settings,
+                      const WriteRefusals* refusals, Filter filter, WallTime now);
+
+/// The uuid that pages show. It is never that of a run that can still report, or any reader could forge a result.
+std::string_view harmlessUuid(const run::State& state, const run::Pods& pods, WallTime now);
 
 }  // namespace kh::status

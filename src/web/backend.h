@@ -1,7 +1,5 @@
 #pragma once
 
-#include <functional>
-#include <optional>
 #include <string>
 
 #include "metrics/replica_metrics.h"
@@ -9,13 +7,10 @@
 
 namespace kh::web {
 
-/// Builds a snapshot in steps. Each call reads the given number of checks, and the last call returns the snapshot.
-using SnapshotSlices = std::function<std::optional<status::Snapshot>(std::size_t)>;
-
 /// What the pages show. None of it makes a request to the API server.
 class Backend : public Immovable {
  public:
-  [[nodiscard]] virtual SnapshotSlices beginSnapshot(const status::Filter& filter) const = 0;
+  [[nodiscard]] virtual status::Snapshot snapshot(const status::Filter& filter) const = 0;
   [[nodiscard]] virtual metrics::ReplicaMetrics replicaMetrics() const = 0;
   /// Grows whenever the snapshot would differ, other than by the passing of time.
   [[nodiscard]] virtual std::uint64_t revision() const = 0;

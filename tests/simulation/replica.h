@@ -35,9 +35,7 @@ class Replica : public Immovable {
   /// Null unless it runs and can answer.
   [[nodiscard]] const Operator* process() const { return process_ && !loop.frozen() ? &*process_ : nullptr; }
   /// What it would show of the namespace that is promised anything. It must have a process.
-  [[nodiscard]] status::Snapshot snapshot() const {
-    return process()->beginSnapshot({.namespaces = {kNamespace}})(SIZE_MAX).value();
-  }
+  [[nodiscard]] status::Snapshot snapshot() const { return process()->snapshot({.namespaces = {kNamespace}}); }
   /// Whether it has been killed or frozen, and whether its link has failed.
   [[nodiscard]] bool downSince(WallTime time) const { return lastDown_ >= time; }
   [[nodiscard]] bool troubledSince(WallTime time) const;

@@ -2,7 +2,6 @@
 
 #include "kube/api.h"
 #include "status/snapshot.h"
-#include "status/snapshot_builder.h"
 #include "support/builders.h"
 #include "support/virtual_loop.h"
 

@@ -54,10 +54,4 @@ std::vector<std::string> ErrorList::finish() const {
   return errors;
 }
 
-std::size_t totalSize(const std::vector<std::string>& errors) {
-  std::size_t bytes = 0;
-  for (const std::string& error : errors) bytes += sizeof(std::string) + error.size();
-  return bytes;
-}
-
 }  // namespace kh::run

@@ -38,7 +38,4 @@ class ErrorList {
   std::size_t leftOut_ = 0;
 };
 
-/// About the memory that they take.
-std::size_t totalSize(const std::vector<std::string>& errors);
-
 }  // namespace kh::run

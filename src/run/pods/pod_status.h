@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <optional>
 
 #include "run/model/pod.h"
@@ -32,9 +31,6 @@ std::string stopPatch(const kube::Meta& pod);
 
 /// The reasons and messages of the latest Warning Events in a list. Those that `obstacle` already has are left out.
 std::vector<std::string> readWarnings(JsonView events, const std::string& obstacle);
-
-/// A third of a pod's JSON, which readPod() has no use for.
-inline constexpr std::array<std::string_view, 3> kUnreadPodLists{"volumes", "volumeMounts", "tolerations"};
 
 /// Returns nothing for a pod that lacks the labels of a checker pod.
 std::optional<Pod> readPod(JsonView object, const Pod* held, WallTime now, const PodLabels& podLabels = kV2PodLabels);

@@ -19,9 +19,8 @@ std::vector<std::string> indexedAddresses(const Pod& pod) {
 /// Replaces `before` by `now` in an index. Either may be null.
 template <typename Index>
 void relink(Index& index, const Pod* before, const Pod* now) {
-  auto place = index.end();
-  if (before != nullptr) place = index.erase(std::find(index.lower_bound(before), index.end(), before));
-  if (now != nullptr) index.insert(place, now);
+  if (before != nullptr) index.erase(std::find(index.lower_bound(before), index.end(), before));
+  if (now != nullptr) index.insert(now);
 }
 
 }  // namespace
@@ -29,10 +28,7 @@ void relink(Index& index, const Pod* before, const Pod* now) {
 Pods::Pods(kube::Api& api, const std::string& ns, const PodLabels& podLabels, kube::Need need)
     : api_(api),
       podLabels_(podLabels),
-      selection_{.resource = kube::kPods,
-                 .ns = ns,
-                 .labelSelector = std::string(podLabels.selector),
-                 .unreadLists = kUnreadPodLists},
+      selection_{.resource = kube::kPods, .ns = ns, .labelSelector = std::string(podLabels.selector)},
       cache_(
           api, selection_,
           [this](JsonView object, const Pod* held) { return readPod(object, held, api_.loop().wall(), podLabels_); },

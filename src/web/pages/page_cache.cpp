@@ -17,10 +17,6 @@ constexpr int kRestPerDrawing = 3;
 // Half of the server's connections, so that waiting readers cannot keep reports out.
 constexpr std::size_t kMostWaitingReaders = 512;
 
-// A slice of a snapshot holds up the loop for about a millisecond.
-constexpr std::size_t kChecksPerSlice = 1024;
-constexpr Duration kBetweenSlices = 1ms;
-
 }  // namespace
 
 void PageCache::serve(const std::string& name, Spec spec, http::Respond respond) {
@@ -60,22 +56,12 @@ void PageCache::beginNext() {
   makeRoom();
   drawing.began = loop_.mono();
   drawing.revision = backend_.revision();
-  drawing.slices = backend_.beginSnapshot(drawing.spec.filter);
-  takeSlice();
-}
-
-void PageCache::takeSlice() {
-  std::optional<status::Snapshot> taken = drawing_->slices(kChecksPerSlice);
-  if (!taken) {
-    work_ = loop_.after(kBetweenSlices, [this] { takeSlice(); });
-    return;
-  }
-  const Spec& spec = drawing_->spec;
-  const http::Response head{.status = spec.code(*taken),
+  const Spec& spec = drawing.spec;
+  const auto snapshot = std::make_shared<const status::Snapshot>(backend_.snapshot(spec.filter));
+  const http::Response head{.status = spec.code(*snapshot),
                             .contentType = spec.contentType,
                             .headers = {{"vary", "accept-encoding"}, {"cache-control", "no-store"}}};
-  const auto work = [snapshot = std::make_shared<const status::Snapshot>(std::move(*taken)), draw = spec.prepare(),
-                     head, gzip = spec.gzip] {
+  const auto work = [snapshot, draw = spec.prepare(), head, gzip = spec.gzip] {
     http::Response response = head;
     response.body = std::make_shared<const std::string>(draw(*snapshot));
     return gzip ? http::gzipped(std::move(response)) : response;

@@ -29,7 +29,7 @@ class PageCache : public Immovable {
       return snapshot.ready ? 200 : 503;
     };
     bool gzip = false;
-    /// Makes the Draw. It is called on the loop, when the snapshot is complete.
+    /// Makes the Draw. It is called on the loop, when the snapshot is taken.
     std::function<Draw()> prepare;
   };
 
@@ -50,13 +50,10 @@ class PageCache : public Immovable {
     std::vector<http::Respond> readers;
     MonoTime began;
     std::uint64_t revision = 0;
-
-    SnapshotSlices slices;
   };
 
   void makeRoom();
   void beginNext();
-  void takeSlice();
   void finish(http::Response response);
 
   Loop& loop_;

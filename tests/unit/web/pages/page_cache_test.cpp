@@ -16,9 +16,7 @@ struct Readers : web::Backend {
   int drawings = 0;
   Texts answers;
 
-  [[nodiscard]] web::SnapshotSlices beginSnapshot(const status::Filter& /*filter*/) const override {
-    return [this](std::size_t) { return shown; };
-  }
+  [[nodiscard]] status::Snapshot snapshot(const status::Filter& /*filter*/) const override { return shown; }
   [[nodiscard]] metrics::ReplicaMetrics replicaMetrics() const override { return {}; }
   [[nodiscard]] std::uint64_t revision() const override { return changes; }
   [[nodiscard]] std::string unreadiness() const override { return {}; }

@@ -1,4 +1,4 @@
-#include "status/snapshot_builder.h"
+#include "status/snapshot.h"
 #include "support/builders.h"
 #include "support/catch.h"
 #include "support/model_cluster.h"
