@@ -68,11 +68,7 @@ int perform(void (*check)(ProbeContext&)) {
   prepareProcess();
   ProbeContext context{.variables = Variables(processEnvironment())};
   context.transfers.limit(timeToWork(context.variables));
-  try {
-    check(context);
-  } catch (const Failure& failure) {
-    context.fail(failure.what());
-  }
+  context.attempt([&] { check(context); });
   return conclude(context.variables, context.report(), std::bind_front(post, std::ref(context.transfers)));
 }
 

@@ -121,7 +121,7 @@ ControllerZone inferControllerZone(Context& context, const std::vector<CronJob>&
     // A start under an earlier schedule says nothing of the zone.
     if (start && (start->fits(0s) || lastEditOf(context, cronJob) <= start->time)) evidence.push_back(*start);
   }
-  return ControllerZone(std::move(evidence));
+  return ControllerZone(evidence);
 }
 
 /// A CronJob's status says when a job succeeded, and only the Job says when it failed. Where that is gone or may not be
@@ -178,7 +178,7 @@ void checkCronJob(Context& context) {
   const WallTime latest = after(now, -context.variables.duration("GRACE_DURATION", 5min));
   const Duration longestRun = context.variables.duration("MAX_RUN_DURATION", 24h);
   const std::vector<CronJob> cronJobs = listCronJobs(context);
-  ControllerZone controllerZone = inferControllerZone(context, cronJobs);
+  const ControllerZone controllerZone = inferControllerZone(context, cronJobs);
   for (const CronJob& cronJob : cronJobs) {
     const std::string name = cronJob.meta.key.str();
     const std::vector<TimeZone> zones = cronJob.schedule.zone

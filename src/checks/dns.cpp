@@ -1,7 +1,8 @@
 #include <map>
 
 #include "checks/catalog.h"
-#include "checks/support/network.h"
+#include "checks/support/resolve.h"
+#include "http/url.h"
 
 namespace kh::checks {
 namespace {

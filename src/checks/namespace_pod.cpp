@@ -90,9 +90,7 @@ bool isChurn(const std::string& refusal, const kube::Meta& ns, WallTime now) {
 }
 
 std::vector<kube::Meta> chooseNamespaces(Context& context) {
-  std::string list = context.variables.text("SKIP_NAMESPACES", "");
-  std::ranges::replace_if(list, [](char each) { return each == ' ' || each == '\n'; }, ',');
-  const std::vector<std::string> patterns = splitList(list);
+  const std::vector<std::string> patterns = context.variables.list("SKIP_NAMESPACES");
   std::vector<kube::Meta> namespaces;
   context.cluster().forEach({.resource = kNamespaces}, [&](JsonView ns) {
     const kube::Meta meta = kube::readMeta(ns);

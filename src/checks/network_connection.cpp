@@ -1,16 +1,65 @@
+#include <netdb.h>
+#include <poll.h>
+
+#include <system_error>
+
 #include "checks/catalog.h"
-#include "checks/support/dropped_connection.h"
-#include "checks/support/network.h"
+#include "checks/support/resolve.h"
+#include "checks/support/socket.h"
 #include "http/url.h"
 
 namespace kh::checks {
 namespace {
 
+constexpr std::chrono::milliseconds kSlice = 50ms;
+constexpr Duration kConnectTimeout = 10s;
+// UDP has no handshake. A closed port shows only by the error that comes back for a datagram.
+constexpr Duration kWaitForRefusal = 1s;
+
+enum class Protocol : std::uint8_t { Tcp, Udp };
 enum class AddressFamily : std::uint8_t { Any, Ipv4, Ipv6 };
 
+Error systemError(int code) {
+  return {std::generic_category().message(code)};
+}
+
+/// Returns false if the socket did not become ready in time.
+bool awaitSocket(BlockingSteps& steps, const std::string& activity, pollfd wanted, Duration time) {
+  for (const MonoTime end = steps.loop().mono() + time; steps.loop().mono() < end;) {
+    // The wait is cut into slices, between which the loop sees signals and the time limit.
+    steps.sleep(activity, 0s);
+    if (poll(&wanted, 1, static_cast<int>(kSlice.count())) > 0) return true;
+  }
+  return poll(&wanted, 1, 0) > 0;
+}
+
 bool dropsAtOnce(BlockingSteps& steps, const Socket& connection) {
-  pollfd wanted{.fd = connection.descriptor, .events = POLLIN};
-  return awaitSockets(steps, "watching the connection", {&wanted, 1}, kDropWindow) && wasDropped(connection.descriptor);
+  const pollfd wanted{.fd = connection.descriptor, .events = POLLIN};
+  return awaitSocket(steps, "watching the connection", wanted, kDropWindow) && wasDropped(connection.descriptor);
+}
+
+Expected<Socket> connectTo(BlockingSteps& steps, const std::string& address, std::uint16_t port, Protocol protocol) {
+  const bool udp = protocol == Protocol::Udp;
+  const addrinfo hints{.ai_flags = AI_NUMERICHOST | AI_NUMERICSERV, .ai_socktype = udp ? SOCK_DGRAM : SOCK_STREAM};
+  addrinfo* found = nullptr;
+  if (getaddrinfo(address.c_str(), std::to_string(port).c_str(), &hints, &found) != 0) return Error{"not an address"};
+  const Handle release([found] { freeaddrinfo(found); });
+  const int descriptor = socket(found->ai_family, found->ai_socktype | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+  if (descriptor < 0) return systemError(errno);
+  Socket connection = Socket::owning(descriptor);
+  if (connect(descriptor, found->ai_addr, found->ai_addrlen) != 0 && errno != EINPROGRESS) return systemError(errno);
+  if (udp && send(descriptor, "", 0, 0) < 0) return systemError(errno);
+
+  const pollfd wanted{.fd = descriptor, .events = static_cast<short>(udp ? POLLIN : POLLOUT)};
+  const bool answered = awaitSocket(steps, "connecting to " + joinHostPort(address, port), wanted,
+                                    udp ? kWaitForRefusal : kConnectTimeout);
+  if (!answered && !udp) return Error{"no answer within " + formatDuration(kConnectTimeout)};
+  int code = 0;
+  socklen_t size = sizeof code;
+  getsockopt(descriptor, SOL_SOCKET, SO_ERROR, &code, &size);
+  // Only a connection that was made can be reset.
+  if (code != 0 && code != ECONNRESET && code != EPIPE) return systemError(code);
+  return connection;
 }
 
 Expected<Socket> connectToAny(BlockingSteps& steps, const HostPort& target, const Lookup& lookup, Protocol protocol,

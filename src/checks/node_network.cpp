@@ -4,7 +4,8 @@
 #include "checks/node_network/diagnosis.h"
 #include "checks/node_network/protocol.h"
 #include "checks/support/daemon_pods.h"
-#include "checks/support/network.h"
+#include "checks/support/resolve.h"
+#include "http/url.h"
 
 namespace kh::checks {
 namespace {

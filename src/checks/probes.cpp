@@ -2,9 +2,121 @@
 
 #include "base/async/blocking_steps.h"
 #include "checks/curl/catalog.h"
-#include "checks/probes/probe.h"
+#include "checks/probes/scheme.h"
 
 namespace kh::checks {
+namespace probes {
+namespace {
+
+constexpr Duration kBetweenAttempts = 250ms;
+
+std::string judgeTime(const Expectation& expect, Duration took) {
+  if (!expect.within || expect.unreachable || took <= *expect.within) return {};
+  return mismatch("an answer within " + formatDuration(*expect.within),
+                  "it in " + formatDuration(std::chrono::ceil<std::chrono::milliseconds>(took)));
+}
+
+/// The scheme, host and port of a URL as it was written, with each `${NAME}` in place. Tokens sit in its other parts.
+std::string writtenOrigin(const std::string& url) {
+  const std::size_t schemeEnd = url.starts_with("${") ? url.find('}') + 1 : url.find("://");
+  if (!url.substr(schemeEnd).starts_with("://")) return url.substr(0, schemeEnd);
+  const std::size_t start = schemeEnd + 3;
+  const std::string authority = url.substr(start, url.find_first_of("/?#", start) - start);
+  return url.substr(0, start) + authority.substr(authority.rfind('@') + 1);
+}
+
+/// Takes one target through its steps, and through its attempts.
+class Probe : public Immovable {
+ public:
+  Probe(const File& file, const Target& target, const Variables& variables, curl::Transfers& transfers)
+      : file_(file), target_(target), variables_(variables), transfers_(transfers), values_(variables) {
+    transfers_.schedule([this] { beginAttempt(); });
+  }
+
+  /// Call error() and numbers() once the transfers have run. The error is empty if the target passed.
+  [[nodiscard]] std::string error() const {
+    if (ended_ && problem_.empty()) return {};
+    const std::string name = target_.name + ": ";
+    if (attempts_ == 0) return name + "it was not tried, as the run's time was up; give the check a longer timeout";
+    if (problem_.empty()) return name + describeStep() + ": expected an answer, got none before the run's deadline";
+    return name + problem_ + (attempts_ > 1 ? " (" + std::to_string(attempts_) + " attempts)" : "");
+  }
+
+  [[nodiscard]] run::Readings::Numbers numbers() const {
+    if (tally_.total == 0s) return {};
+    run::Readings::Numbers numbers = tally_.numbers();
+    if (target_.attempts > 1) numbers["attempts"] = static_cast<double>(attempts_);
+    return numbers;
+  }
+
+ private:
+  [[nodiscard]] const Step& step() const { return target_.steps[step_]; }
+
+  void beginAttempt() {
+    ++attempts_;
+    step_ = 0;
+    tally_ = {};
+    cookies_ = curl::makeCookieJar();
+    beginStep();
+  }
+
+  void beginStep() try {
+    const StepRun run{.step = step(),
+                      .url = step().scheme->readUrl(values_.inUrl(step().url)),
+                      .values = values_,
+                      .names = file_.names,
+                      .transfers = transfers_,
+                      .cookies = cookies_,
+                      .done = [this](const Outcome& outcome) { endStep(outcome); }};
+    if (step().expect.unreachable) {
+      probeUnreachable(run);
+    } else {
+      step().scheme->probe(run);
+    }
+  } catch (const Failure& failure) {
+    endStep({.problem = failure.what()});
+  }
+
+  void endStep(const Outcome& outcome) {
+    if (outcome.tally.total > 0s) tally_.add(outcome.tally);
+    const std::string problem =
+        outcome.problem.empty() ? judgeTime(step().expect, outcome.tally.total) : outcome.problem;
+    if (problem.empty() && step_ + 1 < target_.steps.size()) {
+      ++step_;
+      beginStep();
+      return;
+    }
+    cookies_.reset();
+    values_ = Values(variables_);
+    problem_ = problem.empty() ? "" : describeStep() + ": " + problem;
+    ended_ = problem.empty() || !outcome.mayRetry || attempts_ == target_.attempts;
+    if (!ended_) transfers_.schedule([this] { beginAttempt(); }, kBetweenAttempts);
+  }
+
+  [[nodiscard]] std::string describeStep() const {
+    return (target_.steps.size() > 1 ? "step " + std::to_string(step_ + 1) + ", " : "") +
+           (step().scheme->allows("method") && !step().expect.unreachable ? step().method + " " : "") +
+           writtenOrigin(step().url);
+  }
+
+  const File& file_;
+  const Target& target_;
+  const Variables& variables_;
+  curl::Transfers& transfers_;
+  std::int64_t attempts_ = 0;
+  std::size_t step_ = 0;
+  bool ended_ = false;
+  /// The problem of the latest attempt that failed.
+  std::string problem_;
+  /// The values, cookies and tally belong to the latest attempt.
+  Values values_;
+  curl::CookieJar cookies_;
+  curl::Tally tally_;
+};
+
+}  // namespace
+}  // namespace probes
+
 namespace {
 
 std::string readSource(const Variables& variables) {

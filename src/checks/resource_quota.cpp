@@ -40,8 +40,8 @@ bool isWatchedByDefault(std::string_view resource) {
 void checkResourceQuota(Context& context) {
   const Variables& variables = context.variables;
   const double threshold = readThreshold(variables);
-  const std::vector<std::string> leftOut = splitList(variables.text("BLACKLIST", ""));
-  const std::vector<std::string> resources = splitList(variables.text("RESOURCES", ""));
+  const std::vector<std::string> leftOut = variables.list("BLACKLIST");
+  const std::vector<std::string> resources = variables.list("RESOURCES");
   const auto judge = [&](JsonView quota) {
     const kube::Key key = kube::readKey(quota);
     if (std::ranges::count(leftOut, key.ns) > 0) return;
@@ -65,7 +65,7 @@ void checkResourceQuota(Context& context) {
     }
     context.addTarget(key.str(), ok, std::move(shares));
   };
-  std::vector<std::string> namespaces = splitList(variables.text("WHITELIST", ""));
+  std::vector<std::string> namespaces = variables.list("WHITELIST");
   if (namespaces.empty()) namespaces = {""};
   for (const std::string& ns : namespaces) {
     if (std::ranges::count(leftOut, ns) == 0) context.cluster().forEach({.resource = kQuotas, .ns = ns}, judge);

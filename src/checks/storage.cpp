@@ -3,7 +3,6 @@
 #include "checks/catalog.h"
 #include "checks/support/nodes.h"
 #include "checks/support/pod_trouble.h"
-#include "checks/support/storage_classes.h"
 #include "checks/support/test_objects.h"
 
 namespace kh::checks {
@@ -11,6 +10,7 @@ namespace {
 
 constexpr kube::Resource kJobs{.root = "/apis/batch/v1", .plural = "jobs"};
 constexpr kube::Resource kClaims{.root = "/api/v1", .plural = "persistentvolumeclaims"};
+constexpr kube::Resource kClasses{.root = "/apis/storage.k8s.io/v1", .plural = "storageclasses"};
 constexpr kube::Resource kVolumes{.root = "/api/v1", .plural = "persistentvolumes"};
 constexpr std::size_t kLongestOutput = 300;
 // Kubernetes binds a claim to a volume that exists at once or, failing that, in its next round, 15 s later.
@@ -25,13 +25,6 @@ struct Role {
   std::string prefix;
   std::string usualScript;
 };
-
-/// v2's check separates nodes by commas or by spaces.
-std::vector<std::string> readNodes(const Variables& variables, const std::string& name) {
-  std::string text = variables.text(name, "");
-  std::ranges::replace(text, ' ', ',');
-  return splitList(text);
-}
 
 /// The pod's phase says too little, as an injected sidecar keeps it Running.
 JsonView endOf(JsonView pod, const Role& role) {
@@ -48,6 +41,50 @@ std::string describePod(JsonView pod, const Role& role) {
               : describeTrouble(pod);
   return output.empty() ? text : text.append(": ").append(cutUtf8(output, kLongestOutput));
 }
+
+bool isMarkedDefault(JsonView storageClass) {
+  const JsonView annotations = storageClass["metadata"]["annotations"];
+  return annotations["storageclass.kubernetes.io/is-default-class"].text() == "true" ||
+         annotations["storageclass.beta.kubernetes.io/is-default-class"].text() == "true";
+}
+
+/// The cluster's StorageClasses. A check that may not list them goes on without.
+class StorageClasses {
+ public:
+  explicit StorageClasses(Context& context) {
+    WallTime newest;
+    const auto read = [&](JsonView each) {
+      const kube::Meta meta = kube::readMeta(each);
+      reclaimPolicies_[meta.key.name] = each["reclaimPolicy"].text();
+      // Of several defaults Kubernetes takes the newest, and of those the first by name, which is the list's order.
+      if (!isMarkedDefault(each) || meta.created <= newest) return;
+      newest = meta.created;
+      default_ = meta.key.name;
+    };
+    listed_ = context.cluster().forEach({.resource = kClasses}, read, true);
+  }
+
+  /// An empty name is the default class.
+  void refuseIfRetaining(const std::string& name) const {
+    const auto found = reclaimPolicies_.find(name.empty() ? default_ : name);
+    if (found == reclaimPolicies_.end() || found->second != "Retain") return;
+    throw Failure(
+        "the storage class " + found->first +
+        " has the reclaim policy Retain, so each run would leave a volume behind: check a copy that has Delete");
+  }
+
+  /// Why no volume will be made for a claim that the API server stored with that class, or empty.
+  [[nodiscard]] std::string describeAbsence(const std::string& name) const {
+    if (!name.empty() && (!listed_ || reclaimPolicies_.contains(name))) return {};
+    return (name.empty() ? "the cluster has no default StorageClass" : "there is no StorageClass " + name) +
+           ", and no existing volume fits; name a class in CHECK_STORAGE_PVC_STORAGE_CLASS_NAME";
+  }
+
+ private:
+  bool listed_ = false;
+  StringMap reclaimPolicies_;
+  std::string default_;
+};
 
 class StorageCheck {
  public:
@@ -70,7 +107,7 @@ class StorageCheck {
                       .usualScript = "echo storage-check-ok >/data/index.html && sync"};
     const Role reader{
         .verb = "read", .prefix = "CHECK_STORAGE_", .usualScript = "grep storage-check-ok /data/index.html"};
-    std::vector<std::string> nodes = readNodes(variables_, "CHECK_STORAGE_ALLOWED_CHECK_NODES");
+    std::vector<std::string> nodes = variables_.list("CHECK_STORAGE_ALLOWED_CHECK_NODES");
     std::erase_if(nodes, [this](const std::string& node) { return std::ranges::count(ignored_, node) > 0; });
     if (nodes.empty() && variables_.has("CHECK_STORAGE_ALLOWED_CHECK_NODES"))
       throw Failure("each of CHECK_STORAGE_ALLOWED_CHECK_NODES is also in CHECK_STORAGE_IGNORED_CHECK_NODES");
@@ -214,7 +251,7 @@ class StorageCheck {
   Context& context_;
   const Variables& variables_;
   const StorageClasses& classes_;
-  std::vector<std::string> ignored_ = readNodes(variables_, "CHECK_STORAGE_IGNORED_CHECK_NODES");
+  std::vector<std::string> ignored_ = variables_.list("CHECK_STORAGE_IGNORED_CHECK_NODES");
   kube::Key claim_;
   TestObjects objects_;
   std::string token_;

@@ -1,10 +1,11 @@
 #include "checks/curl/hop.h"
 
+#include <openssl/err.h>
+
 #include <algorithm>
+#include <cstdlib>
 #include <system_error>
 #include <utility>
-
-#include "checks/curl/failure_text.h"
 
 namespace kh::checks::curl {
 namespace {
@@ -20,6 +21,34 @@ long inMilliseconds(Duration time) {
 bool comesFromNetwork(int error) {
   constexpr std::array kErrors = {ECONNREFUSED, ETIMEDOUT, EHOSTUNREACH, ENETUNREACH, EPERM, EACCES};
   return std::ranges::count(kErrors, error) > 0;
+}
+
+/// Why a transfer failed, in fixed words. libcurl's `detail` can hold a URL, a proxy's password or a server's text, so
+/// only the number of a TLS error is read from it.
+std::string describeFailure(CURLcode result, int systemError, const std::string& detail) {
+  constexpr std::string_view kTlsCode = "error:";
+  if (const std::size_t code = detail.find(kTlsCode); code != std::string::npos) {
+    const char* reason = ERR_reason_error_string(std::strtoul(&detail[code + kTlsCode.size()], nullptr, 16));
+    if (reason != nullptr) return reason;
+  }
+  switch (result) {
+    case CURLE_COULDNT_RESOLVE_HOST:
+      return "the name does not resolve";
+    case CURLE_COULDNT_RESOLVE_PROXY:
+      return "the proxy's name does not resolve";
+    case CURLE_GOT_NOTHING:
+      return "the connection was closed with no answer";
+    case CURLE_PARTIAL_FILE:
+      return "the connection was closed inside the body";
+    case CURLE_UNSUPPORTED_PROTOCOL:
+    case CURLE_WEIRD_SERVER_REPLY:
+      return "the answer is not valid HTTP";
+    case CURLE_RECV_ERROR:
+    case CURLE_SEND_ERROR:
+      return "the connection broke" + (systemError != 0 ? ": " + std::generic_category().message(systemError) : "");
+    default:
+      return curl_easy_strerror(result);
+  }
 }
 
 }  // namespace
@@ -117,8 +146,6 @@ void Hop::configure(SSL_CTX* context) {
   SSL_CTX_set_cipher_list(context, "DEFAULT");
   SSL_CTX_set_min_proto_version(context, request_.takesOldTls ? TLS1_VERSION : TLS1_2_VERSION);
   SSL_CTX_set_options(context, SSL_OP_LEGACY_SERVER_CONNECT | SSL_OP_IGNORE_UNEXPECTED_EOF);
-  // The ciphers are in the order of browsers and Go, which is also the cheapest.
-  SSL_CTX_set_ciphersuites(context, "TLS_AES_128_GCM_SHA256:TLS_AES_256_GCM_SHA384:TLS_CHACHA20_POLY1305_SHA256");
   SSL_CTX_set1_verify_cert_store(context, caStore_.handle());
   const auto verify = [](X509_STORE_CTX* presented, void* self) {
     auto& hop = *static_cast<Hop*>(self);

@@ -58,22 +58,6 @@ std::string ParsedUrl::origin() const {
   return part(CURLUPART_SCHEME) + "://" + part(CURLUPART_HOST) + (namesPort() ? ":" + part(CURLUPART_PORT) : "");
 }
 
-ParsedUrl ParsedUrl::withAccountOf(const ParsedUrl& other) const {
-  return with(CURLUPART_USER, other.part(CURLUPART_USER)).with(CURLUPART_PASSWORD, other.part(CURLUPART_PASSWORD));
-}
-
-ParsedUrl ParsedUrl::withHostOf(const ParsedUrl& other) const {
-  return with(CURLUPART_HOST, other.part(CURLUPART_HOST));
-}
-
-ParsedUrl ParsedUrl::withPort(std::uint16_t number) const {
-  return with(CURLUPART_PORT, std::to_string(number));
-}
-
-ParsedUrl ParsedUrl::withoutTls() const {
-  return withPort(port()).with(CURLUPART_SCHEME, "http");
-}
-
 std::string ParsedUrl::part(CURLUPart which, unsigned flags) const {
   char* text = nullptr;
   if (curl_url_get(handle(), which, &text, flags) != CURLUE_OK) return {};

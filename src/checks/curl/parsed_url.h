@@ -32,19 +32,14 @@ class ParsedUrl {
   /// The whole URL, with its password.
   [[nodiscard]] std::string whole() const { return part(CURLUPART_URL); }
 
-  [[nodiscard]] ParsedUrl withAccountOf(const ParsedUrl& other) const;
-  [[nodiscard]] ParsedUrl withHostOf(const ParsedUrl& other) const;
-  [[nodiscard]] ParsedUrl withPort(std::uint16_t number) const;
-  /// The URL with http as its scheme, on the same port.
-  [[nodiscard]] ParsedUrl withoutTls() const;
-
+  /// An absent part is empty, and an empty value removes one.
+  [[nodiscard]] std::string part(CURLUPart which, unsigned flags = 0) const;
+  [[nodiscard]] ParsedUrl with(CURLUPart which, const std::string& value) const;
   [[nodiscard]] CURLU* handle() const { return handle_.get(); }
 
  private:
   /// `from` is a URL that no one else holds, and the text replaces it or is resolved against it.
   static Expected<ParsedUrl> read(ParsedUrl from, std::string_view text, unsigned flags);
-  [[nodiscard]] std::string part(CURLUPart which, unsigned flags = 0) const;
-  [[nodiscard]] ParsedUrl with(CURLUPart which, const std::string& value) const;
   [[nodiscard]] ParsedUrl clone() const;
 
   /// Copies share the handle, so it is never changed once it is read.

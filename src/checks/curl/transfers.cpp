@@ -10,8 +10,6 @@
 
 #include "base/async/blocking_steps.h"
 #include "checks/curl/hop.h"
-#include "checks/curl/redirect.h"
-#include "checks/support/dropped_connection.h"
 
 namespace kh::checks::curl {
 namespace {

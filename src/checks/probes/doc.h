@@ -1,1 +1,1 @@
-/// The parts of the `probes` check: its file, the values that are filled into it, and one target's probe.
+/// The parts of the `probes` check: its file, the values that are filled into it, and its URL schemes.

@@ -93,7 +93,7 @@ void requireMeaning(const Entry& entry, const Step& step) {
     throw Refusal(entry.line, entry.key + " means nothing where the target must be unreachable");
   }
   if (entry.key != "within" && !step.scheme->allows(entry.key))
-    throw Refusal(entry.line, entry.key + " means nothing for " + step.scheme->prefix());
+    throw Refusal(entry.line, entry.key + " means nothing for " + step.scheme->prefix);
 }
 
 decltype(Body::fields) fieldsOf(const Node& body) {
@@ -226,7 +226,7 @@ class Reader {
     for (const Entry& entry : node["expect"].entries) step.expect.ownKeys.insert(entry.key);
     if (step.method.empty()) step.method = step.body ? "POST" : "GET";
     if (step.expect.unreachable && !step.scheme->allows("unreachable"))
-      throw Refusal(node.line, "unreachable means nothing for " + step.scheme->prefix());
+      throw Refusal(node.line, "unreachable means nothing for " + step.scheme->prefix);
     for (const Entry& entry : entries) requireMeaning(entry, step);
     for (const Entry& entry : node["expect"].entries) requireMeaning(entry, step);
     return step;

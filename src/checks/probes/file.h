@@ -13,7 +13,7 @@ namespace kh::checks::probes {
 
 inline constexpr std::size_t kLargestFile = std::size_t{4} << 20U;
 
-class Scheme;
+struct Scheme;
 
 struct Expectation {
   /// An empty list accepts any status from 200 to 299.

@@ -1,37 +1,26 @@
 #include "checks/probes/scheme.h"
 
-#include <algorithm>
-
 #include "base/async/blocking_steps.h"
 
 namespace kh::checks::probes {
 
 const Scheme& Scheme::of(const std::string& url) {
-  constexpr const char* kHttpKeys =
-      "method,headers,body,save,insecure,status,contains,json,certificateDays,unreachable";
+  static const std::vector<std::string> kHttpKeys =
+      splitList("method,headers,body,save,insecure,status,contains,json,certificateDays,unreachable");
   static const std::vector<Scheme> kSchemes = {
-      {"http", std::nullopt, kHttpKeys, readHttpUrl, probeHttp},
-      {"https", std::nullopt, kHttpKeys, readHttpUrl, probeHttp},
-      {"tcp", std::nullopt, "closesAtOnce,unreachable", readTcpUrl, probeTcp},
-      {"tls", 443, "insecure,certificateDays,unreachable", readTlsUrl, probeTls},
-      {"dns", std::nullopt, "contains", readDnsUrl, probeDns},
+      {"http://", kHttpKeys, readHttpUrl, probeHttp},
+      {"https://", kHttpKeys, readHttpUrl, probeHttp},
+      {"tcp://", {"closesAtOnce", "unreachable"}, readTcpUrl, probeTcp},
+      {"tls://", {"insecure", "certificateDays", "unreachable"}, readTlsUrl, probeTls},
+      {"dns://", {"contains"}, readDnsUrl, probeDns},
   };
   // A value at a URL's start may only be an http or https URL.
   const std::string start = url.starts_with("${") ? "http://" : lowerCase(url);
   std::vector<std::string> prefixes;
   for (const Scheme& scheme : kSchemes) {
-    if (start.starts_with(prefixes.emplace_back(scheme.prefix()))) return scheme;
+    if (start.starts_with(prefixes.emplace_back(scheme.prefix))) return scheme;
   }
   throw Failure("url must be a URL that starts with " + join(prefixes, " or "));
-}
-
-bool Scheme::allows(const std::string& key) const {
-  return std::ranges::count(keys_, key) > 0;
-}
-
-curl::ParsedUrl Scheme::readUrl(const std::string& url) const {
-  const curl::ParsedUrl parsed = reader_(url);
-  return defaultPort_ && !parsed.namesPort() ? parsed.withPort(*defaultPort_) : parsed;
 }
 
 std::optional<curl::ParsedUrl> readHostUrl(const std::string& url) {

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <optional>
 #include <set>
 #include <string>
-#include <string_view>
+#include <vector>
 
 #include "checks/curl/transfers.h"
 #include "checks/probes/values.h"
@@ -31,33 +32,18 @@ struct StepRun {
   std::function<void(const Outcome&)> done;
 };
 
-/// Throws Failure if the URL does not have the scheme's form.
-using UrlReader = curl::ParsedUrl(const std::string& url);
-/// Begins a step, and later calls `run.done` once. It throws Failure if the step cannot begin.
-using Prober = void(const StepRun& run);
-
-class Scheme {
- public:
-  /// `defaultPort` is unset where libcurl knows it, or the scheme has none. `keys` are those that a step may have, of
-  /// its own or under `expect`, besides the keys that every step has.
-  Scheme(std::string_view name, std::optional<std::uint16_t> defaultPort, std::string_view keys, UrlReader& reader,
-         Prober& prober)
-      : name_(name), defaultPort_(defaultPort), keys_(splitList(keys)), reader_(&reader), prober_(&prober) {}
-
+struct Scheme {
   /// The scheme that a URL starts with. It throws Failure if there is no such scheme.
   static const Scheme& of(const std::string& url);
+  [[nodiscard]] bool allows(const std::string& key) const { return std::ranges::count(keys, key) > 0; }
 
-  [[nodiscard]] std::string prefix() const { return name_ + "://"; }
-  [[nodiscard]] bool allows(const std::string& key) const;
-  [[nodiscard]] curl::ParsedUrl readUrl(const std::string& url) const;
-  void probe(const StepRun& run) const { prober_(run); }
-
- private:
-  std::string name_;
-  std::optional<std::uint16_t> defaultPort_;
-  std::vector<std::string> keys_;
-  UrlReader* reader_;
-  Prober* prober_;
+  std::string prefix;
+  /// The keys that a step may have, of its own or under `expect`, besides the keys that every step has.
+  std::vector<std::string> keys;
+  /// Throws Failure if the URL does not have the scheme's form.
+  curl::ParsedUrl (&readUrl)(const std::string& url);
+  /// Begins a step, and later calls `run.done` once. It throws Failure if the step cannot begin.
+  void (&probe)(const StepRun& run);
 };
 
 curl::ParsedUrl readDnsUrl(const std::string& url);
@@ -71,7 +57,8 @@ void probeTls(const StepRun& run);
 /// Takes the place of the scheme's prober where a step expects `unreachable`.
 void probeUnreachable(const StepRun& run);
 
-/// Reads a URL of any scheme that has only a host and perhaps a port. Returns nothing for any other URL.
+/// Reads a URL of any scheme that has only a host and perhaps a port. The port defaults to 443.
+/// Returns nothing for any other URL.
 std::optional<curl::ParsedUrl> readHostUrl(const std::string& url);
 std::string mismatch(const std::string& expected, const std::string& came);
 /// The problem of a step whose transfer failed. `expected` is such as "an answer".

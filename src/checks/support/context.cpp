@@ -21,14 +21,6 @@ void Context::cleanUpWith(std::function<void()> cleanUp) {
   steps.limit(left - std::min(left / 3, kLongestReserve));
 }
 
-void Context::attempt(const std::function<void()>& step) {
-  try {
-    step();
-  } catch (const Failure& failure) {
-    fail(failure.what());
-  }
-}
-
 void Context::perform(const std::function<void(Context&)>& check, Duration time) {
   const MonoTime start = steps.loop().mono();
   end_ = start + time;

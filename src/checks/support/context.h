@@ -30,8 +30,6 @@ class Context : public Findings, public Immovable {
   Variables variables;
 
  private:
-  void attempt(const std::function<void()>& step);
-
   std::optional<kube::BlockingClient> cluster_;
   std::function<void()> cleanUp_;
   MonoTime end_;

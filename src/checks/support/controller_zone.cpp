@@ -59,13 +59,9 @@ bool ControllerZone::Start::fits(std::chrono::seconds offset) const {
   return schedule.next(local - 1min) == local;
 }
 
-ControllerZone::ControllerZone(std::vector<Start> evidence)
-    : evidence_(std::move(evidence)),
-      allFitUtc_(std::ranges::all_of(evidence_, [](const Start& start) { return start.fits(0s); })) {}
+ControllerZone::ControllerZone(const std::vector<Start>& evidence) : likeliest_(bestFitting(evidence)) {}
 
-std::vector<TimeZone> ControllerZone::candidates(const std::optional<Start>& last) {
-  if (allFitUtc_ && last && last->fits(0s)) return {TimeZone()};
-  if (likeliest_.empty()) likeliest_ = bestFitting(evidence_);
+std::vector<TimeZone> ControllerZone::candidates(const std::optional<Start>& last) const {
   if (!last) return likeliest_;
   std::vector<TimeZone> zones = preferUtc(likeliest_);
   if (std::ranges::none_of(zones, [&](const TimeZone& zone) { return last->fits(zone.offsetAt(last->time)); })) {

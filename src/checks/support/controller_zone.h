@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "base/format/cron.h"
@@ -20,15 +19,12 @@ class ControllerZone {
     [[nodiscard]] bool fits(std::chrono::seconds offset) const;
   };
 
-  explicit ControllerZone(std::vector<Start> evidence);
+  explicit ControllerZone(const std::vector<Start>& evidence);
 
   /// The zones that a CronJob with that last start may be running in. There is at least one.
-  std::vector<TimeZone> candidates(const std::optional<Start>& last);
+  [[nodiscard]] std::vector<TimeZone> candidates(const std::optional<Start>& last) const;
 
  private:
-  std::vector<Start> evidence_;
-  bool allFitUtc_;
-  /// The likeliest zones are found when they are first needed, as that loads every zone.
   std::vector<TimeZone> likeliest_;
 };
 

@@ -1,5 +1,6 @@
 #include "checks/support/findings.h"
 
+#include "base/async/blocking_steps.h"
 #include "base/files.h"
 
 namespace kh::checks {
@@ -20,6 +21,14 @@ void Findings::fail(const std::string& error) {
     errors_.emplace_back(cutUtf8(error, kLongestError));
   } else {
     ++errorsLeftOut_;
+  }
+}
+
+void Findings::attempt(const std::function<void()>& step) {
+  try {
+    step();
+  } catch (const Failure& failure) {
+    fail(failure.what());
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,8 @@ class Findings {
   static void say(const std::string& progress);
   /// Adds an error, and lets the check go on.
   void fail(const std::string& error);
+  /// Does the step, and adds any Failure that it throws as an error.
+  void attempt(const std::function<void()>& step);
   void measure(const std::string& name, double value) { readings_.numbers[name] = value; }
   /// A failed target does not by itself fail the check.
   void addTarget(const std::string& name, bool ok, run::Readings::Numbers numbers = {}) {

@@ -14,6 +14,12 @@ bool isAddress(const std::string& name) {
   return true;
 }
 
+std::string formatAddress(const sockaddr* address, socklen_t size) {
+  std::array<char, NI_MAXHOST> text{};
+  getnameinfo(address, size, text.data(), text.size(), nullptr, 0, NI_NUMERICHOST);
+  return text.data();
+}
+
 Lookup askSystemResolver(const std::string& name) {
   const MonoTime start = std::chrono::steady_clock::now();
   const addrinfo hints{.ai_socktype = SOCK_STREAM};
@@ -22,11 +28,8 @@ Lookup askSystemResolver(const std::string& name) {
   Lookup lookup{.failure = code == 0 ? "" : gai_strerror(code),
                 .absent = code == EAI_NONAME || code == EAI_NODATA,
                 .took = std::chrono::steady_clock::now() - start};
-  for (const addrinfo* each = found; each != nullptr; each = each->ai_next) {
-    std::array<char, NI_MAXHOST> text{};
-    if (getnameinfo(each->ai_addr, each->ai_addrlen, text.data(), text.size(), nullptr, 0, NI_NUMERICHOST) == 0)
-      lookup.addresses.emplace_back(text.data());
-  }
+  for (const addrinfo* each = found; each != nullptr; each = each->ai_next)
+    lookup.addresses.push_back(formatAddress(each->ai_addr, each->ai_addrlen));
   if (found != nullptr) freeaddrinfo(found);
   return lookup;
 }

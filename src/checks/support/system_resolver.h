@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/socket.h>
+
 #include <string>
 #include <vector>
 
@@ -19,6 +21,7 @@ struct Lookup {
 
 /// Whether the C library takes the name for an address, as it does `10.1`, and so asks no resolver.
 bool isAddress(const std::string& name);
+std::string formatAddress(const sockaddr* address, socklen_t size);
 
 /// Resolves a name through the C library, as any program would. It blocks, and cannot be cancelled.
 Lookup askSystemResolver(const std::string& name);

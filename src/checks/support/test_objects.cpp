@@ -112,7 +112,10 @@ void TestObjects::remove(Scope scope) const {
   std::vector<std::string> refusals;
   for (const kube::Resource& resource : resources_) {
     try {
-      deleteEach(resource, scope);
+      std::vector<kube::Meta> objects;
+      context_.cluster().forEach(select(resource, scope),
+                                 [&](JsonView each) { objects.push_back(kube::readMeta(each)); });
+      for (const kube::Meta& object : objects) discard(resource, object);
     } catch (const Interruption&) {
       throw;
     } catch (const Failure& refusal) {
@@ -121,13 +124,6 @@ void TestObjects::remove(Scope scope) const {
   }
   if (!refusals.empty()) throw Failure(join(refusals, "; "));
   context_.steps.poll(kPollPeriod, [&] { return describeRemains(scope); });
-}
-
-void TestObjects::deleteEach(const kube::Resource& resource, Scope scope) const {
-  std::vector<kube::Meta> objects;
-  context_.cluster().forEach(select(resource, scope),
-                             [&](JsonView object) { objects.push_back(kube::readMeta(object)); });
-  for (const kube::Meta& object : objects) discard(resource, object);
 }
 
 void TestObjects::discard(const kube::Resource& resource, const kube::Meta& object) const {

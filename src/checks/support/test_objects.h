@@ -45,7 +45,6 @@ class TestObjects {
   [[nodiscard]] kube::Selection select(const kube::Resource& resource, Scope scope = Scope::ThisRun) const;
   /// Returns once the objects, and this run's pods, are gone.
   void remove(Scope scope) const;
-  void deleteEach(const kube::Resource& resource, Scope scope) const;
   [[nodiscard]] std::string describeRemains(Scope scope) const;
 
   Context& context_;

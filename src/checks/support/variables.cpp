@@ -1,5 +1,7 @@
 #include "checks/support/variables.h"
 
+#include <algorithm>
+
 #include "base/async/blocking_steps.h"
 
 namespace kh::checks {
@@ -43,6 +45,12 @@ Duration Variables::duration(const std::string& name, std::optional<Duration> fa
   const std::optional<Duration> time = parseDuration(text(name));
   if (!time || *time < 0s) refuse(name, "a duration such as 90s or 10m");
   return *time;
+}
+
+std::vector<std::string> Variables::list(const std::string& name) const {
+  std::string items = text(name, "");
+  std::ranges::replace_if(items, [](char each) { return each == ' ' || each == '\n'; }, ',');
+  return splitList(items);
 }
 
 StringMap Variables::pairs(const std::string& name) const {

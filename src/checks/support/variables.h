@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/files.h"
 #include "base/format/text.h"
@@ -26,6 +27,8 @@ class Variables {
   /// An unset flag is false.
   [[nodiscard]] bool flag(const std::string& name) const;
   [[nodiscard]] Duration duration(const std::string& name, std::optional<Duration> fallback = {}) const;
+  /// Splits at commas and, as v2 does for nodes, at white space.
+  [[nodiscard]] std::vector<std::string> list(const std::string& name) const;
   /// Reads `key=value,key=value`. Of a repeated key, the first counts.
   [[nodiscard]] StringMap pairs(const std::string& name) const;
 

@@ -1,8 +1,30 @@
 #include "base/async/blocking_steps.h"
 #include "checks/probes/scheme.h"
-#include "checks/support/dropped_connection.h"
+#include "checks/support/socket.h"
 
 namespace kh::checks::probes {
+namespace {
+
+constexpr const char* kUnproven = "cannot tell whether it is unreachable: ";
+
+curl::Request connectionOf(const StepRun& run) {
+  const Step& step = run.step;
+  return {.depth = curl::Depth::Connect, .url = run.url, .timeout = step.timeout, .closesAtOnce = step.closesAtOnce};
+}
+
+void expectNoConnection(const StepRun& run, const curl::Tally& lookup) {
+  run.transfers.fetch(connectionOf(run), nullptr, [run, tally = lookup](const curl::Answer& answer) mutable {
+    tally.add(answer.tally);
+    if (answer.failure.empty()) {
+      // A hole that shows only once is still a hole.
+      run.done({.problem = mismatch("it to be unreachable", "a connection"), .tally = tally, .mayRetry = false});
+    } else {
+      run.done({.problem = answer.unreachable ? "" : kUnproven + answer.failure, .tally = tally});
+    }
+  });
+}
+
+}  // namespace
 
 curl::ParsedUrl readTcpUrl(const std::string& url) {
   const auto parsed = readHostUrl(url);
@@ -11,14 +33,23 @@ curl::ParsedUrl readTcpUrl(const std::string& url) {
 }
 
 void probeTcp(const StepRun& run) {
-  const curl::Request request{.depth = curl::Depth::Connect,
-                              .url = run.url,
-                              .timeout = run.step.timeout,
-                              .closesAtOnce = run.step.closesAtOnce};
-  run.transfers.fetch(request, nullptr, [run](const curl::Answer& answer) {
+  run.transfers.fetch(connectionOf(run), nullptr, [run](const curl::Answer& answer) {
     std::string problem = answer.failure.empty() ? "" : failedTransfer("a connection", answer.failure);
     if (answer.failure == kDroppedAtOnce) problem += "; if the server itself does that, set closesAtOnce";
     run.done({.problem = problem, .tally = answer.tally});
+  });
+}
+
+void probeUnreachable(const StepRun& run) {
+  // The name is looked up first, as libcurl does not tell a missing name from a resolver that fails.
+  run.transfers.lookUp(run.url.host(), run.step.timeout, [run](const Lookup& lookup) {
+    const curl::Tally tally{.total = lookup.took, .lookup = lookup.took};
+    if (lookup.addresses.empty()) {
+      run.done(
+          {.problem = lookup.absent ? "" : kUnproven + ("the resolver failed: " + lookup.failure), .tally = tally});
+    } else {
+      expectNoConnection(run, tally);
+    }
   });
 }
 

@@ -1,14 +1,14 @@
+#include "checks/support/resolve.h"
+
 // What replaces these calls is newer than Debian 12's c-ares.
 #define CARES_NO_DEPRECATED
 #include <ares.h>
-#include <netdb.h>
+#include <sys/select.h>
 
 #include <algorithm>
-#include <array>
-#include <map>
 #include <span>
 
-#include "checks/support/network.h"
+#include "base/format/text.h"
 
 namespace kh::checks {
 namespace {
@@ -19,41 +19,26 @@ constexpr int kTries = 2;
 struct Query {
   std::optional<int> status;
   std::vector<std::string> addresses;
-  /// The events that c-ares waits for, by socket.
-  std::map<ares_socket_t, short> sockets;
 };
 
-void noteSocket(void* lookup, ares_socket_t socket, int readable, int writable) {
-  auto& sockets = static_cast<Query*>(lookup)->sockets;
-  sockets[socket] = static_cast<short>((readable != 0 ? POLLIN : 0) | (writable != 0 ? POLLOUT : 0));
-  if (sockets[socket] == 0) sockets.erase(socket);
-}
-
 void noteAnswer(void* data, int status, int /*timeouts*/, ares_addrinfo* answer) {
-  auto& lookup = *static_cast<Query*>(data);
-  lookup.status = status;
+  auto& query = *static_cast<Query*>(data);
+  query.status = status;
   if (answer == nullptr) return;
-  for (const ares_addrinfo_node* node = answer->nodes; node != nullptr; node = node->ai_next) {
-    std::array<char, NI_MAXHOST> text{};
-    if (getnameinfo(node->ai_addr, node->ai_addrlen, text.data(), text.size(), nullptr, 0, NI_NUMERICHOST) == 0) {
-      lookup.addresses.emplace_back(text.data());
-    }
-  }
+  for (const ares_addrinfo_node* node = answer->nodes; node != nullptr; node = node->ai_next)
+    query.addresses.push_back(formatAddress(node->ai_addr, node->ai_addrlen));
   ares_freeaddrinfo(answer);
 }
 
-void drive(BlockingSteps& steps, const std::string& activity, ares_channel channel, const Query& lookup) {
-  while (!lookup.status) {
-    std::vector<pollfd> sockets;
-    sockets.reserve(lookup.sockets.size());
-    for (const auto& [socket, events] : lookup.sockets) sockets.push_back({.fd = socket, .events = events});
-    awaitSockets(steps, activity, sockets, 0s);
-    for (const pollfd& socket : sockets) {
-      ares_process_fd(channel, (socket.revents & (POLLIN | POLLERR | POLLHUP)) != 0 ? socket.fd : ARES_SOCKET_BAD,
-                      (socket.revents & POLLOUT) != 0 ? socket.fd : ARES_SOCKET_BAD);
-    }
-    // A call with no socket lets c-ares notice its time-outs.
-    ares_process_fd(channel, ARES_SOCKET_BAD, ARES_SOCKET_BAD);
+void drive(BlockingSteps& steps, const std::string& activity, ares_channel channel, const Query& query) {
+  while (!query.status) {
+    // The wait is cut into slices, between which the loop sees signals and the time limit.
+    steps.sleep(activity, 0s);
+    timeval slice{.tv_usec = 50'000};
+    fd_set readable{};
+    fd_set writable{};
+    select(ares_fds(channel, &readable, &writable), &readable, &writable, nullptr, &slice);
+    ares_process(channel, &readable, &writable);
   }
 }
 
@@ -74,6 +59,19 @@ std::vector<std::string> candidatesFor(const std::string& name, ares_channel cha
 
 }  // namespace
 
+Lookup resolve(BlockingSteps& steps, const std::string& name) {
+  Lookup lookup;
+  steps.await("resolving " + name, [&](const std::function<void()>& done) {
+    return inBackground(
+        steps.loop(), [name] { return askSystemResolver(name); },
+        [&lookup, done](Lookup found) {
+          lookup = std::move(found);
+          done();
+        });
+  });
+  return lookup;
+}
+
 Lookup resolveOn(BlockingSteps& steps, const std::string& name, const std::string& server) {
   const MonoTime start = steps.loop().mono();
   Query query;
@@ -84,12 +82,9 @@ Lookup resolveOn(BlockingSteps& steps, const std::string& name, const std::strin
   options.timeout = kTimeoutMilliseconds;
   options.tries = kTries;
   options.lookups = sources.data();
-  options.sock_state_cb = noteSocket;
-  options.sock_state_cb_data = &query;
   ares_channel channel = nullptr;
-  int status = ares_init_options(
-      &channel, &options,
-      ARES_OPT_FLAGS | ARES_OPT_TIMEOUTMS | ARES_OPT_TRIES | ARES_OPT_LOOKUPS | ARES_OPT_SOCK_STATE_CB);
+  int status =
+      ares_init_options(&channel, &options, ARES_OPT_FLAGS | ARES_OPT_TIMEOUTMS | ARES_OPT_TRIES | ARES_OPT_LOOKUPS);
   if (status != ARES_SUCCESS) throw Failure(std::string("cannot set up a DNS resolver: ") + ares_strerror(status));
   const Handle release([channel] { ares_destroy(channel); });
   status = ares_set_servers_ports_csv(channel, server.c_str());
