@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <boost/algorithm/string/join.hpp>
 #include <boost/uuid/uuid_io.hpp>
 #include <charconv>
 
@@ -104,12 +105,7 @@ std::vector<std::string> splitList(std::string_view text, char separator) {
 }
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {
-  std::string out;
-  for (const std::string& part : parts) {
-    if (&part != parts.data()) out += separator;
-    out += part;
-  }
-  return out;
+  return boost::algorithm::join(parts, separator);
 }
 
 std::string suggestion(std::string_view word, const std::vector<std::string>& known) {
@@ -148,10 +144,6 @@ std::optional<bool> parseBoolean(std::string_view text) {
   if (word == "true" || word == "t" || word == "1" || word == "yes" || word == "y" || word == "on") return true;
   if (word == "false" || word == "f" || word == "0" || word == "no" || word == "n" || word == "off") return false;
   return std::nullopt;
-}
-
-void appendJsonString(std::string& out, std::string_view text) {
-  out += jsonText(text);
 }
 
 std::string printable(std::string_view text) {

@@ -43,8 +43,6 @@ std::optional<bool> parseBoolean(std::string_view text);
 
 /// For a terminal: one line, with each control character as a space.
 std::string printable(std::string_view text);
-/// Appends a quoted JSON string. Broken UTF-8 is replaced.
-void appendJsonString(std::string& out, std::string_view text);
 /// A user's value for a message: in quotes, with invisible characters escaped, and cut if it is long.
 std::string quote(std::string_view text);
 

@@ -17,24 +17,11 @@ constexpr std::uint64_t kMillisecond = 1000 * kMicrosecond;
 constexpr std::uint64_t kSecond = 1000 * kMillisecond;
 constexpr std::uint64_t kMinute = 60 * kSecond;
 constexpr std::uint64_t kHour = 60 * kMinute;
-/// The size of the most negative duration, which is one more than that of the most positive.
-constexpr std::uint64_t kLargestSize = std::uint64_t{1} << 63;
-constexpr std::string_view kDecimalDigits = "0123456789";
 
 std::string_view takePrefix(std::string_view& text, std::size_t length) {
   const std::string_view prefix = text.substr(0, length);
   text.remove_prefix(prefix.size());
   return prefix;
-}
-
-std::string_view takeDigits(std::string_view& text) {
-  return takePrefix(text, text.find_first_not_of(kDecimalDigits));
-}
-
-bool take(std::string_view& text, char wanted) {
-  if (!text.starts_with(wanted)) return false;
-  text.remove_prefix(1);
-  return true;
 }
 
 std::optional<std::uint64_t> unitNamed(std::string_view name) {
@@ -47,34 +34,23 @@ std::optional<std::uint64_t> unitNamed(std::string_view name) {
   return std::nullopt;
 }
 
-/// Reads one number and its unit, such as `1.5h`, in nanoseconds.
-std::optional<std::uint64_t> takeTerm(std::string_view& text) {
-  const std::string_view whole = takeDigits(text);
-  const std::string_view fraction = take(text, '.') ? takeDigits(text) : std::string_view();
-  const auto unit = unitNamed(takePrefix(text, text.find_first_of(".0123456789")));
-  if (!unit || (whole.empty() && fraction.empty())) return std::nullopt;
-  std::uint64_t count = 0;
-  if (!whole.empty() && std::from_chars(whole.begin(), whole.end(), count).ec != std::errc()) return std::nullopt;
-  if (count > kLargestSize / *unit) return std::nullopt;
-  // The fraction is computed in floating point, so that it rounds as in Go.
-  const std::string_view digits = fraction.substr(0, 19);
-  std::uint64_t numerator = 0;
-  std::from_chars(digits.begin(), digits.end(), numerator);
-  const double each = static_cast<double>(*unit) / std::pow(10.0, digits.size());
-  return (count * *unit) + static_cast<std::uint64_t>(static_cast<double>(numerator) * each);
+/// Reads one number and its unit, such as `1.5h`, in nanoseconds. A long double holds every 64-bit count exactly.
+std::optional<long double> takeTerm(std::string_view& text) {
+  constexpr std::string_view kNumberCharacters = ".0123456789";
+  const std::string_view number = takePrefix(text, text.find_first_not_of(kNumberCharacters));
+  const auto unit = unitNamed(takePrefix(text, text.find_first_of(kNumberCharacters)));
+  long double count = 0;
+  const auto [end, failure] = std::from_chars(number.begin(), number.end(), count);
+  if (!unit || failure != std::errc() || end != number.end()) return std::nullopt;
+  return std::round(count * static_cast<long double>(*unit));
 }
 
 /// `size / unit` with no trailing zeros, for a unit that is a power of ten.
 std::string decimal(std::uint64_t size, std::uint64_t unit) {
-  std::string text = std::to_string(size / unit);
-  std::uint64_t rest = size % unit;
-  if (rest != 0) text += '.';
-  while (rest != 0) {
-    unit /= 10;
-    text += kDecimalDigits[rest / unit];
-    rest %= unit;
-  }
-  return text;
+  // Adding the unit gives the fraction its leading zeros.
+  std::string fraction = std::to_string(unit + (size % unit)).substr(1);
+  fraction.erase(fraction.find_last_not_of('0') + 1);
+  return std::to_string(size / unit) + (fraction.empty() ? "" : "." + fraction);
 }
 
 std::string formatSize(std::uint64_t size) {
@@ -100,17 +76,17 @@ std::string formatUtc(WallTime time, const char* format) {
 }  // namespace
 
 std::optional<Duration> parseDuration(std::string_view text) {
-  const bool negative = take(text, '-');
-  if (!negative) take(text, '+');
+  const bool negative = text.starts_with('-');
+  if (negative || text.starts_with('+')) text.remove_prefix(1);
   if (text == "0") return Duration::zero();
-  const std::uint64_t limit = negative ? kLargestSize : kLargestSize - 1;
-  std::uint64_t size = 0;
+  std::chrono::duration<long double, std::nano> total{};
   do {
     const auto term = takeTerm(text);
-    if (!term || *term > limit - size) return std::nullopt;
-    size += *term;
+    if (!term) return std::nullopt;
+    total += decltype(total)(negative ? -*term : *term);
   } while (!text.empty());
-  return Duration(static_cast<std::int64_t>(negative ? 0 - size : size));
+  if (total < Duration::min() || total > Duration::max()) return std::nullopt;
+  return std::chrono::duration_cast<Duration>(total);
 }
 
 std::string formatDuration(Duration duration) {

@@ -32,22 +32,28 @@ class HttpCall : public Immovable, public std::enable_shared_from_this<HttpCall>
   void finish(HttpResponse response);
 
  private:
-  class Receiver;
+  struct Callbacks {
+    BodyStream body;
+    OnResponse done;
+  };
+  /// What the reader has handed over, and the callbacks have yet to get.
   struct Mail {
     bool opened = false;
     std::string data;
     std::optional<HttpResponse> response;
   };
 
+  [[nodiscard]] bool ended() const { return !callbacks_; }
   void wakeLoop();
-  /// Wakes the loop after a turn in which flow control kept the mail from being collected.
-  void wakeAgain();
-  Mail collect();
-  void detach();
+  void receive();
+  void complete(const HttpResponse& response);
+  void end();
 
-  /// Null once the call has ended.
   Loop* loop_ = nullptr;
-  std::weak_ptr<Receiver> receiver_;
+  Reader reader_;
+  /// Shared, as a callback may end the call while it runs.
+  std::shared_ptr<const Callbacks> callbacks_;
+  Handle deadline_;
   Mail mail_;
   bool awake_ = false;
 };

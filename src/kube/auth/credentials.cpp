@@ -17,10 +17,6 @@ constexpr Duration kFileMaxAge = 1min;
 constexpr Duration kShortestRest = 1s;
 constexpr Duration kLongestRest = 30s;
 
-Handle answerSoon(Loop& loop, Expected<Credentials> answer, OnCredentials done) {
-  return loop.after(0s, [answer = std::move(answer), done = std::move(done)] { done(answer); });
-}
-
 struct Throttle {
   std::optional<Expected<Credentials>> answer;
   MonoTime answeredAt;
@@ -75,7 +71,7 @@ CredentialSource throttled(Loop& loop, CredentialSource source) {
   return [&loop, source = std::move(source), throttle = std::make_shared<Throttle>()](OnCredentials done) {
     const MonoTime askedAt = loop.mono();
     if (throttle->answer && askedAt < throttle->answeredAt + throttle->rest) {
-      return answerSoon(loop, *throttle->answer, std::move(done));
+      return loop.after(0s, [answer = *throttle->answer, done = std::move(done)] { done(answer); });
     }
     return source([&loop, throttle, askedAt, done = std::move(done)](const Expected<Credentials>& answer) {
       throttle->record(answer, askedAt, loop.mono());

@@ -30,8 +30,8 @@ struct CommandResult {
   std::string errorOutput;
 };
 
-/// Runs the command from a thread of its own, with no input, and answers on the loop. If we have a terminal, its error
-/// output is shown there too, as it may say where to log in.
+/// Runs the command with no input, and answers on the loop. If we have a terminal, its error output is shown there
+/// too, as it may say where to log in.
 /// The time-out, or dropping the handle, kills the command along with its children.
 Handle runCommand(Loop& loop, Command command, std::function<void(const CommandResult&)> done);
 

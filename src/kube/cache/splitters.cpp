@@ -6,11 +6,8 @@ namespace kh::kube {
 
 bool LineSplitter::feed(std::string_view data, const OnPiece& onLine) {
   for (auto end = data.find('\n'); end != std::string_view::npos; end = data.find('\n')) {
-    if (partial_.empty()) {
-      onLine(data.substr(0, end));
-    } else {
-      onLine(std::exchange(partial_, {}).append(data.substr(0, end)));
-    }
+    partial_ += data.substr(0, end);
+    onLine(std::exchange(partial_, {}));
     data.remove_prefix(end + 1);
   }
   partial_ += data;

@@ -1,4 +1,5 @@
 #include "base/format/text.h"
+#include "base/format/json.h"
 #include "support/catch.h"
 
 using namespace kh;
@@ -15,9 +16,7 @@ TEST_CASE("broken UTF-8 is replaced byte by byte, and cuts spare characters") {
 }
 
 TEST_CASE("text is escaped for JSON and for messages") {
-  std::string out = "[";
-  appendJsonString(out, std::string("a\"\\\n\x01\u00e9\xFF") + '\0');
-  CHECK(out == "[\"a\\\"\\\\\\n\\u0001\u00e9\uFFFD\\u0000\"");
+  CHECK(jsonText(std::string("a\"\\\n\x01\u00e9\xFF") + '\0') == "\"a\\\"\\\\\\n\\u0001\u00e9\uFFFD\\u0000\"");
   CHECK(quote("a b\u00a0\u200b\u2028\ufeff\x7f\t\u00e9") == "\"a b\\u00a0\\u200b\\u2028\\ufeff\\u007f\\t\u00e9\"");
   CHECK(printable("a\n\x1b\u009b\u00e9\xFF") == "a   \u00e9\uFFFD");
   CHECK(quote("") == "\"\"");
