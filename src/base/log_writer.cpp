@@ -1,57 +1,38 @@
 #include "base/log_writer.h"
 
-#include <thread>
+#include <future>
+
+#include <boost/asio/post.hpp>
 
 namespace kh::log {
 namespace {
 
 constexpr std::size_t kMostUnwrittenBytes = std::size_t{4} << 20U;
 
-std::size_t sizeOf(const Line& line) {
-  return sizeof line + line.text.size();
-}
-
 }  // namespace
 
-Writer::Writer(std::function<void(const Line&)> write) : write_(std::move(write)) {
-  std::thread([this] { work(); }).detach();
-}
-
 void Writer::add(Line line) {
-  const std::scoped_lock lock(mutex_);
   if (unwrittenBytes_ > kMostUnwrittenBytes) {
-    ++dropped_;
+    if (++dropped_ == 1) boost::asio::post(thread_, [this] { reportDropped(); });
     return;
   }
-  unwrittenBytes_ += sizeOf(line);
-  waiting_.push_back(std::move(line));
-  changed_.notify_all();
+  const std::size_t size = sizeof line + line.text.size();
+  unwrittenBytes_ += size;
+  boost::asio::post(thread_, [this, size, line = std::move(line)] {
+    write_(line);
+    unwrittenBytes_ -= size;
+  });
 }
 
 bool Writer::flush(Duration patience) {
-  std::unique_lock lock(mutex_);
-  return changed_.wait_for(lock, patience, [this] { return unwrittenBytes_ == 0; });
+  // The thread takes its tasks in order, so this empty one ends after every earlier line.
+  return boost::asio::post(thread_, std::packaged_task<void()>([] {})).wait_for(patience) == std::future_status::ready;
 }
 
-void Writer::work() {
-  for (;;) {
-    std::unique_lock lock(mutex_);
-    changed_.wait(lock, [this] { return !waiting_.empty(); });
-    const std::deque<Line> batch = std::exchange(waiting_, {});
-    const std::size_t bytes = unwrittenBytes_;
-    lock.unlock();
-    for (const Line& line : batch) write_(line);
-
-    lock.lock();
-    unwrittenBytes_ -= bytes;
-    if (const std::size_t dropped = std::exchange(dropped_, 0); dropped > 0) {
-      waiting_.push_back({.level = Level::Warning,
-                          .text = std::to_string(dropped) + " lines of this log were dropped, as it was not being read",
-                          .where = Where::current()});
-      unwrittenBytes_ += sizeOf(waiting_.back());
-    }
-    changed_.notify_all();
-  }
+void Writer::reportDropped() {
+  write_({.level = Level::Warning,
+          .text = std::to_string(dropped_.exchange(0)) + " lines of this log were dropped, as it was not being read",
+          .where = Where::current()});
 }
 
 }  // namespace kh::log

@@ -1,10 +1,11 @@
 #pragma once
 
-#include <condition_variable>
-#include <deque>
+#include <atomic>
 #include <functional>
-#include <mutex>
 #include <string>
+#include <utility>
+
+#include <boost/asio/thread_pool.hpp>
 
 #include "base/async/handle.h"
 #include "base/format/time.h"
@@ -22,22 +23,20 @@ struct Line {
 /// it drops lines, and later says how many. It lives as long as the process.
 class Writer : public Immovable {
  public:
-  explicit Writer(std::function<void(const Line&)> write);
+  explicit Writer(std::function<void(const Line&)> write) : write_(std::move(write)) {}
 
   void add(Line line);
   /// Waits for the lines to be written. Returns false if some still wait after `patience`.
   bool flush(Duration patience);
 
  private:
-  [[noreturn]] void work();
+  void reportDropped();
 
   std::function<void(const Line&)> write_;
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  std::deque<Line> waiting_;
-  /// The size of the waiting lines, and of those that are being written.
-  std::size_t unwrittenBytes_ = 0;
-  std::size_t dropped_ = 0;
+  /// The size of the waiting lines, and of the one that is being written.
+  std::atomic<std::size_t> unwrittenBytes_ = 0;
+  std::atomic<std::size_t> dropped_ = 0;
+  boost::asio::thread_pool thread_{1};
 };
 
 }  // namespace kh::log

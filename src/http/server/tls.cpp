@@ -1,8 +1,6 @@
 #include "http/server/tls.h"
 
-#include <openssl/err.h>
 #include <openssl/ssl.h>
-#include <sys/socket.h>
 
 #include "base/file_watcher.h"
 #include "base/files.h"
@@ -15,45 +13,6 @@ namespace {
 constexpr std::size_t kLargestFile = std::size_t{1} << 20U;
 
 using Context = std::shared_ptr<SSL_CTX>;
-
-class TlsTransport final : public Transport {
- public:
-  TlsTransport(SSL_CTX* context, int socket) : ssl_(SSL_new(context), SSL_free), socket_(socket) {
-    if (!ssl_) throw std::bad_alloc();
-    SSL_set_fd(ssl_.get(), socket);
-    SSL_set_accept_state(ssl_.get());
-  }
-
-  Progress read(std::span<char> buffer) override {
-    std::size_t size = 0;
-    ERR_clear_error();
-    return SSL_read_ex(ssl_.get(), buffer.data(), buffer.size(), &size) == 1 ? Progress{.bytes = size} : failure();
-  }
-
-  Progress write(std::string_view bytes) override {
-    std::size_t size = 0;
-    ERR_clear_error();
-    // A peer that never finished the handshake can be told nothing.
-    if (SSL_is_init_finished(ssl_.get()) != 1) return {Status::Broken};
-    return SSL_write_ex(ssl_.get(), bytes.data(), bytes.size(), &size) == 1 ? Progress{.bytes = size} : failure();
-  }
-
-  void finish() override {
-    SSL_shutdown(ssl_.get());
-    shutdown(socket_, SHUT_WR);
-  }
-
- private:
-  Progress failure() {
-    const int error = SSL_get_error(ssl_.get(), 0);
-    if (error == SSL_ERROR_WANT_READ) return {Status::AwaitReadable};
-    if (error == SSL_ERROR_WANT_WRITE) return {Status::AwaitWritable};
-    return {error == SSL_ERROR_ZERO_RETURN ? Status::Ended : Status::Broken};
-  }
-
-  std::unique_ptr<SSL, decltype(&SSL_free)> ssl_;
-  int socket_;
-};
 
 struct Files {
   std::string certificate;
@@ -105,7 +64,7 @@ Expected<TransportFactory> makeServerTls(Loop& loop, const std::string& certific
                                           .load = [files](const std::string&) { return load(files); },
                                           .apply = apply};
   return TransportFactory([context, watcher = std::make_shared<FileWatcher<Context>>(loop, text, steps)](int socket) {
-    return std::make_unique<TlsTransport>(context->get(), socket);
+    return std::make_unique<Transport>(socket, context->get());
   });
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <openssl/types.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -20,12 +22,23 @@ class Transport : public Immovable {
     std::size_t bytes = 0;
   };
 
+  /// `tls` is null for plain HTTP.
+  Transport(int socket, SSL_CTX* tls);
+  ~Transport() override;
+
   /// A buffer of 16 KiB or more leaves nothing inside TLS that the socket's readiness would not show.
-  virtual Progress read(std::span<char> buffer) = 0;
+  Progress read(std::span<char> buffer);
   /// After a wait, the same bytes must be offered again.
-  virtual Progress write(std::string_view bytes) = 0;
+  Progress write(std::string_view bytes);
   /// Tells the peer that nothing more will be written.
-  virtual void finish() = 0;
+  void finish();
+
+ private:
+  [[nodiscard]] Progress progressOf(int result) const;
+
+  int socket_;
+  /// OpenSSL's stream: the socket, behind a TLS filter if there is one.
+  BIO* stream_;
 };
 
 /// Takes a socket that does not block, and does not own it.

@@ -2,7 +2,6 @@
 
 #include <map>
 #include <utility>
-#include <vector>
 
 #include "base/files.h"
 #include "base/format/text.h"
@@ -35,7 +34,7 @@ class AuthenticatedClient final : public HttpClient {
     return begin({.request = std::move(request), .body = std::move(body), .done = std::move(done)});
   }
   void dropIdleConnections() override {
-    if (!transports_.empty()) transports_.back()->dropIdleConnections();
+    if (transport_) transport_->dropIdleConnections();
     if (anonymous_) anonymous_->dropIdleConnections();
   }
 
@@ -51,6 +50,7 @@ class AuthenticatedClient final : public HttpClient {
     std::uint64_t version = 0;
     /// The first 401, which is the answer unless there are other credentials to try.
     std::optional<HttpResponse> rejection;
+    /// Shared, so that a watch goes on after new certificates have replaced its client.
     std::shared_ptr<HttpClient> transport;
     /// The request under way or, while the call waits for credentials, its deadline.
     Handle work;
@@ -107,7 +107,7 @@ class AuthenticatedClient final : public HttpClient {
     call.waiting = false;
     call.version = version_;
     call.work = {};
-    call.transport = hasOwnCredentials(call.request) ? anonymousTransport() : transports_.back();
+    call.transport = hasOwnCredentials(call.request) ? anonymousTransport() : transport_;
     HttpRequest request = call.request;
     request.timeout = call.deadline - loop_.mono();
     if (!credentials_.authorization.empty()) request.headers.emplace("authorization", credentials_.authorization);
@@ -152,23 +152,18 @@ class AuthenticatedClient final : public HttpClient {
       log::always(log::Level::Info, "the cluster's authority has changed in " + quote(authorityFile_));
       endpoint_.caPem = *pem;
       anonymous_.reset();
-      renewTransport();
+      transport_ = makeClient_(endpoint_);
     });
-  }
-
-  void renewTransport() {
-    std::erase_if(transports_, [](const auto& transport) { return transport.use_count() == 1; });
-    transports_.emplace_back(makeClient_(endpoint_));
   }
 
   void adopt(const Credentials& fresh) {
     const bool newCertificate =
         fresh.certificatePem != credentials_.certificatePem || fresh.keyPem != credentials_.keyPem;
     if (newCertificate || fresh.authorization != credentials_.authorization) ++version_;
-    if (newCertificate || transports_.empty()) {
+    if (newCertificate || !transport_) {
       endpoint_.clientCertificatePem = fresh.certificatePem;
       endpoint_.clientKeyPem = fresh.keyPem;
-      renewTransport();
+      transport_ = makeClient_(endpoint_);
     }
     credentials_ = fresh;
     obtainedAt_ = loop_.mono();
@@ -196,8 +191,7 @@ class AuthenticatedClient final : public HttpClient {
   MonoTime obtainedAt_;
   std::uint64_t version_ = 0;
   bool stale_ = true;
-  /// The last transport is in use. The others have earlier certificates, and may still carry a watch.
-  std::vector<std::shared_ptr<HttpClient>> transports_;
+  std::shared_ptr<HttpClient> transport_;
   std::shared_ptr<HttpClient> anonymous_;
   Id nextId_ = 0;
   std::shared_ptr<Calls> calls_ = std::make_shared<Calls>();

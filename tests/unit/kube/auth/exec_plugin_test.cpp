@@ -43,8 +43,7 @@ TEST_CASE_METHOD(Rig<AsioLoop>, "one run of a plugin serves all waiting requests
         "\n");
 }
 
-// qemu-user turns vfork into fork, so posix_spawn cannot tell why a program did not start.
-TEST_CASE_METHOD(Rig<AsioLoop>, "a plugin's failure is the request's", "[not-under-qemu]") {
+TEST_CASE_METHOD(Rig<AsioLoop>, "a plugin's failure is the request's") {
   const auto [fields, reason] = GENERATE(table<std::string, std::string>(
       {{"command: ./none, installHint: get it there", "was not found: get it there"},
        {"command: ./config", "Permission denied"},
