@@ -80,7 +80,7 @@ class Cache final : public Reflector {
     const Priority priority = call.priority;
     if (call.subject.empty()) call.subject = key.name;
     *step = api().call(std::move(call), [this, key, priority, next = step.get(), done](const Reply& reply) {
-      if (reply.ok()) takeAnswer(reply.body);
+      if (reply.ok()) offer(parseObject(reply.body).root());
       if (!reply.conflict() && !reply.notFound()) {
         done(reply);
         return;

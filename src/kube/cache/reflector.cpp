@@ -29,16 +29,6 @@ bool wasServerAway(const Reply& reply) {
   return reply.status == 0 || reply.status > 500;
 }
 
-/// The text of the object that an event adds or changes, if the event is written as the API server writes it.
-std::string_view storedObject(std::string_view line) {
-  line = trim(line);
-  for (const std::string_view start : {R"({"type":"MODIFIED","object":)", R"({"type":"ADDED","object":)"}) {
-    if (line.starts_with(start) && line.ends_with('}'))
-      return line.substr(start.size(), line.size() - start.size() - 1);
-  }
-  return {};
-}
-
 }  // namespace
 
 Reflector::Reflector(Api& api, Selection selection, Need need)
@@ -74,7 +64,6 @@ void Reflector::resume() {
 
 void Reflector::list() {
   beginList();
-  seen_ = {};
   verification_ = {};
   positionInDoubt_ = false;
   work_ = kube::list(
@@ -85,7 +74,6 @@ void Reflector::list() {
           return;
         }
         position_ = version;
-        seen_ = {};
         mustList_ = false;
         endList();
         synced_ = true;
@@ -155,11 +143,6 @@ void Reflector::receive(std::string_view data) {
 
 void Reflector::applyEvent(std::string_view line) {
   if (watchError_ || isBlank(line)) return;
-  const std::string_view stored = storedObject(line);
-  if (const Version known = stored.empty() ? 0 : seen_.recognise(stored); known != 0) {
-    position_ = known;
-    return;
-  }
   const JsonDocument event = parseObject(line);
   const std::string& type = event.root()["type"].text();
   const JsonView object = event.root()["object"];
@@ -176,19 +159,10 @@ void Reflector::applyEvent(std::string_view line) {
   if (type == "ADDED" || type == "MODIFIED") put(object, false);
   if (type == "DELETED") remove(object);
   position_ = version;
-  if (!stored.empty()) seen_.note(stored, version);
 }
 
-bool Reflector::offer(JsonView object) {
-  if (readVersion(object) <= position_) return false;
-  put(object, false);
-  return true;
-}
-
-void Reflector::takeAnswer(std::string_view text) {
-  if (seen_.recognise(text) != 0) return;
-  const JsonDocument object = parseObject(text);
-  if (offer(object.root())) seen_.note(text, readVersion(object.root()));
+void Reflector::offer(JsonView object) {
+  if (readVersion(object) > position_) put(object, false);
 }
 
 void Reflector::endWatch(const Reply& reply) {

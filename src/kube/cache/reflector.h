@@ -6,7 +6,6 @@
 #include "base/async/backoff.h"
 #include "base/async/signal.h"
 #include "kube/api.h"
-#include "kube/cache/seen_objects.h"
 #include "kube/cache/splitters.h"
 
 namespace kh::kube {
@@ -34,9 +33,9 @@ class Reflector : public Immovable {
   /// For how long there has been a problem.
   [[nodiscard]] Duration problemAge() const;
   Handle onAccessChange(std::function<void()> listener) { return accessChanged_.listen(std::move(listener)); }
-  /// Takes an object that the server gave us by some other way than the watch. False if the watch has passed it, and
-  /// so has told us about it, a deletion included.
-  bool offer(JsonView object);
+  /// Takes an object that the server gave us by some other way than the watch. It is ignored if the watch has passed
+  /// its version, because the watch may have shown its deletion since.
+  void offer(JsonView object);
 
  protected:
   virtual void beginList() = 0;
@@ -46,8 +45,6 @@ class Reflector : public Immovable {
   virtual void remove(JsonView object) = 0;
 
   void listAgain();
-  /// Offers the object that a write was answered with.
-  void takeAnswer(std::string_view text);
   /// Every change up to this version has been applied.
   [[nodiscard]] Version position() const { return position_; }
   [[nodiscard]] Api& api() const { return api_; }
@@ -81,7 +78,6 @@ class Reflector : public Immovable {
   MonoTime problemSince_;
   MonoTime watchStarted_;
   LineSplitter lines_;
-  SeenObjects seen_;
   /// The watch's ERROR event, if it sent one.
   std::optional<Reply> watchError_;
   Backoff backoff_;
