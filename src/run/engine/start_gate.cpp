@@ -10,12 +10,8 @@ namespace {
 constexpr std::size_t kMostStarting = 96;
 // Spare places for namespaces that have none, for when the requests of several others hang.
 constexpr std::size_t kSpareStarting = 24;
-// A timer that fires a little late must not lower the rate.
-constexpr Duration kTimerSlack = 10ms;
-// A backlog starts in groups. Runs that start together share their wake-ups, which saves CPU time. They also stay
-// together, as each is next due an interval after this start.
-constexpr std::size_t kGroupsPerSecond = 5;
-constexpr std::size_t kLargestGroup = 25;
+// After a quiet time, as many runs start at once as the rate allows in this long.
+constexpr Duration kBurst = 200ms;
 
 }  // namespace
 
@@ -46,19 +42,9 @@ std::map<std::string, std::size_t> StartGate::waiting() const {
   return counts;
 }
 
-std::size_t StartGate::largestGroup() const {
-  return std::clamp<std::size_t>(settings_.maxRunStartsPerSecond / kGroupsPerSecond, 1, kLargestGroup);
-}
-
-Duration StartGate::timeFor(std::size_t starts) const {
-  const auto rate = static_cast<Duration::rep>(settings_.maxRunStartsPerSecond);
-  return rate > 0 ? Duration(1s) * static_cast<Duration::rep>(starts) / rate : Duration::zero();
-}
-
 void StartGate::reconsider() {
-  if (waiting_.empty()) return;
-  const Duration wait = roomInGroup_ > 0 ? 0s : std::max<Duration>(emptyAt_ + timeFor(nextGroup()) - loop_.mono(), 0s);
-  timer_ = loop_.after(wait, [this] { admitNext(); });
+  if (!waiting_.empty())
+    timer_ = loop_.after(std::max<Duration>(nextStart_ - loop_.mono(), 0s), [this] { admitNext(); });
 }
 
 bool StartGate::hasRoomFor(const Ticket& ticket) const {
@@ -89,11 +75,9 @@ StartGate::Waiting::iterator StartGate::choose() {
 void StartGate::admitNext() {
   const auto next = choose();
   if (next == waiting_.end()) return;
-  if (roomInGroup_ == 0) {
-    roomInGroup_ = nextGroup();
-    emptyAt_ = std::max(emptyAt_, loop_.mono() - timeFor(largestGroup()) - kTimerSlack) + timeFor(roomInGroup_);
+  if (const auto rate = static_cast<Duration::rep>(settings_.maxRunStartsPerSecond); rate > 0) {
+    nextStart_ = std::max(nextStart_, loop_.mono() - kBurst) + Duration(1s) / rate;
   }
-  --roomInGroup_;
   const auto chosen = waiting_.extract(next);
   turn_ = chosen.key().ns;
   admitted_.emplace(chosen.key().number, startingRuns_.add(turn_));

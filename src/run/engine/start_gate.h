@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -42,10 +41,6 @@ class StartGate : public Immovable {
   using Waiting = std::map<Ticket, std::function<void()>>;
 
   Handle reconsiderAfter(Handle count);
-  [[nodiscard]] std::size_t largestGroup() const;
-  [[nodiscard]] std::size_t nextGroup() const { return std::min(waiting_.size(), largestGroup()); }
-  /// How long the pace takes to allow that many starts.
-  [[nodiscard]] Duration timeFor(std::size_t starts) const;
   [[nodiscard]] bool hasRoomFor(const Ticket& ticket) const;
   Waiting::iterator choose();
   void admitNext();
@@ -61,9 +56,8 @@ class StartGate : public Immovable {
   std::uint64_t lastNumber_ = 0;
   /// The namespace that was served last.
   std::string turn_;
-  /// A token bucket, drawn from for a group of runs at a time: when it was empty, and what is left of the last draw.
-  MonoTime emptyAt_ = loop_.mono() - 1s;
-  std::size_t roomInGroup_ = 0;
+  /// The earliest time at which `maxRunStartsPerSecond` allows the next start.
+  MonoTime nextStart_ = loop_.mono() - 1s;
   Handle timer_;
 };
 

@@ -36,8 +36,10 @@ TEST_CASE_METHOD(Gate, "runs start in the order of asking, at the set pace") {
   for (const int id : ids) ask(id);
   CHECK(started.empty());
   SECTION("50 a second") {
-    loop.advance(1900ms);
-    CHECK(started.size() == 100);
+    loop.advance(0s);
+    CHECK(started.size() == 11);
+    loop.advance(2s);
+    CHECK(started.size() == 111);
     loop.advance(2s);
   }
   SECTION("no limit") {
