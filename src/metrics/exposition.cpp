@@ -13,11 +13,6 @@ namespace {
 
 using status::CheckStatus;
 
-/// The labels `check` and `namespace`. Kubernetes allows no character in a name that a label would have to escape.
-std::string identityLabels(const run::Check& check) {
-  return "check=\"" + checkLabel(check) + "\",namespace=\"" + check.meta.key.ns + '"';
-}
-
 /// The `error` labels of one page, cut to its budget.
 class ErrorLabels {
  public:
@@ -33,7 +28,7 @@ class ErrorLabels {
     // Each new text is a new series, so a power of two keeps the cut in one place while other checks come and go.
     if (const std::size_t limit = budget_.limitFor(row); status::writtenSize({label}) > limit)
       label = join(status::cutErrors({label}, std::bit_floor(limit)), "");
-    return serializeLabels({{{"error", label}}}).front();
+    return serializeLabels({{"error", label}});
   }
 
  private:
@@ -46,49 +41,42 @@ class RowSeries {
  public:
   RowSeries(Page& page, const status::Snapshot& snapshot, bool jobs, const config::MetricsSettings& settings)
       : page_(page), settings_(settings) {
-    std::vector<Labels> exported;
     for (const CheckStatus& row : snapshot.rows) {
       if (!row.listed || (row.check->kind == run::Kind::KhJob) != jobs) continue;
-      rows_.push_back(&row);
-      identities_.push_back(identityLabels(*row.check));
-      Labels own;
-      for (const auto& [name, value] : exportedLabels(row.check->labels, settings)) own.push_back({name, value});
-      if (own.empty()) continue;
-      exported.resize(rows_.size());
-      exported.back() = std::move(own);
+      Labels exported;
+      for (const auto& [name, value] : exportedLabels(row.check->labels, settings)) exported.push_back({name, value});
+      rows_.push_back({.status = row,
+                       .identity = identityLabels(*row.check),
+                       .exported = exported.empty() ? "" : "," + serializeLabels(exported)});
     }
-    exported_ = serializeLabels(std::move(exported));
   }
 
-  /// `addOwnLabels` may put more labels between a row's identity and its exported labels.
-  template <typename ValueOf>
-  void add(const std::string& name, std::string help, ValueOf valueOf,
-           const std::function<void(const CheckStatus&, std::string&)>& addOwnLabels = {}) {
-    std::vector<double> values;
-    values.reserve(rows_.size());
-    for (const CheckStatus* row : rows_) values.push_back(static_cast<double>(valueOf(*row)));
-    page_.add(name, std::move(help), values, [&](std::size_t index, std::string& text) {
-      text += identities_[index];
-      if (addOwnLabels) addOwnLabels(*rows_[index], text);
-      if (index < exported_.size() && !exported_[index].empty()) (text += ',') += exported_[index];
-    });
+  void add(std::string_view name, std::string_view help, const auto& valueOf) {
+    for (const Row& row : rows_) {
+      page_.addSeries(name, help, row.identity + row.exported, static_cast<double>(valueOf(row.status)));
+    }
   }
 
-  void addStatus(const std::string& name, std::string help, const ErrorLabels& errors) {
-    const auto addOwnLabels = [&](const CheckStatus& row, std::string& text) {
-      text += row.showsFailure() ? R"(,status="0")" : R"(,status="1")";
-      if (!settings_.suppressErrorLabel) (text += ',') += errors.serialize(row);
-    };
-    add(name, std::move(help), [](const CheckStatus& row) { return !row.showsFailure(); }, addOwnLabels);
+  void addStatus(std::string_view name, std::string_view help, const ErrorLabels& errors) {
+    for (const Row& row : rows_) {
+      const bool fails = row.status.showsFailure();
+      std::string labels = row.identity + (fails ? R"(,status="0")" : R"(,status="1")");
+      if (!settings_.suppressErrorLabel) labels += "," + errors.serialize(row.status);
+      page_.addSeries(name, help, labels + row.exported, fails ? 0 : 1);
+    }
   }
 
  private:
+  struct Row {
+    const CheckStatus& status;
+    /// The serialized labels that begin and end each of the row's series.
+    std::string identity;
+    std::string exported;
+  };
+
   Page& page_;
   const config::MetricsSettings& settings_;
-  std::vector<const CheckStatus*> rows_;
-  std::vector<std::string> identities_;
-  /// Each row's exported labels. The list ends at the last row that has any.
-  std::vector<std::string> exported_;
+  std::vector<Row> rows_;
 };
 
 double runSeconds(const CheckStatus& row) {
@@ -208,10 +196,8 @@ void addWebhooks(Page& page, const std::vector<status::DeliveryCounts>& webhooks
 
 std::string draw(const status::Snapshot& snapshot, const ReplicaMetrics& replica,
                  const config::MetricsSettings& settings) {
-  constexpr std::size_t kUsualBytesOfRow = 1000;
   const ErrorLabels errors(snapshot, settings.errorLabelMaxLength);
   Page page;
-  page.reserve(snapshot.rows.size() * kUsualBytesOfRow);
   page.add("running", "1 while checks can run: there is a master, and the API server answers.",
            {sample(snapshot.running, {{"current_master", snapshot.master}})});
   page.add("cluster_state", "1 while the status page says OK.", {sample(snapshot.ok())});

@@ -9,9 +9,11 @@
 
 namespace kh::metrics {
 
-/// The `check` label: `namespace/name` as in v2 or, for a HealthCheck, the name alone as in v3.
-inline std::string checkLabel(const run::Check& check) {
-  return check.kind == run::Kind::HealthCheck ? check.meta.key.name : check.meta.key.str();
+/// The serialized labels `check` and `namespace`. `check` is `namespace/name` as in v2 or, for a HealthCheck, the name
+/// alone as in v3. Kubernetes allows no character in a name that a label would have to escape.
+inline std::string identityLabels(const run::Check& check) {
+  const kube::Key& key = check.meta.key;
+  return "check=\"" + (check.kind == run::Kind::HealthCheck ? key.name : key.str()) + "\",namespace=\"" + key.ns + '"';
 }
 
 /// The `error` label, as v2 writes it.

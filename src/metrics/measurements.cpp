@@ -12,28 +12,16 @@ namespace {
 using run::Measurements;
 using status::CheckStatus;
 
-Labels labelsOf(const CheckStatus& row, const Labels& own = {}) {
-  Labels labels = {{"check", checkLabel(*row.check)}, {"namespace", row.check->meta.key.ns}};
-  labels.insert(labels.end(), own.begin(), own.end());
-  return labels;
-}
-
-Series numberSeries(const CheckStatus& row, const Measurements& measurements) {
-  Series series;
+void addNumbers(Page& page, const CheckStatus& row, const Measurements& measurements) {
+  const std::string identity = identityLabels(*row.check) + ",";
   const auto add = [&](const std::string& target, const std::vector<Measurements::Number>& numbers) {
-    for (const auto& [name, value] : numbers)
-      series.push_back(sample(value, labelsOf(row, {{"name", measurements.names[name]}, {"target", target}})));
+    for (const auto& [name, value] : numbers) {
+      page.addSeries("check_measurement", "A number that the check's last run reported.",
+                     identity + serializeLabels({{"name", measurements.names[name]}, {"target", target}}), value);
+    }
   };
   add("", measurements.numbers);
   for (const Measurements::Target& target : measurements.targets) add(target.name, target.numbers);
-  return series;
-}
-
-Series targetSeries(const CheckStatus& row, const Measurements& measurements) {
-  Series series;
-  for (const Measurements::Target& target : measurements.targets)
-    series.push_back(sample(target.ok, labelsOf(row, {{"target", target.name}})));
-  return series;
 }
 
 std::size_t longestOf(std::ranges::range auto&& names) {
@@ -60,17 +48,19 @@ void addMeasurements(Page& page, const status::Snapshot& snapshot) {
   const auto shownOf = [&budget](const CheckStatus& row) {
     return status::cutMeasurements(row.stored->result.measurements, seriesBytes(row), budget.limitFor(row));
   };
-  for (const CheckStatus& row : rows)
-    page.extend("check_measurement", "A number that the check's last run reported.", numberSeries(row, *shownOf(row)));
-  Series dropped;
+  for (const CheckStatus& row : rows) addNumbers(page, row, *shownOf(row));
   for (const CheckStatus& row : rows) {
     const run::SharedMeasurements shown = shownOf(row);
-    page.extend("check_target", "1 if the target passed in the check's last run, 0 if it failed.",
-                targetSeries(row, *shown));
-    dropped.push_back(sample(shown->dropped, labelsOf(row)));
+    for (const Measurements::Target& target : shown->targets) {
+      page.addSeries("check_target", "1 if the target passed in the check's last run, 0 if it failed.",
+                     identityLabels(*row.check) + "," + serializeLabels({{"target", target.name}}), target.ok ? 1 : 0);
+    }
   }
-  page.add("check_measurements_dropped", "Targets and numbers of the check's last run that were unusable or surplus.",
-           std::move(dropped));
+  for (const CheckStatus& row : rows) {
+    page.addSeries("check_measurements_dropped",
+                   "Targets and numbers of the check's last run that were unusable or surplus.",
+                   identityLabels(*row.check), static_cast<double>(shownOf(row)->dropped));
+  }
 }
 
 }  // namespace kh::metrics

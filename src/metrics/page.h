@@ -2,8 +2,8 @@
 
 #include <prometheus/client_metric.h>
 
-#include <functional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace kh::metrics {
@@ -17,26 +17,22 @@ prometheus::ClientMetric sample(Number number, Labels labels = {}) {
   return {.label = std::move(labels), .counter = {value}, .gauge = {value}};
 }
 
-/// Writes each set of labels as it stands between a series' braces.
-std::vector<std::string> serializeLabels(std::vector<Labels> sets);
+/// The labels, escaped, as they stand between the braces of a series.
+std::string serializeLabels(Labels labels);
 
-/// Prometheus's text format. prometheus-cpp writes the headings, labels and numbers. It is slow at labels, and a check
-/// has the same on nine series, so a large family is joined from pieces that it has written once.
+/// A page in Prometheus's text format.
 class Page {
  public:
   /// Adds a family: a counter if the name ends in `_total`, and otherwise a gauge or a histogram.
   void add(const std::string& name, std::string help, Series series);
-  /// Adds a family with a series for each value. `appendLabels` writes the labels of the value with that index.
-  void add(const std::string& name, std::string help, const std::vector<double>& values,
-           const std::function<void(std::size_t, std::string&)>& appendLabels);
-  /// Adds more series to the family that was last extended, or begins a new family if the name differs.
-  void extend(const std::string& name, std::string_view help, Series series);
-  void reserve(std::size_t bytes) { text_.reserve(bytes); }
+  /// Adds one series, and begins a new family if the name differs from the last call's. prometheus-cpp is slow at
+  /// labels, and a check has the same labels on nine series, so this takes them already serialized.
+  void addSeries(std::string_view name, std::string_view help, std::string_view labels, double value);
   std::string finish() { return std::move(text_); }
 
  private:
   std::string text_;
-  std::string extendedFamily_;
+  std::string family_;
 };
 
 }  // namespace kh::metrics
