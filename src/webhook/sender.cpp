@@ -26,7 +26,7 @@ Receiver::Receiver(config::Webhook settings, const HttpClientFactory& makeClient
   target_ = link->target;
   const Expected<std::string> proxy = chooseProxy(link->server, "", processEnvironment());
   if (!proxy) log::error("webhooks are sent with no proxy: " + proxy.error());
-  client_ = makeClient({.url = link->origin, .proxyUrl = proxy ? *proxy : ""});
+  client_ = makeClient({.url = link->origin, .proxyUrl = proxy ? *proxy : "", .oneRequestPerConnection = true});
 }
 
 bool Receiver::hearsOf(const run::Check& check) const {

@@ -81,6 +81,9 @@ struct Endpoint {
   std::string tlsServerName;
   bool skipTlsVerification = false;
   std::string proxyUrl;
+  /// For requests that must not be repeated and whose answer is their status, such as a webhook's. Each is sent once,
+  /// on a connection of its own, and only the start of the answer's body is kept. There are no streams.
+  bool oneRequestPerConnection = false;
 };
 
 using HttpClientFactory = std::function<std::unique_ptr<HttpClient>(const Endpoint&)>;
