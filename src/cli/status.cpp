@@ -44,8 +44,8 @@ status::Snapshot takeSnapshot(kube::BlockingClient& client, const std::string& s
     throw ReadingForbidden(caches.checks.cache().problem());
   for (const std::string& problem : reader.blindSpots())
     printLine(stderr, "kuberhealthy: not shown: " + printable(problem));
-  status::Snapshot snapshot = status::takeSnapshot(caches.kinds(), reader.settings, nullptr, {.namespaces = namespaces},
-                                                   client.steps().loop().wall());
+  status::Snapshot snapshot = status::takeSnapshot(caches.kinds(), caches.dependencies, reader.settings, nullptr,
+                                                   {.namespaces = namespaces}, client.steps().loop().wall());
   snapshot.ready = caches.syncedOrUnavailable();
   // With a pod under way, the operator may be holding runs back by a limit that we do not know.
   if (snapshot.standstillSince && !caches.hasPodUnderWay())

@@ -1,13 +1,23 @@
 #include "khcheck/dependency_runs.h"
 
+#include "khcheck/blame.h"
 #include "run/model/ownership.h"
 #include "run/model/thresholds.h"
 
 namespace kh::khcheck {
+namespace {
 
-DependencyRuns::DependencyRuns(Loop& loop, const std::vector<run::KindCaches>& kinds, const config::Settings& settings,
+std::optional<run::PastRun::Kind> outcomeOf(const run::State* state) {
+  if (state == nullptr || !state->result.exists() || state->foreignResult) return std::nullopt;
+  if (state->result.ok) return run::PastRun::Kind::Passed;
+  return state->result.executionError ? run::PastRun::Kind::NotMade : run::PastRun::Kind::Failed;
+}
+
+}  // namespace
+
+DependencyRuns::DependencyRuns(Loop& loop, const DependencyGraph& graph, const config::Settings& settings,
                                std::function<void(const kube::Key&)> wake)
-    : loop_(loop), kinds_(kinds), settings_(settings), wake_(std::move(wake)) {}
+    : loop_(loop), graph_(graph), settings_(settings), wake_(std::move(wake)) {}
 
 std::optional<run::OutOfTurn> DependencyRuns::consider(const run::Check& check, const run::State* state) {
   if (state != nullptr && !run::owns(check, *state)) state = nullptr;
@@ -21,13 +31,12 @@ std::optional<run::OutOfTurn> DependencyRuns::consider(const run::Check& check, 
 std::optional<run::OutOfTurn> DependencyRuns::asDependant(const run::Check& check, const run::State& state) {
   const WallTime now = loop_.wall();
   const WallTime began = after(state.result.at.value_or(now), -state.result.duration());
-  const std::vector<Dependency> dependencies = findDependencies(check, kinds_).usable;
+  const std::vector<Dependency> dependencies = graph_.dependenciesOf(check);
   for (const Dependency& dependency : dependencies) {
-    Interest& interest = interests_[{dependency.check->kind, dependency.check->meta.key}];
-    interest.dependants.insert(check.meta.key);
-    if (began <= interest.since || !run::credible(began, now)) continue;
-    interest.since = began;
-    wake_(dependency.check->meta.key);
+    Demand& demand = demands_[{dependency.check->kind, dependency.check->meta.key}];
+    if (began <= demand.since || !run::credible(began, now)) continue;
+    demand.since = began;
+    if (!std::exchange(demand.noticed, true)) wake_(dependency.check->meta.key);
   }
   if (!run::isConfirmedFailing(check, state)) return std::nullopt;
   const std::optional<WallTime> at = findBlame(check, state, dependencies, settings_.staleAfterIntervals, now).rerunAt;
@@ -35,15 +44,15 @@ std::optional<run::OutOfTurn> DependencyRuns::asDependant(const run::Check& chec
 }
 
 std::optional<run::OutOfTurn> DependencyRuns::asDependency(const run::Check& check, const run::State* state) {
-  const auto found = interests_.find({check.kind, check.meta.key});
-  if (found == interests_.end()) return std::nullopt;
-  Interest& interest = found->second;
-  const std::optional<WallTime> heard = state != nullptr ? state->result.at : std::nullopt;
-  // Those that still fail sign up again.
-  if (std::exchange(interest.seenResult, heard) != heard) {
-    for (const kube::Key& dependant : std::exchange(interest.dependants, {})) wake_(dependant);
+  const auto found = demands_.find({check.kind, check.meta.key});
+  if (found == demands_.end()) return std::nullopt;
+  Demand& demand = found->second;
+  // A result like the one before it frees no blocked check, so the dependants sleep through it.
+  if (const auto outcome = outcomeOf(state); std::exchange(demand.lastOutcome, outcome) != outcome) {
+    for (const kube::Key& dependant : graph_.dependantsOf(check.meta.key)) wake_(dependant);
   }
-  if (heard >= interest.since) return std::nullopt;
+  demand.noticed = state == nullptr || state->result.at < demand.since;
+  if (!demand.noticed) return std::nullopt;
   const std::optional<WallTime> last = state != nullptr ? run::credible(state->askedAt, loop_.wall()) : std::nullopt;
   return run::OutOfTurn{.at = after(last.value_or(WallTime()), kBetweenRunsForDependants), .forDependant = true};
 }

@@ -1,43 +1,45 @@
 #pragma once
 
 #include <map>
-#include <set>
 
 #include "config/settings.h"
-#include "khcheck/dependencies.h"
+#include "khcheck/dependency_graph.h"
 #include "run/engine/decision.h"
 
 namespace kh::khcheck {
 
-/// The master's part in dependencies: it has one run when its dependant fails, and a blocked check run again when its
-/// cause has passed.
+/// The extra runs that the master makes for `depends-on`. A dependency is run when its dependant fails, and a blocked
+/// check is run again when its cause has recovered.
 class DependencyRuns : public Immovable {
  public:
-  /// `wake` has a check's loop take a turn.
-  DependencyRuns(Loop& loop, const std::vector<run::KindCaches>& kinds, const config::Settings& settings,
+  /// `wake` makes a check's loop take a turn soon.
+  DependencyRuns(Loop& loop, const DependencyGraph& graph, const config::Settings& settings,
                  std::function<void(const kube::Key&)> wake);
 
-  /// For each turn of each check's loop, which is also how it learns of failures.
+  /// Says whether the check needs an extra run. Every turn of every check's loop must call this, because that is also
+  /// how this class learns of results.
   std::optional<run::OutOfTurn> consider(const run::Check& check, const run::State* state);
 
  private:
-  using Name = std::pair<run::Kind, kube::Key>;
-  struct Interest {
-    /// A result older than this is not enough.
+  /// What failed dependants want of one dependency.
+  struct Demand {
+    /// When the latest of their failed runs began. They want a result that is no older.
     WallTime since;
-    std::set<kube::Key> dependants;
-    std::optional<WallTime> seenResult;
+    /// The dependency's loop knows that a run is wanted, so another failed dependant need not wake it.
+    bool noticed = false;
+    /// What the dependency's latest run had come to at its loop's last turn.
+    std::optional<run::PastRun::Kind> lastOutcome;
   };
 
   std::optional<run::OutOfTurn> asDependant(const run::Check& check, const run::State& state);
   std::optional<run::OutOfTurn> asDependency(const run::Check& check, const run::State* state);
 
   Loop& loop_;
-  const std::vector<run::KindCaches>& kinds_;
+  const DependencyGraph& graph_;
   const config::Settings& settings_;
   std::function<void(const kube::Key&)> wake_;
-  /// By dependency.
-  std::map<Name, Interest> interests_;
+  /// The key is the dependency's kind and name.
+  std::map<std::pair<run::Kind, kube::Key>, Demand> demands_;
 };
 
 }  // namespace kh::khcheck

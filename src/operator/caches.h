@@ -4,6 +4,7 @@
 
 #include "healthcheck/statuses.h"
 #include "khcheck/checks.h"
+#include "khcheck/dependency_graph.h"
 #include "khjob/jobs.h"
 #include "khstate/states.h"
 #include "run/kind_caches.h"
@@ -36,6 +37,10 @@ class Caches : public Immovable {
  private:
   std::vector<run::KindCaches> kinds_;
   Handle startOfHealthChecks_;
+
+ public:
+  /// This member comes last because it is built from `kinds_`.
+  khcheck::DependencyGraph dependencies{kinds_};
 };
 
 }  // namespace kh

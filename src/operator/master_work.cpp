@@ -21,7 +21,7 @@ MasterWork::MasterWork(const Parts& parts, const master::Election& election)
     : parts_(parts),
       election_(election),
       gate_(parts.caches.api.loop(), parts.settings),
-      dependencyRuns_(parts.caches.api.loop(), parts.caches.kinds(), parts.settings,
+      dependencyRuns_(parts.caches.api.loop(), parts.caches.dependencies, parts.settings,
                       [this](const kube::Key& key) {
                         khcheckLoops_.wake(key);
                         healthCheckLoops_.wake(key);
@@ -34,8 +34,8 @@ MasterWork::MasterWork(const Parts& parts, const master::Election& election)
   if (parts.settings.only.empty()) clashes_.emplace(parts.caches.api.loop(), parts.caches.jobs, parts.events);
   for (const run::KindCaches& caches : parts.caches.kinds()) {
     if (caches.kind == run::Kind::HealthCheck) continue;
-    conditions_.emplace_back(status::Conditions::Parts{parts.caches.api, parts.settings, caches, parts.caches.kinds(),
-                                                       parts.refusals,
+    conditions_.emplace_back(status::Conditions::Parts{parts.caches.api, parts.settings, caches,
+                                                       parts.caches.dependencies, parts.refusals,
                                                        [&election] { return !election.state().isGuest; }});
   }
   feedInflux();
@@ -52,7 +52,8 @@ void MasterWork::restartNotifiers() {
   };
   for (const run::KindCaches& caches : parts_.caches.kinds()) {
     notifiers_.emplace_back(webhook::Notifier::Parts{parts_.caches.api.loop(), parts_.settings, caches,
-                                                     parts_.caches.kinds(), parts_.refusals, parts_.senders, mayTell});
+                                                     parts_.caches.kinds(), parts_.caches.dependencies, parts_.refusals,
+                                                     parts_.senders, mayTell});
   }
 }
 

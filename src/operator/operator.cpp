@@ -124,8 +124,9 @@ bool Operator::hasUnfinishedWork() const {
 }
 
 status::Snapshot Operator::snapshot(const status::Filter& filter) const {
-  return withOwnHealth(status::takeSnapshot(caches_.kinds(), settings_, &writeRefusals_, filter, loop_.wall()), caches_,
-                       controlLoop_.election(), settings_);
+  return withOwnHealth(
+      status::takeSnapshot(caches_.kinds(), caches_.dependencies, settings_, &writeRefusals_, filter, loop_.wall()),
+      caches_, controlLoop_.election(), settings_);
 }
 
 metrics::ReplicaMetrics Operator::replicaMetrics() const {

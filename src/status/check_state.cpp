@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "khcheck/dependencies.h"
+#include "khcheck/blame.h"
 #include "khcheck/staleness.h"
 #include "run/model/errors.h"
 #include "run/model/ownership.h"
@@ -23,17 +23,17 @@ bool hasOwnResult(const run::Check& check, const run::State& state, const run::P
 }
 
 void considerDependencies(CheckStatus& row, const Evidence& evidence) {
-  const khcheck::Dependencies dependencies = khcheck::findDependencies(*row.check, *evidence.kinds);
-  row.warnings.insert(row.warnings.end(), dependencies.warnings.begin(), dependencies.warnings.end());
+  const std::vector<std::string> warnings = evidence.dependencies->warningsFor(*row.check);
+  row.warnings.insert(row.warnings.end(), warnings.begin(), warnings.end());
   // No dependency explains a check that is stale, or cannot run as it is written.
   if (row.state != CheckState::Failing || !row.addedErrors.empty()) return;
   const khcheck::Blame blame =
-      khcheck::findBlame(*row.check, *row.stored, dependencies.usable, evidence.staleAfterIntervals, evidence.now);
+      khcheck::findBlame(*row.check, *row.stored, evidence.dependencies->dependenciesOf(*row.check),
+                         evidence.staleAfterIntervals, evidence.now);
   row.awaitsDependency = blame.undecided;
   if (blame.cause == nullptr) return;
   row.state = CheckState::Blocked;
-  row.blockedBy = std::ranges::find(*evidence.kinds, blame.cause->kind, &run::KindCaches::kind)
-                      ->source.share(blame.cause->meta.key);
+  row.blockedBy = blame.cause;
   row.addedErrors.push_back(row.check->label() + " is blocked by " + blame.cause->meta.key.str());
 }
 
@@ -115,7 +115,7 @@ CheckStatus computeCheckStatus(std::shared_ptr<const run::Check> subject,
 
   if (row.saysAnything()) row.state = staleness.reachedBy(now) ? CheckState::Stale : CheckState::Failing;
   row.warnings = check.warnings;
-  if (evidence.kinds != nullptr && !check.annotations.dependencies.empty()) considerDependencies(row, evidence);
+  if (evidence.dependencies != nullptr && !check.annotations.dependencies.empty()) considerDependencies(row, evidence);
   if (recovering) errors.push_back(describeRecovery(row));
   if (!row.showsFailure() && check.annotations.suspended) row.state = CheckState::Suspended;
   row.listed = row.listed || row.showsFailure();

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "khcheck/dependency_graph.h"
 #include "run/kind_caches.h"
 
 namespace kh::status {
@@ -67,8 +68,8 @@ struct Evidence {
   WallTime now;
   /// Why the API server refuses to store the check's state, or empty. A command cannot ask, and passes nullopt.
   std::optional<std::string_view> writeRefusal = "";
-  /// The caches in which the check's dependencies are found.
-  const std::vector<run::KindCaches>* kinds = nullptr;
+  /// If this is null, the check's dependencies are ignored.
+  const khcheck::DependencyGraph* dependencies = nullptr;
 };
 
 /// The one function that says what state a check is in. `stored` is null if nothing is stored.

@@ -132,7 +132,7 @@ void Conditions::write(const kube::Key& key, Namespace& ns) {
   const auto stored = caches.store.lastKnown(key);
   const CheckStatus row = computeCheckStatus(check, stored,
                                              {caches.pods, parts_.settings.staleAfterIntervals, now,
-                                              parts_.refusals.reasonFor(*check, stored.get()), &parts_.kinds});
+                                              parts_.refusals.reasonFor(*check, stored.get()), &parts_.dependencies});
   const std::int64_t* proven = provenGenerations_.find(check->meta.uid);
   const run::Condition wanted = conditionOf(row, proven != nullptr ? *proven : 0, now);
   if (wanted == check->condition ||

@@ -22,7 +22,7 @@ class Conditions : public Immovable {
     kube::Api& api;
     const config::Settings& settings;
     const run::KindCaches& caches;
-    const std::vector<run::KindCaches>& kinds;
+    const khcheck::DependencyGraph& dependencies;
     const WriteRefusals& refusals;
     /// False for a guest beside the cluster's own master, whose settings may differ.
     std::function<bool()> mayWrite;

@@ -44,8 +44,8 @@ std::string_view harmlessUuid(const run::State& state, const run::Pods& pods, Wa
   return over ? state.uuid : state.claim->previousUuid;
 }
 
-Snapshot takeSnapshot(const std::vector<run::KindCaches>& kinds, const config::Settings& settings,
-                      const WriteRefusals* refusals, Filter filter, WallTime now) {
+Snapshot takeSnapshot(const std::vector<run::KindCaches>& kinds, const khcheck::DependencyGraph& dependencies,
+                      const config::Settings& settings, const WriteRefusals* refusals, Filter filter, WallTime now) {
   std::ranges::sort(filter.namespaces);
   Snapshot snapshot{.time = now,
                     .kind = filter.kind,
@@ -59,7 +59,7 @@ Snapshot takeSnapshot(const std::vector<run::KindCaches>& kinds, const config::S
       const auto refusal =
           refusals != nullptr ? std::optional(refusals->reasonFor(*check, stored.get())) : std::nullopt;
       CheckStatus& row = snapshot.rows.emplace_back(
-          computeCheckStatus(check, stored, {caches.pods, settings.staleAfterIntervals, now, refusal, &kinds}));
+          computeCheckStatus(check, stored, {caches.pods, settings.staleAfterIntervals, now, refusal, &dependencies}));
       if (filter.withUuids) row.uuid = harmlessUuid(*row.stored, caches.pods, now);
       if (filter.withPods) row.pods = newestFirst(caches.pods, check->meta.key);
     }

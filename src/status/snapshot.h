@@ -55,8 +55,8 @@ struct Snapshot {
 };
 
 /// The caller says whether the snapshot is `ready`. `refusals` is null for a command.
-Snapshot takeSnapshot(const std::vector<run::KindCaches>& kinds, const config::Settings& settings,
-                      const WriteRefusals* refusals, Filter filter, WallTime now);
+Snapshot takeSnapshot(const std::vector<run::KindCaches>& kinds, const khcheck::DependencyGraph& dependencies,
+                      const config::Settings& settings, const WriteRefusals* refusals, Filter filter, WallTime now);
 
 /// The uuid that pages show. It is never that of a run that can still report, or any reader could forge a result.
 std::string_view harmlessUuid(const run::State& state, const run::Pods& pods, WallTime now);

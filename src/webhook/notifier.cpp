@@ -57,7 +57,7 @@ status::CheckStatus Notifier::statusOf(const std::shared_ptr<const run::Check>& 
   const auto stored = caches.store.lastKnown(check->meta.key);
   return status::computeCheckStatus(check, stored,
                                     {caches.pods, parts_.settings.staleAfterIntervals, parts_.loop.wall(),
-                                     parts_.refusals.reasonFor(*check, stored.get()), &parts_.kinds});
+                                     parts_.refusals.reasonFor(*check, stored.get()), &parts_.dependencies});
 }
 
 bool Notifier::isCauseTold(const status::CheckStatus& row) const {

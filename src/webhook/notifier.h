@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "khcheck/dependency_graph.h"
 #include "status/write_refusals.h"
 #include "webhook/ledger.h"
 
@@ -17,6 +18,7 @@ class Notifier : public Immovable {
     const config::Settings& settings;
     const run::KindCaches& caches;
     const std::vector<run::KindCaches>& kinds;
+    const khcheck::DependencyGraph& dependencies;
     const status::WriteRefusals& refusals;
     Senders& senders;
     /// False while what the caches hold may be old, and for a guest beside the cluster's own master.

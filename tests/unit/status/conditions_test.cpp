@@ -11,7 +11,7 @@ struct Publishing : ModelCluster {
   status::WriteRefusals refusals{cluster.api, cluster.kinds()};
   bool mayWrite = true;
   status::Conditions conditions{
-      {cluster.api, settings, cluster.kinds().front(), cluster.kinds(), refusals, [this] { return mayWrite; }}};
+      {cluster.api, settings, cluster.kinds().front(), cluster.dependencies, refusals, [this] { return mayWrite; }}};
 
   [[nodiscard]] const run::Condition& condition() const { return cluster.checks.find(key("dns"))->condition; }
 };
