@@ -17,6 +17,7 @@ Handle HttpCall::begin(Loop& loop, Duration timeout, Reader reader, BodyStream b
   // The deadline's timer keeps the call alive, and ends it if the loop is destroyed first.
   const auto owner = std::make_shared<Handle>([self = shared_from_this()] { self->end(); });
   deadline_ = loop.after(timeout, [this, owner, timeout] {
+    if (reader_.beforeTimeout) reader_.beforeTimeout();
     // A whole response may only be waiting for its turn.
     if (mail_.response) receive();
     complete({.failure = "timed out after " + formatDuration(timeout), .timedOut = true});

@@ -20,6 +20,8 @@ class HttpCall : public Immovable, public std::enable_shared_from_this<HttpCall>
     std::function<void()> abort;
     /// Called when there is room again, after deliver() returned false.
     std::function<void()> resume;
+    /// Called at the deadline. The reader may still finish() with what it has.
+    std::function<void()> beforeTimeout;
   };
 
   /// The call ends with its response, its deadline, its handle or the loop, whichever is first.
@@ -57,5 +59,13 @@ class HttpCall : public Immovable, public std::enable_shared_from_this<HttpCall>
   Mail mail_;
   bool awake_ = false;
 };
+
+/// A callback for HttpCall::Reader that does not keep the reader alive, as the reader owns the call.
+template <typename Owner>
+std::function<void()> ifAlive(const std::shared_ptr<Owner>& reader, void (Owner::*action)()) {
+  return [weak = std::weak_ptr(reader), action] {
+    if (const auto alive = weak.lock()) ((*alive).*action)();
+  };
+}
 
 }  // namespace kh

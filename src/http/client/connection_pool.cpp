@@ -4,7 +4,6 @@
 
 #include <system_error>
 
-#include "base/format/text.h"
 #include "http/client/name_lookup.h"
 
 namespace kh {
@@ -18,26 +17,6 @@ using Socket = asio::ip::tcp::socket;
 }
 
 }  // namespace
-
-Expected<std::shared_ptr<ConnectionPool>> ConnectionPool::open(const Endpoint& endpoint) {
-  auto pool = std::make_shared<ConnectionPool>();
-  const auto url = parseUrl(endpoint.url);
-  if (!url) return Error{"the server's URL is unusable: " + url.error()};
-  pool->url_ = *url;
-  pool->verify_ = !endpoint.skipTlsVerification;
-  if (!endpoint.proxyUrl.empty()) {
-    if (!lowerCase(endpoint.proxyUrl).starts_with("http://")) return Error{"only an http:// proxy is supported"};
-    const auto proxy = parseUrl(endpoint.proxyUrl);
-    if (!proxy) return Error{"the proxy's URL is unusable: " + proxy.error()};
-    pool->proxy_ = *proxy;
-  }
-  if (url->tls) {
-    const auto tls = ClientTls::load(endpoint, url->host);
-    if (!tls) return Error{tls.error()};
-    pool->tls_ = *tls;
-  }
-  return pool;
-}
 
 std::optional<PooledConnection> ConnectionPool::takeIdle() {
   while (!idle_.empty()) {
@@ -58,7 +37,8 @@ void ConnectionPool::dropConnections() {
 }
 
 std::optional<std::string> ConnectionPool::readyAddress() const {
-  return (authoritiesLoaded_ || !tls_) && isIpAddress(peer().host) ? std::optional(peer().host) : std::nullopt;
+  const std::string& host = destination_.peer().host;
+  return (authoritiesLoaded_ || !destination_.tls) && isIpAddress(host) ? std::optional(host) : std::nullopt;
 }
 
 /// cpprestsdk resolves all names on one thread, where a hung look-up for one server would hold up every other.
@@ -66,10 +46,7 @@ Handle ConnectionPool::resolve(AsioLoop& loop, std::function<void(const Addresse
   std::shared_ptr<LookUp> lookUp = lookUp_.lock();
   if (!lookUp) {
     lookUp_ = lookUp = std::make_shared<LookUp>();
-    const auto work = [tls = tls_, host = peer().host] {
-      if (tls) tls->loadSystemAuthorities();
-      return lookUpName(host);
-    };
+    const auto work = [destination = destination_] { return destination.prepare(); };
     lookUp->work = inBackground(loop, work, [self = shared_from_this()](const Addresses& addresses) {
       self->authoritiesLoaded_ = true;
       std::exchange(self->lookUp_, {}).lock()->found.emit(addresses);
@@ -79,25 +56,26 @@ Handle ConnectionPool::resolve(AsioLoop& loop, std::function<void(const Addresse
 }
 
 PooledConnection ConnectionPool::connect(const std::string& address) const {
+  const std::optional<Url>& proxy = destination_.proxy;
   ::web::http::client::http_client_config config;
   config.set_max_redirects(0);
   // Deadlines are the loop's. This idle time only ends a proxy's hanging CONNECT, which cannot be cancelled.
-  config.set_timeout(proxy_ ? std::chrono::seconds(10min) : std::chrono::seconds(std::chrono::years(1)));
-  if (proxy_) {
-    ::web::web_proxy proxy(origin(*proxy_, address));
-    if (!proxy_->user.empty()) proxy.set_credentials({proxy_->user, proxy_->password});
-    config.set_proxy(proxy);
+  config.set_timeout(proxy ? std::chrono::seconds(10min) : std::chrono::seconds(std::chrono::years(1)));
+  if (proxy) {
+    ::web::web_proxy setting(origin(*proxy, address));
+    if (!proxy->user.empty()) setting.set_credentials({proxy->user, proxy->password});
+    config.set_proxy(setting);
   }
-  if (tls_) {
-    config.set_validate_certificates(verify_);
+  if (destination_.tls) {
+    config.set_validate_certificates(destination_.verifiesServer);
     config.set_tlsext_sni_enabled(false);
     config.set_ssl_context_callback(
-        [tls = tls_](asio::ssl::context& context) { tls->configure(context.native_handle()); });
+        [tls = destination_.tls](asio::ssl::context& context) { tls->configure(context.native_handle()); });
   }
   const auto watched = std::make_shared<WatchedSocket>();
   // cpprestsdk calls this for each request. The handle is a socket for a new tunnel, and a stream for one in use.
   config.set_nativehandle_options(
-      [watched, isStream = tls_ && !proxy_,
+      [watched, isStream = destination_.tls && !proxy,
        protocol = address.find(':') == std::string::npos ? asio::ip::tcp::v4() : asio::ip::tcp::v6()](void* handle) {
         if (watched->isOpen()) return;
         Socket& socket =
@@ -107,17 +85,18 @@ PooledConnection ConnectionPool::connect(const std::string& address) const {
         watched->attach(socket.native_handle());
       });
   // The library resolves a host as it is given, so an IPv6 address has brackets only if it goes to a proxy.
-  return {.socket = watched,
-          .client = {origin(url_, proxy_ ? joinHostPort(url_.host, std::nullopt) : address), config},
-          .generation = generation_};
+  return {
+      .socket = watched,
+      .client = {origin(destination_.url, proxy ? joinHostPort(destination_.url.host, std::nullopt) : address), config},
+      .generation = generation_};
 }
 
 /// The library names the step that failed, and gives a code that may be the system's, Asio's or OpenSSL's.
 std::string ConnectionPool::explain(const ::web::http::http_exception& error) const {
   const std::string step = error.what();
   const int code = error.error_code().value();
-  const std::string peer = describePeer();
-  if (std::string reason = tls_ ? tls_->explain(code) : ""; !reason.empty()) return reason;
+  const std::string peer = destination_.describePeer();
+  if (std::string reason = destination_.tls ? destination_.tls->explain(code) : ""; !reason.empty()) return reason;
 
   if (step.starts_with("Failed to connect")) {
     // The library turns the first of these into the second.

@@ -14,9 +14,8 @@
 
 #include "base/async/asio_loop.h"
 #include "base/async/signal.h"
-#include "http/client/tls.h"
+#include "http/client/destination.h"
 #include "http/client/watched_socket.h"
-#include "http/url.h"
 
 namespace kh {
 
@@ -33,10 +32,9 @@ class ConnectionPool : public Immovable, public std::enable_shared_from_this<Con
  public:
   using Addresses = std::vector<std::string>;
 
-  static Expected<std::shared_ptr<ConnectionPool>> open(const Endpoint& endpoint);
+  explicit ConnectionPool(Destination destination) : destination_(std::move(destination)) {}
 
-  [[nodiscard]] const Url& url() const { return url_; }
-  [[nodiscard]] std::string describePeer() const { return (proxy_ ? "the proxy " : "") + peer().authority; }
+  [[nodiscard]] const Destination& destination() const { return destination_; }
   /// Puts the library's failure of a request into words.
   [[nodiscard]] std::string explain(const ::web::http::http_exception& error) const;
 
@@ -59,12 +57,7 @@ class ConnectionPool : public Immovable, public std::enable_shared_from_this<Con
     Signal<const Addresses&> found;
   };
 
-  [[nodiscard]] const Url& peer() const { return proxy_ ? *proxy_ : url_; }
-
-  Url url_;
-  std::optional<Url> proxy_;
-  std::shared_ptr<ClientTls> tls_;
-  bool verify_ = true;
+  Destination destination_;
   bool authoritiesLoaded_ = false;
   std::weak_ptr<LookUp> lookUp_;
   std::vector<PooledConnection> idle_;

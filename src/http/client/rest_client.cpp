@@ -5,6 +5,7 @@
 #include "base/format/text.h"
 #include "http/client/call.h"
 #include "http/client/connection_pool.h"
+#include "http/client/send_once.h"
 
 namespace kh {
 namespace {
@@ -104,7 +105,7 @@ class Transfer : public Immovable, public std::enable_shared_from_this<Transfer>
   void tryAddresses(std::vector<std::string> addresses) {
     resolving_ = {};
     if (addresses.empty()) {
-      fail("cannot resolve the name of " + pool_->describePeer());
+      fail("cannot resolve the name of " + pool_->destination().describePeer());
       return;
     }
     untried_.assign(addresses.begin() + 1, addresses.end());
@@ -116,7 +117,7 @@ class Transfer : public Immovable, public std::enable_shared_from_this<Transfer>
     PooledConnection& own = connection_.emplace(std::move(connection));
     own.socket->allow(kHeadLimitBytes);
     // Checking the size costs two system calls. With TLS a step reads a quarter as much, so fewer checks are enough.
-    const unsigned noticesApart = pool_->url().tls ? 4 : 1;
+    const unsigned noticesApart = pool_->destination().url.tls ? 4 : 1;
     sizeWatch_ = loop_.onSteps([this, socket = own.socket, noticesApart, notices = 0U]() mutable {
       if (++notices % noticesApart == 0 && socket->hasExceeded()) failAsTooLarge();
     });
@@ -140,7 +141,7 @@ class Transfer : public Immovable, public std::enable_shared_from_this<Transfer>
   }
 
   rest::http_request message() {
-    const Url& url = pool_->url();
+    const Url& url = pool_->destination().url;
     const std::string target = url.path + request_.target;
     const std::size_t mark = target.find('?');
     ::web::uri_builder resource;
@@ -250,10 +251,17 @@ class Transfer : public Immovable, public std::enable_shared_from_this<Transfer>
   bool ended_ = false;
 };
 
+Expected<std::shared_ptr<ConnectionPool>> openPool(const Endpoint& endpoint) {
+  const Expected<Destination> destination = Destination::parse(endpoint);
+  if (!destination) return Error{destination.error()};
+  return std::make_shared<ConnectionPool>(*destination);
+}
+
 /// Requests under way go on after their client is destroyed.
 class RestClient final : public HttpClient {
  public:
-  RestClient(AsioLoop& loop, const Endpoint& endpoint) : loop_(loop), pool_(ConnectionPool::open(endpoint)) {}
+  RestClient(AsioLoop& loop, const Endpoint& endpoint)
+      : loop_(loop), pool_(openPool(endpoint)), sendsOnce_(endpoint.oneRequestPerConnection) {}
 
   Handle send(HttpRequest request, OnResponse done) override {
     return begin(std::move(request), std::nullopt, std::move(done));
@@ -272,23 +280,20 @@ class RestClient final : public HttpClient {
     if (!pool_) {
       return loop_.after(0s, [done = std::move(done), reason = pool_.error()] { done({.failure = reason}); });
     }
+    if (sendsOnce_) return sendOnce(loop_, (*pool_)->destination(), std::move(request), std::move(done));
     const Duration timeout = request.timeout;
     const auto call = std::make_shared<HttpCall>();
     const auto transfer = std::make_shared<Transfer>(loop_, *pool_, call, std::move(request), body.has_value());
-    const auto ifAlive = [weak = std::weak_ptr(transfer)](void (Transfer::*action)()) {
-      return [weak, action] {
-        if (const auto alive = weak.lock()) ((*alive).*action)();
-      };
-    };
-    Handle handle =
-        call->begin(loop_, timeout, {.abort = ifAlive(&Transfer::abort), .resume = ifAlive(&Transfer::resume)},
-                    std::move(body).value_or(BodyStream{}), std::move(done));
+    Handle handle = call->begin(
+        loop_, timeout, {.abort = ifAlive(transfer, &Transfer::abort), .resume = ifAlive(transfer, &Transfer::resume)},
+        std::move(body).value_or(BodyStream{}), std::move(done));
     transfer->start();
     return handle;
   }
 
   AsioLoop& loop_;
   Expected<std::shared_ptr<ConnectionPool>> pool_;
+  bool sendsOnce_;
 };
 
 }  // namespace
