@@ -71,3 +71,24 @@ tests:
       - eval_time: 20m
         alertname: KuberhealthyInfluxDropping
         exp_alerts: [exp_annotations: {description: Results are not reaching InfluxDB}]
+
+  - name: a webhook that keeps refusing (1), one that redirects once (2), and one that answers one 503 (3)
+    interval: 1m
+    input_series:
+      - {series: 'kuberhealthy_webhook_failing{webhook="1",pod="a"}', values: 0x4 1x24 0x10}
+      - {series: 'kuberhealthy_webhook_errors_total{webhook="1",pod="a"}', values: 0x4 1x4 2x4 3x4 4x4 5x15}
+      - {series: 'kuberhealthy_webhook_failing{webhook="1",pod="b"}', values: 0x40}
+      - {series: 'kuberhealthy_webhook_errors_total{webhook="1",pod="b"}', values: 0x40}
+      - {series: 'kuberhealthy_webhook_failing{webhook="2",pod="a"}', values: 0x4 1x35}
+      - {series: 'kuberhealthy_webhook_errors_total{webhook="2",pod="a"}', values: 0x4 1x35}
+      - {series: 'kuberhealthy_webhook_failing{webhook="3",pod="a"}', values: 0x4 1 0x34}
+      - {series: 'kuberhealthy_webhook_errors_total{webhook="3",pod="a"}', values: 0x4 1x35}
+    alert_rule_test:
+      - {eval_time: 14m, alertname: KuberhealthyWebhookFailing}
+      - eval_time: 15m
+        alertname: KuberhealthyWebhookFailing
+        exp_alerts: &first-webhook
+          - exp_labels: {webhook: "1"}
+            exp_annotations: {description: Webhook 1 is not taking messages. The status page and the log say why}
+      - {eval_time: 29m, alertname: KuberhealthyWebhookFailing, exp_alerts: *first-webhook}
+      - {eval_time: 30m, alertname: KuberhealthyWebhookFailing}

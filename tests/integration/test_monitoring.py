@@ -15,7 +15,7 @@ from harness.tools import ROOT, find_tool
 from harness.waiting import until
 
 ALLOWED = "kuberhealthy.io/severity, example.com/team"
-EXTRA_ALERTS = ("checkFailing", "checkCannotRun", "checkStale", "influxDropping", "absent")
+EXTRA_ALERTS = ("checkFailing", "checkCannotRun", "checkStale", "influxDropping", "webhookFailing", "absent")
 
 
 def rule_groups(others=None, **values):

@@ -189,6 +189,7 @@ prometheus:
       checkCannotRun: false
       checkStale: false
       influxDropping: false
+      webhookFailing: false
       absent: false
   grafanaDashboard:
     enabled: false

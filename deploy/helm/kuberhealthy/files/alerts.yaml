@@ -44,6 +44,15 @@ influxDropping:
     and sum(increase(kuberhealthy_influx_points_written_total[10m])) == 0
   annotations:
     description: Results are not reaching InfluxDB
+webhookFailing:
+  alert: KuberhealthyWebhookFailing
+  # The gauge stays 1 until the next request, and a redirect is never retried. So requests must keep failing: the range
+  # is longer than the 5 minutes between retries, and shorter than the wait.
+  expr: >-
+    max by (webhook) (kuberhealthy_webhook_failing == 1 and increase(kuberhealthy_webhook_errors_total[8m]) > 0)
+  for: 10m
+  annotations:
+    description: Webhook {{ $labels.webhook }} is not taking messages. The status page and the log say why
 absent:
   alert: KuberhealthyAbsent
   expr: absent(kuberhealthy_running)
