@@ -31,7 +31,7 @@ WallTime firstFailureOf(const run::State& state) {
 }
 
 std::optional<WallTime> startOfPassBefore(WallTime failure, const run::State& state) {
-  const run::History history = state.history();
+  const run::History history(state.past.runs);
   const auto pass = std::find_if(history.runs().rbegin(), history.runs().rend(), [&](const run::PastRun& past) {
     return past.kind == run::PastRun::Kind::Passed && past.ended <= failure;
   });
