@@ -2,7 +2,7 @@
 #include "cli/commands.h"
 #include "config/load.h"
 #include "http/client/rest_client.h"
-#include "webhook/sender.h"
+#include "webhook/receiver.h"
 
 namespace kh::cli {
 
@@ -17,7 +17,9 @@ int sendSample(const std::string& settingsFile) {
   if (loaded->settings.webhooks.empty()) throw Failure(config::settingsPath(inputs.flags) + " has no webhooks");
 
   BlockingSteps steps;
-  const webhook::Change sample{.id = shortHash(std::to_string(steps.loop().random())),
+  const std::string id = shortHash(std::to_string(steps.loop().random()));
+  const webhook::Change sample{.id = id,
+                               .incident = id,
                                .kind = "khcheck",
                                .key = {.ns = "kuberhealthy", .name = "sample"},
                                .errors = {"this is only a test, sent by kuberhealthy notify --test"},
@@ -25,11 +27,11 @@ int sendSample(const std::string& settingsFile) {
   int number = 0;
   int code = 0;
   for (const config::Webhook& each : loaded->settings.webhooks) {
-    webhook::Receiver receiver(each,
-                               [&steps](const Endpoint& endpoint) { return makeRestClient(steps.loop(), endpoint); });
     const std::string name = "webhook " + std::to_string(++number);
     std::string failure = each.problem;
     if (failure.empty()) {
+      webhook::Receiver receiver(each,
+                                 [&steps](const Endpoint& endpoint) { return makeRestClient(steps.loop(), endpoint); });
       steps.await("posting to " + name, [&](const std::function<void()>& done) {
         return receiver.post({&sample}, [&, done](const HttpResponse& response) {
           failure = response.ok() ? "" : receiver.describeFailure(response);

@@ -34,7 +34,7 @@ void Reaper::confirm(const kube::Meta& state, std::size_t index, Handle& step, c
   }
   step = owners_[index]->cache().reread(state.key, kube::Priority::Background,
                                         [this, state, index, &step, done](const kube::Reply& reply) {
-                                          if (reply.absent) {
+                                          if (reply.absent && (index + 1 < owners_.size() || release_(state.key))) {
                                             confirm(state, index + 1, step, done);
                                           } else {
                                             done();

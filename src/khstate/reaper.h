@@ -12,7 +12,9 @@ namespace kh::khstate {
 class Reaper : public Immovable {
  public:
   /// `owners` are the kinds that can own a khstate, with the khchecks first.
-  Reaper(States& states, std::vector<run::CachedSource*> owners) : states_(states), owners_(std::move(owners)) {}
+  /// `release` is told of each khstate whose owner is gone, and returns false to keep it until the next sweep.
+  Reaper(States& states, std::vector<run::CachedSource*> owners, std::function<bool(const kube::Key&)> release)
+      : states_(states), owners_(std::move(owners)), release_(std::move(release)) {}
 
   void sweep();
 
@@ -22,6 +24,7 @@ class Reaper : public Immovable {
 
   States& states_;
   std::vector<run::CachedSource*> owners_;
+  std::function<bool(const kube::Key&)> release_;
   WorkQueue queue_;
 };
 

@@ -29,6 +29,8 @@ class ServerHealth : public Immovable {
   /// When one connection goes silent the others probably have too, and long-lived ones should start afresh.
   Handle onSilence(std::function<void()> listener) { return silence_.listen(std::move(listener)); }
   [[nodiscard]] Duration sinceContact() const { return loop_.mono() - lastContact_; }
+  /// Whether there is no outage, and the server has been heard within the time that a watch lasts.
+  [[nodiscard]] bool isReachable() const { return outage_.empty() && sinceContact() < 30s; }
   /// Why the server cannot be used now; empty if it can.
   [[nodiscard]] const std::string& outage() const { return outage_; }
   /// The latest time at which this replica could have missed a report: in an outage, or in a gap that was noted.

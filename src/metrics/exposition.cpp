@@ -179,7 +179,7 @@ void addInflux(Page& page, const status::DeliveryCounts& replica) {
 }
 
 void addWebhooks(Page& page, const std::vector<status::DeliveryCounts>& webhooks) {
-  const auto add = [&](const std::string& name, std::string help, std::uint64_t status::DeliveryCounts::* count) {
+  const auto add = [&](const std::string& name, std::string help, auto status::DeliveryCounts::* count) {
     Series series;
     for (const status::DeliveryCounts& each : webhooks)
       series.push_back(sample(each.*count, {{"webhook", std::to_string(series.size() + 1)}}));
@@ -187,9 +187,10 @@ void addWebhooks(Page& page, const std::vector<status::DeliveryCounts>& webhooks
   };
   add("webhook_changes_sent_total", "Changes that the webhook took.", &status::DeliveryCounts::written);
   add("webhook_changes_waiting", "Changes that wait for the webhook.", &status::DeliveryCounts::queued);
-  add("webhook_changes_dropped_total", "Changes that it refused, or that waited too long.",
+  add("webhook_changes_dropped_total", "Changes that the webhook refused, or that waited too long.",
       &status::DeliveryCounts::dropped);
   add("webhook_errors_total", "Requests to the webhook that failed.", &status::DeliveryCounts::failedWrites);
+  add("webhook_failing", "1 if the last request to the webhook failed.", &status::DeliveryCounts::failing);
 }
 
 }  // namespace

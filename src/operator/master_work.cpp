@@ -1,6 +1,7 @@
 #include "operator/master_work.h"
 
 #include "run/model/ownership.h"
+#include "status/change_log.h"
 
 namespace kh {
 
@@ -19,7 +20,6 @@ Runner MasterWork::runnerFor(run::Kind kind) {
 
 MasterWork::MasterWork(const Parts& parts, const master::Election& election)
     : parts_(parts),
-      election_(election),
       gate_(parts.caches.api.loop(), parts.settings),
       dependencyRuns_(parts.caches.api.loop(), parts.caches.dependencies, parts.settings,
                       [this](const kube::Key& key) {
@@ -29,32 +29,18 @@ MasterWork::MasterWork(const Parts& parts, const master::Election& election)
       khcheckLoops_(runnerFor<khcheck::Loops>(run::Kind::KhCheck)),
       khjobTriggers_(runnerFor<khjob::Triggers>(run::Kind::KhJob)),
       healthCheckLoops_(runnerFor<khcheck::Loops>(run::Kind::HealthCheck)),
-      reapers_(parts.caches, parts.settings, election, parts.metrics),
+      reapers_(parts.caches, parts.settings, election, parts.notifier, parts.metrics),
       subscriptions_(parts.caches.onAccessChange([this] { reconsider(); })) {
   if (parts.settings.only.empty()) clashes_.emplace(parts.caches.api.loop(), parts.caches.jobs, parts.events);
   for (const run::KindCaches& caches : parts.caches.kinds()) {
     if (caches.kind == run::Kind::HealthCheck) continue;
-    conditions_.emplace_back(status::Conditions::Parts{parts.caches.api, parts.settings, caches,
-                                                       parts.caches.dependencies, parts.refusals,
+    conditions_.emplace_back(status::Conditions::Parts{parts.caches.api, parts.feed, caches,
                                                        [&election] { return !election.state().isGuest; }});
   }
+  subscriptions_.push_back(status::recordEvents(parts.feed, parts.settings, parts.events));
+  parts.feed.noteRunsResume();
+  parts.feed.repeatAll();
   feedInflux();
-  restartNotifiers();
-}
-
-void MasterWork::restartNotifiers() {
-  notifiers_.clear();
-  if (parts_.senders.empty()) return;
-  // Through an outage every check would go stale, and OwnAlarm sends one alert in place of theirs.
-  const auto mayTell = [this] {
-    const kube::ServerHealth& server = parts_.caches.api.health();
-    return !election_.state().isGuest && server.outage().empty() && server.sinceContact() < 30s;
-  };
-  for (const run::KindCaches& caches : parts_.caches.kinds()) {
-    notifiers_.emplace_back(webhook::Notifier::Parts{parts_.caches.api.loop(), parts_.settings, caches,
-                                                     parts_.caches.kinds(), parts_.caches.dependencies, parts_.refusals,
-                                                     parts_.senders, mayTell});
-  }
 }
 
 void MasterWork::reconsider() {

@@ -23,10 +23,10 @@ class MasterWork : public Immovable {
   struct Parts {
     Caches& caches;
     const config::Settings& settings;
-    const status::WriteRefusals& refusals;
+    status::Feed& feed;
     run::Events& events;
     influx::Forwarder& forwarder;
-    webhook::Senders& senders;
+    webhook::Notifier& notifier;
     metrics::ReplicaMetrics& metrics;
     const run::ReportingTarget& reporting;
   };
@@ -35,8 +35,6 @@ class MasterWork : public Immovable {
 
   /// Decides everything anew, after a change of the settings or a jump of the clock.
   void reconsider();
-  /// Restarts the notifiers from the stored state, after the webhooks have changed.
-  void restartNotifiers();
   void addMetrics(metrics::ReplicaMetrics& metrics) const;
 
  private:
@@ -45,7 +43,6 @@ class MasterWork : public Immovable {
   void feedInflux();
 
   Parts parts_;
-  const master::Election& election_;
   run::StartGate gate_;
   khcheck::DependencyRuns dependencyRuns_;
   khcheck::Loops khcheckLoops_;
@@ -55,7 +52,6 @@ class MasterWork : public Immovable {
   std::optional<khjob::NameClashes> clashes_;
   /// One writes the conditions of khchecks, and one those of khjobs.
   std::list<status::Conditions> conditions_;
-  std::list<webhook::Notifier> notifiers_;
   Reapers reapers_;
   std::map<const run::StateStore*, influx::Feed> feeds_;
   /// Where the feeds' points go.

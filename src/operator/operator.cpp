@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "operator/own_health.h"
+#include "status/change_log.h"
 #include "status/snapshot.h"
 #include "status/standstill.h"
 
@@ -33,10 +34,11 @@ Operator::Operator(Loop& loop, HttpClient& apiServer, std::unique_ptr<HttpClient
       apiRoutes_(loop_, apiServer, settings_, caches_.kinds()),
       events_(caches_.api, settings_.podName),
       forwarder_(loop, makeClient),
-      makeClient_(makeClient),
-      transitions_(caches_, settings_, events_, [this] { return controlLoop_.masterWork() != nullptr; }),
-      controlLoop_(loop, {caches_, settings_, writeRefusals_, events_, forwarder_, senders_, metrics_, reporting_},
-                   replicas_),
+      feed_(caches_.api, settings_, caches_.kinds(), caches_.dependencies, writeRefusals_),
+      webhooks_(loop_, makeClient),
+      ownAlarm_(std::in_place, OwnAlarm::Parts{caches_, settings_, webhooks_, [this] { return ownHealth(); }}),
+      notifier_({caches_.api, caches_.kinds(), feed_, webhooks_, [this] { return isMaster(); }}),
+      controlLoop_(loop, {caches_, settings_, feed_, events_, forwarder_, notifier_, metrics_, reporting_}, replicas_),
       routes_(loop, settings_, *this, reportRoute_, apiRoutes_),
       subscriptions_(caches_.onAccessChange([this] { ++revision_; })),
       lastTick_(loop.mono()) {
@@ -44,18 +46,13 @@ Operator::Operator(Loop& loop, HttpClient& apiServer, std::unique_ptr<HttpClient
   for (const run::KindCaches& caches : caches_.kinds()) subscriptions_.push_back(caches.source.onChange(changed));
   subscriptions_.push_back(caches_.states.onChange(changed));
   forwarder_.configure(settings_.influx);
-  openWebhooks();
+  subscriptions_.push_back(status::logChanges(feed_, settings_));
+  if (settings_.only.empty()) webhooks_.configure(settings_.webhooks);
   watchClocks();
 }
 
-void Operator::openWebhooks() {
-  ownAlarm_.reset();
-  senders_.clear();
-  for (const config::Webhook& webhook : settings_.only.empty() ? settings_.webhooks : std::vector<config::Webhook>())
-    senders_.emplace_back(loop_, webhook::Receiver(webhook, makeClient_), senders_.size() + 1);
-  if (MasterWork* work = controlLoop_.masterWork()) work->restartNotifiers();
-  if (senders_.empty()) return;
-  ownAlarm_.emplace(OwnAlarm::Parts{caches_, settings_, senders_, [this] { return ownHealth(); }});
+bool Operator::isMaster() const {
+  return controlLoop_.masterWork() != nullptr && !controlLoop_.election().isGuest;
 }
 
 status::Snapshot Operator::ownHealth() const {
@@ -75,7 +72,10 @@ void Operator::handle(http::Request request, http::Respond respond) {
 }
 
 void Operator::reconfigure(const config::Settings& settings) {
-  if (std::exchange(settings_, settings).webhooks != settings.webhooks) openWebhooks();
+  if (std::exchange(settings_, settings).webhooks != settings.webhooks && settings_.only.empty()) {
+    webhooks_.configure(settings_.webhooks);
+    feed_.repeatAll();
+  }
   if (!controlLoop_.withdrawn()) forwarder_.configure(settings_.influx);
   if (MasterWork* work = controlLoop_.masterWork()) work->reconsider();
   ++revision_;
@@ -120,13 +120,16 @@ bool Operator::expectsReports() const {
 }
 
 bool Operator::hasUnfinishedWork() const {
-  return reports_.unstored() + healthCheckReports_.unstored() > 0 || forwarder_.counts().queued > 0;
+  return reports_.unstored() + healthCheckReports_.unstored() > 0 || forwarder_.counts().queued > 0 ||
+         notifier_.hasUnfinishedWork();
 }
 
 status::Snapshot Operator::snapshot(const status::Filter& filter) const {
-  return withOwnHealth(
+  status::Snapshot snapshot = withOwnHealth(
       status::takeSnapshot(caches_.kinds(), caches_.dependencies, settings_, &writeRefusals_, filter, loop_.wall()),
       caches_, controlLoop_.election(), settings_);
+  for (std::string& warning : notifier_.warnings()) snapshot.warnings.push_back(std::move(warning));
+  return snapshot;
 }
 
 metrics::ReplicaMetrics Operator::replicaMetrics() const {
@@ -134,13 +137,13 @@ metrics::ReplicaMetrics Operator::replicaMetrics() const {
   metrics::ReplicaMetrics own = metrics_;
   own.masterChangedAt = after(loop_.wall(), election.changedAt - loop_.mono());
   own.isMaster = controlLoop_.masterWork() != nullptr;
-  own.runDurations = transitions_.runDurations();
+  own.runDurations = runDurations_.collect();
   own.takeover = election.takeover;
   own.apiRequests = caches_.api.counts();
   own.apiLoads = caches_.api.queue().loads();
   own.apiInFlightLimit = caches_.api.queue().inFlightLimit();
   own.influx = forwarder_.counts();
-  for (const webhook::Sender& sender : senders_) own.webhooks.push_back(sender.counts());
+  own.webhooks = webhooks_.counts();
   if (MasterWork* work = controlLoop_.masterWork()) work->addMetrics(own);
   return own;
 }

@@ -8,7 +8,7 @@
 #include "operator/cluster_clock.h"
 #include "operator/control_loop.h"
 #include "operator/own_alarm.h"
-#include "operator/transition_recorder.h"
+#include "operator/run_durations.h"
 #include "run/reports/reports.h"
 #include "status/write_refusals.h"
 #include "web/routes.h"
@@ -36,7 +36,7 @@ class Operator final : public web::Backend {
   void withdraw(std::function<void()> done);
   /// Whether a checker pod could still report to this replica.
   [[nodiscard]] bool expectsReports() const;
-  /// Whether exiting now would lose a report or a point for InfluxDB.
+  /// Whether exiting now would lose a report or a point for InfluxDB, or have an alert repeated.
   [[nodiscard]] bool hasUnfinishedWork() const;
 
   [[nodiscard]] status::Snapshot snapshot(const status::Filter& filter) const override;
@@ -48,7 +48,8 @@ class Operator final : public web::Backend {
   /// A snapshot with no rows, which says only whether Kuberhealthy itself is running checks.
   [[nodiscard]] status::Snapshot ownHealth() const;
   void watchClocks();
-  void openWebhooks();
+  /// False for a standby, and for a guest beside the cluster's own master.
+  [[nodiscard]] bool isMaster() const;
 
   ClusterClock loop_;
   config::Settings settings_;
@@ -65,11 +66,12 @@ class Operator final : public web::Backend {
   web::ApiRoutes apiRoutes_;
   run::Events events_;
   influx::Forwarder forwarder_;
-  HttpClientFactory makeClient_;
-  webhook::Senders senders_;
+  status::Feed feed_;
+  webhook::Webhooks webhooks_;
   std::optional<OwnAlarm> ownAlarm_;
+  webhook::Notifier notifier_;
   metrics::ReplicaMetrics metrics_;
-  TransitionRecorder transitions_;
+  RunDurations runDurations_{caches_};
   ControlLoop controlLoop_;
   web::Routes routes_;
   std::uint64_t revision_ = 0;

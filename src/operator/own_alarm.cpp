@@ -4,11 +4,16 @@ namespace kh {
 namespace {
 
 constexpr Duration kBetweenLooks = 5s;
-// Longer than a watch lasts.
+// This is longer than a watch lasts.
 constexpr Duration kCutOff = 30s;
-constexpr std::size_t kMostWaiting = 20;
+constexpr std::size_t kMostStoppages = 10;
 
 }  // namespace
+
+OwnAlarm::OwnAlarm(Parts parts)
+    : parts_(std::move(parts)), source_(parts_.webhooks.addSource(std::bind_front(&OwnAlarm::collect, this))) {
+  lookSoon();
+}
 
 void OwnAlarm::lookSoon() {
   timer_ = parts_.caches.api.loop().after(kBetweenLooks, [this] { look(); });
@@ -16,22 +21,58 @@ void OwnAlarm::lookSoon() {
 
 void OwnAlarm::look() {
   lookSoon();
+  if (parts_.webhooks.senders().empty() && !isStopped()) return;
   const status::Snapshot health = parts_.health();
   const kube::ServerHealth& server = parts_.caches.api.health();
-  // By Lease, a master that is cut off gives up its role, and is still the one to tell.
-  if (health.ready && !health.master.empty() && server.outage().empty() && server.sinceContact() < kCutOff)
+  // With a Lease, a master that is cut off gives up its role, and is still the one to notify.
+  if (health.ready && !health.master.empty() && server.isReachable()) {
     speaksWhenCutOff_ = health.master == parts_.settings.podName;
-  const WallTime now = health.time;
+  }
   const bool stopped = !health.running || !health.blindSpots.empty();
-  if (health.isConclusive() && !stoppage_.empty()) {
-    tell(
-        {.id = shortHash("after " + std::exchange(stoppage_, "")), .state = status::CheckState::Passing, .since = now});
-  } else if (stopped && stoppage_.empty() && (speaksWhenCutOff_ || server.sinceContact() < kCutOff)) {
-    stoppage_ = shortHash("stopped after " + formatTime(lastResult()));
-    const std::vector<std::string> causes = health.ownErrors();
-    std::vector<std::string> errors = webhook::startOf({causes.begin(), causes.end()});
-    errors.front().insert(0, "as seen by " + parts_.settings.podName + ", ");
-    tell({.id = stoppage_, .errors = std::move(errors), .since = now});
+  if (health.isConclusive() && isStopped()) {
+    std::vector<webhook::Change>& changes = stoppages_.back()->changes;
+    const webhook::Change opening = changes.front();
+    changes.push_back({.id = shortHash("after " + opening.id),
+                       .incident = opening.incident,
+                       .kind = opening.kind,
+                       .key = opening.key,
+                       .state = webhook::AlertState::Passing,
+                       .since = health.time});
+  } else if (stopped && !isStopped() && (speaksWhenCutOff_ || server.sinceContact() < kCutOff)) {
+    open(health);
+  }
+  for (auto& [id, sender] : parts_.webhooks.senders()) {
+    if (isStopped()) stoppages_.back()->sent.try_emplace(id, 0);
+    std::vector<webhook::Outgoing> unsent;
+    collect(id, unsent);
+    if (!unsent.empty()) sender.wake();
+  }
+}
+
+void OwnAlarm::open(const status::Snapshot& health) {
+  const std::vector<std::string> causes = health.ownErrors();
+  std::vector<std::string> errors = webhook::startOf({causes.begin(), causes.end()});
+  errors.front().insert(0, "as seen by " + parts_.settings.podName + ", ");
+  const std::string id = shortHash("stopped after " + formatTime(lastResult()));
+  const webhook::Change opening{.id = id,
+                                .incident = id,
+                                .kind = std::string(webhook::kOwnKind),
+                                .key = {.ns = parts_.settings.podNamespace, .name = "kuberhealthy"},
+                                .errors = std::move(errors),
+                                .since = health.time};
+  if (stoppages_.size() == kMostStoppages) stoppages_.pop_front();
+  stoppages_.push_back(std::make_shared<Stoppage>(Stoppage{.changes = {opening}}));
+}
+
+void OwnAlarm::collect(const std::string& webhook, std::vector<webhook::Outgoing>& changes) {
+  for (const std::shared_ptr<Stoppage>& stoppage : stoppages_) {
+    const auto sent = stoppage->sent.find(webhook);
+    if (sent == stoppage->sent.end()) continue;
+    for (std::size_t next = sent->second; next < stoppage->changes.size(); ++next) {
+      changes.push_back({.change = stoppage->changes[next],
+                         .isCurrent = stoppage->changes.size() == 1,
+                         .onDone = [stoppage, webhook](bool /*taken*/) { ++stoppage->sent[webhook]; }});
+    }
   }
 }
 
@@ -40,16 +81,6 @@ WallTime OwnAlarm::lastResult() const {
   for (const run::KindCaches& kind : parts_.caches.kinds())
     kind.store.forEach([&last](const run::State& state) { last = std::max(last, state.result.at.value_or(last)); });
   return last == WallTime() ? parts_.caches.api.loop().wall() : last;
-}
-
-void OwnAlarm::tell(webhook::Change change) {
-  change.kind = webhook::kOwnKind;
-  change.key = {.ns = parts_.settings.podNamespace, .name = "kuberhealthy"};
-  if (deliveries_.size() == kMostWaiting) deliveries_.pop_front();
-  deliveries_.push_back(std::make_shared<webhook::Delivery>(webhook::Delivery{.change = std::move(change)}));
-  for (webhook::Sender& sender : parts_.senders) {
-    if (sender.receiver().isUsable()) sender.add(deliveries_.back());
-  }
 }
 
 }  // namespace kh

@@ -16,13 +16,14 @@ bool awaitsVerdict(const run::Pod& pod, const run::CheckSource& source, const ru
 }  // namespace
 
 Reapers::Reapers(Caches& caches, const config::Settings& settings, const master::Election& election,
-                 metrics::ReplicaMetrics& metrics)
+                 webhook::Notifier& notifier, metrics::ReplicaMetrics& metrics)
     : loop_(caches.api.loop()),
       caches_(caches),
       settings_(settings),
       election_(election),
       metrics_(metrics),
-      states_(caches.states, {&caches.checks, &caches.jobs}),
+      states_(caches.states, {&caches.checks, &caches.jobs},
+              [&](const kube::Key& key) { return notifier.release({&caches.states, key}); }),
       jobs_(caches.jobs),
       pods_(
           caches.pods, caches.states, [this](const run::Pod& pod) { return isNeeded(pod); }, metrics.reapedPods),

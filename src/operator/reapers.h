@@ -7,6 +7,7 @@
 #include "metrics/replica_metrics.h"
 #include "operator/caches.h"
 #include "run/pods/reaper.h"
+#include "webhook/notifier.h"
 
 namespace kh {
 
@@ -14,7 +15,7 @@ namespace kh {
 class Reapers : public Immovable {
  public:
   Reapers(Caches& caches, const config::Settings& settings, const master::Election& election,
-          metrics::ReplicaMetrics& metrics);
+          webhook::Notifier& notifier, metrics::ReplicaMetrics& metrics);
 
  private:
   void sweepStates();

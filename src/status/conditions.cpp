@@ -6,9 +6,6 @@
 namespace kh::status {
 namespace {
 
-constexpr Duration kBetweenSweeps = 1s;
-constexpr std::size_t kFewestPerSweep = 64;
-constexpr std::size_t kSweepsToSeeAll = 16;
 constexpr std::size_t kMostAtOnceInNamespace = 4;
 constexpr Duration kRestAfterFailure = 15s;
 constexpr Duration kBetweenProbes = 5min;
@@ -22,7 +19,7 @@ bool ranAsAnotherJob(const run::Check& check, const run::State* stored) {
   return check.runsOnce() && claim != nullptr && claim->specHash != check.specHash;
 }
 
-/// Whether what is shown of the check, if anything, is owed to its spec as it is now.
+/// Whether the result that is shown, if there is one, comes from the check's present spec.
 bool hasRunAsItIs(const run::Check& check, const run::State* stored) {
   if (check.generation == 1 || stored == nullptr) return true;
   if (check.runsOnce()) return !ranAsAnotherJob(check, stored);
@@ -78,40 +75,34 @@ Conditions::Conditions(Parts parts)
       resting_(loop_, kRestAfterFailure),
       refused_(loop_, kBetweenProbes),
       nextProbe_(loop_.mono()),
-      subscriptions_{parts_.caches.source.onChange([this](const kube::Key& key) { noteChange(key); }),
-                     parts_.caches.store.onChange([this](const run::State* before, const run::State* now) {
-                       noteChange((now != nullptr ? now : before)->meta.key);
-                     })} {
-  sweep();
-}
+      updates_(parts_.feed.subscribe([this](const Update& update) { review(update.row); })) {}
 
-void Conditions::noteChange(const kube::Key& key) {
-  const run::Check* check = parts_.caches.source.find(key);
-  if (check == nullptr || check->annotations.draft || loop_.mono() < nextProbe_) return;
-  // At once, as the next claim may follow a result before we write.
-  if (check->generation <= check->condition.observedGeneration) {
-    provenGenerations_.erase(check->meta.uid);
-  } else if (parts_.caches.store.ready() && hasRunAsItIs(*check, parts_.caches.store.find(key))) {
-    provenGenerations_.add(check->meta.uid, check->generation);
+void Conditions::review(const CheckStatus& row) {
+  const run::Check& check = *row.check;
+  if (check.kind != parts_.caches.kind || loop_.mono() < nextProbe_) return;
+  // The generation is noted now, as the next claim may follow a result before the status is written.
+  if (check.generation <= check.condition.observedGeneration) {
+    provenGenerations_.erase(check.meta.uid);
+  } else if (hasRunAsItIs(check, parts_.caches.store.find(check.meta.key))) {
+    provenGenerations_.add(check.meta.uid, check.generation);
   }
-  namespaces_[key.ns].waiting.insert(key.name);
+  if (!changedCondition(row)) return;
+  namespaces_[check.meta.key.ns].waiting.insert(check.meta.key.name);
   writeSoon();
 }
 
-void Conditions::sweep() {
-  sweepTimer_ = loop_.after(std::max(kBetweenSweeps, nextProbe_ - loop_.mono()), [this] { sweep(); });
-  const std::size_t most = std::max(kFewestPerSweep, (parts_.caches.source.size() / kSweepsToSeeAll) + 1);
-  const auto checks = parts_.caches.source.nextAfter(swept_, most);
-  swept_ = checks.size() == most ? checks.back()->meta.key : kube::Key();
-  for (const auto& check : checks) noteChange(check->meta.key);
+std::optional<run::Condition> Conditions::changedCondition(const CheckStatus& row) const {
+  const WallTime now = loop_.wall();
+  if (row.state == CheckState::Pending && now < after(row.check->firstSeenAt, kUnannouncedPending)) return std::nullopt;
+  const std::int64_t* proven = provenGenerations_.find(row.check->meta.uid);
+  run::Condition wanted = conditionOf(row, proven != nullptr ? *proven : 0, now);
+  return wanted == row.check->condition ? std::nullopt : std::optional(std::move(wanted));
 }
 
 void Conditions::writeSoon() {
   if (writeTimer_) return;
   writeTimer_ = loop_.after(0s, [this] {
-    const run::KindCaches& caches = parts_.caches;
-    const bool able =
-        loop_.mono() >= nextProbe_ && caches.store.current() && caches.pods.cache().hasSynced() && parts_.mayWrite();
+    const bool able = loop_.mono() >= nextProbe_ && parts_.caches.store.current() && parts_.mayWrite();
     for (auto& [name, ns] : namespaces_) {
       if (!able || resting_.contains(name)) ns.waiting.clear();
       while (!ns.waiting.empty() && ns.requests.size() < (supported_ ? kMostAtOnceInNamespace : 1) &&
@@ -128,20 +119,13 @@ void Conditions::write(const kube::Key& key, Namespace& ns) {
   const run::KindCaches& caches = parts_.caches;
   const std::shared_ptr<const run::Check> check = caches.source.share(key);
   if (!check || check->meta.deleting || ns.requests.contains(key.name) || refused_.contains(key)) return;
-  const WallTime now = loop_.wall();
-  const auto stored = caches.store.lastKnown(key);
-  const CheckStatus row = computeCheckStatus(check, stored,
-                                             {caches.pods, parts_.settings.staleAfterIntervals, now,
-                                              parts_.refusals.reasonFor(*check, stored.get()), &parts_.dependencies});
-  const std::int64_t* proven = provenGenerations_.find(check->meta.uid);
-  const run::Condition wanted = conditionOf(row, proven != nullptr ? *proven : 0, now);
-  if (wanted == check->condition ||
-      (row.state == CheckState::Pending && now < after(check->firstSeenAt, kUnannouncedPending)))
-    return;
+  const CheckStatus row = parts_.feed.statusOf(check);
+  const std::optional<run::Condition> wanted = changedCondition(row);
+  if (!wanted) return;
 
   const kube::Call call{.method = "PATCH",
                         .path = run::namesOf(check->kind).resource.path(key) + "/status",
-                        .body = patchFor(row, wanted),
+                        .body = patchFor(row, *wanted),
                         .priority = kube::Priority::Event};
   ++underWay_;
   ns.requests[key.name] = caches.source.write(key, call, [this, key](const kube::Reply& reply) { finish(key, reply); });
@@ -165,8 +149,8 @@ void Conditions::finish(const kube::Key& key, const kube::Reply& reply) {
   } else if (reply.refused() && !reply.notFound()) {
     refused_.add(key);
   }
-  // It may have changed again meanwhile.
-  if (reply.ok() || reply.conflict()) noteChange(key);
+  // The check may have changed again meanwhile. After any other failure, the feed's next update brings a retry.
+  if (reply.ok() || reply.conflict()) namespaces_.at(key.ns).waiting.insert(key.name);
   namespaces_.at(key.ns).requests.erase(key.name);
   writeSoon();
 }

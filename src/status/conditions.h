@@ -1,12 +1,9 @@
 #pragma once
 
-#include <array>
 #include <map>
 #include <set>
 
-#include "config/settings.h"
-#include "status/check_state.h"
-#include "status/write_refusals.h"
+#include "status/feed.h"
 
 namespace kh::status {
 
@@ -20,10 +17,8 @@ class Conditions : public Immovable {
  public:
   struct Parts {
     kube::Api& api;
-    const config::Settings& settings;
+    Feed& feed;
     const run::KindCaches& caches;
-    const khcheck::DependencyGraph& dependencies;
-    const WriteRefusals& refusals;
     /// False for a guest beside the cluster's own master, whose settings may differ.
     std::function<bool()> mayWrite;
   };
@@ -36,9 +31,9 @@ class Conditions : public Immovable {
     std::map<std::string, Handle> requests;
   };
 
-  void noteChange(const kube::Key& key);
-  /// States also change with time alone, and a write that failed is tried again from here.
-  void sweep();
+  void review(const CheckStatus& row);
+  /// The condition that should be written, or nothing if the stored one will do.
+  [[nodiscard]] std::optional<run::Condition> changedCondition(const CheckStatus& row) const;
   void writeSoon();
   void write(const kube::Key& key, Namespace& ns);
   void finish(const kube::Key& key, const kube::Reply& reply);
@@ -46,7 +41,7 @@ class Conditions : public Immovable {
   Parts parts_;
   Loop& loop_;
   std::map<std::string, Namespace> namespaces_;
-  /// By UID, where it is ahead of the status.
+  /// By UID: the latest generation that has had a result, while the check's status does not say so yet.
   ExpiringMap<std::string, std::int64_t> provenGenerations_;
   /// Namespaces in which a write has just got no verdict, and checks whose status a policy refuses.
   ExpiringMap<std::string> resting_;
@@ -55,10 +50,8 @@ class Conditions : public Immovable {
   bool supported_ = false;
   std::size_t underWay_ = 0;
   MonoTime nextProbe_;
-  kube::Key swept_;
-  Handle sweepTimer_;
   Handle writeTimer_;
-  std::array<Handle, 2> subscriptions_;
+  Handle updates_;
 };
 
 }  // namespace kh::status

@@ -10,6 +10,8 @@ struct DeliveryCounts {
   std::uint64_t queued = 0;
   std::uint64_t dropped = 0;
   std::uint64_t failedWrites = 0;
+  /// The last request failed.
+  bool failing = false;
 };
 
 }  // namespace kh::status

@@ -1,2 +1,2 @@
-/// The sink for chat and pagers. The master's `Notifier` turns changes of state into notices, and stores those that are
-/// not yet delivered beside the check's result. Each webhook's `Sender` posts them.
+/// The sink for chat and pagers. Each check has a `Ledger` of its confirmed incidents and of what each webhook has been
+/// sent. The `Notifier` keeps the ledgers up to date and stored, and each webhook's `Sender` posts what it still lacks.

@@ -2,101 +2,186 @@
 
 #include <algorithm>
 
+#include "run/model/ownership.h"
+
 namespace kh::webhook {
 namespace {
 
-using enum status::CheckState;
+using Gate = Incident::Gate;
 
-constexpr std::ptrdiff_t kMostWaiting = 6;
+// With the time that a message takes to gather, no alert waits for a dependency for over two minutes.
+constexpr Duration kLongestWaitForDependency = 115s;
+// These two limit what waits for a webhook that is down.
+constexpr std::size_t kMostIncidents = 5;
+constexpr Duration kLongestWaitForWebhook = 24h;
+// For this long after a check's deletion, a replica whose watch lags may still store a result of it.
+constexpr Duration kLongestLag = 1min;
 
-std::string tokenOf(const Ledger::Notice& notice) {
-  return nameOf(notice.state).front() + std::to_string(notice.since.time_since_epoch().count());
+/// A time that the record can hold. Anyone who may edit a khstate can put any time in it.
+WallTime storable(WallTime time, WallTime now) {
+  return time > WallTime() ? run::credible(time, now).value_or(now) : now;
 }
 
-/// What the row says, if that is settled enough to tell.
-std::optional<status::CheckState> newsIn(const status::CheckStatus& row, bool excused) {
-  if (row.stale()) return Stale;
-  if (row.showsPass() && row.stored->result.ok && !row.stored->stale) return Passing;
-  if (!row.showsFailure() || row.awaitsDependency || (row.blockedBy && excused)) return std::nullopt;
-  return Failing;
+/// The time comes from what is stored, so that every replica gives the change the same id.
+WallTime beginningOf(AlertState state, const status::CheckStatus& row, WallTime now) {
+  const WallTime lastResult = row.stored->result.at.value_or(row.check->meta.created);
+  return storable(state == AlertState::Failing ? row.failingSince().value_or(lastResult) : lastResult, now);
 }
 
-std::vector<std::string> errorsFor(const Ledger::Notice& notice, bool isLatest, const status::CheckStatus& row) {
-  if (notice.state == Passing) return {};
-  if (isLatest && row.showsFailure()) return startOf(row.errors());
-  // It is over, and an earlier master could not deliver it.
-  const run::Incidents incidents = row.stored->incidents();
-  for (const auto& incident : incidents.all()) {
-    if (notice.state == Failing && unixSeconds(incident.start) == unixSeconds(notice.since)) return {incident.error};
+void endIncident(Incident& incident, WallTime time) {
+  incident.end = std::max(time, incident.since);
+  if (incident.gate == Gate::Excused) incident.webhooks.clear();
+  // No dependency has explained the incident, so it is sent with its end.
+  if (incident.gate == Gate::Waiting) incident.gate = Gate::Open;
+}
+
+Incident beginIncident(const status::CheckStatus& row, AlertState state, WallTime start, WallTime now) {
+  Incident incident{
+      .kind = row.check->kind, .owner = row.check->meta.uid, .start = start, .state = state, .since = start};
+  if (const std::vector<std::string> errors = startOf(row.errors()); !errors.empty()) incident.error = errors.front();
+  if (!row.check->annotations.dependencies.empty()) {
+    incident.gate = Gate::Waiting;
+    incident.waitsUntil = after(now, kLongestWaitForDependency);
   }
-  return {};
+  return incident;
+}
+
+bool hasBeenSent(const Incident& incident) {
+  return std::ranges::any_of(incident.webhooks, [](const auto& webhook) { return webhook.second.has_value(); });
 }
 
 }  // namespace
 
-Ledger::Ledger(std::string_view stored) {
-  for (const std::string& token : splitList(stored, ' ')) {
-    const bool waits = token.ends_with('*');
-    const std::int64_t time = parseInteger(token.substr(1, token.size() - (waits ? 2 : 1))).value_or(0);
-    const std::optional<WallTime> since = storedTime<std::chrono::milliseconds>(time);
-    for (const status::CheckState state : {Failing, Stale, Passing}) {
-      if (since && token.front() == nameOf(state).front())
-        notices_.push_back({.state = state, .since = *since, .settled = !waits});
+Change changeFor(const Step& step, const kube::Key& key) {
+  const Incident& incident = step.incident;
+  const std::string kind(run::namesOf(incident.kind).singular);
+  const auto idOf = [&](const std::string& prefix, AlertState state, WallTime time) {
+    const std::string moment = nameOf(state).front() + std::to_string(time.time_since_epoch().count());
+    return shortHash(kind + " " + key.str() + " " + prefix + moment);
+  };
+  Change change{.id = idOf("", incident.state, incident.since),
+                .incident = idOf("", AlertState::Failing, incident.start),
+                .kind = kind,
+                .key = key,
+                .state = step.state,
+                .since = incident.since};
+  if (isOpen(step.state)) {
+    if (!incident.error.empty()) change.errors = {incident.error};
+    return change;
+  }
+  change.id = idOf(step.state == AlertState::Passing ? "after " : "removed after ", incident.state, incident.since);
+  change.since = incident.end.value_or(incident.since);
+  return change;
+}
+
+const Incident* Ledger::openIncident() const {
+  return incidents.empty() || incidents.back().end ? nullptr : &incidents.back();
+}
+
+bool Ledger::isFinished() const {
+  return std::ranges::all_of(incidents, [](const Incident& each) { return each.end && each.webhooks.empty(); });
+}
+
+void Ledger::follow(const status::CheckStatus& row, std::optional<status::Verdict> verdict, const WebhookIds& concerned,
+                    WallTime now) {
+  const std::string& uid = row.check->meta.uid;
+  if (openIncident() != nullptr && openIncident()->owner != uid) {
+    // Unless this check has taken the state over, it may be the earlier of the two, which our watch still shows.
+    if (row.stored->ownerUid() != uid) return;
+    closeAsRemoved(now);
+  }
+  Incident* last = incidents.empty() ? nullptr : &incidents.back();
+  if (last != nullptr && last->removed && last->owner == uid && now < after(*last->end, kLongestLag)) return;
+
+  if (verdict == status::Verdict::Passing) {
+    if (openIncident() != nullptr) endIncident(*last, beginningOf(AlertState::Passing, row, now));
+  } else if (verdict) {
+    const AlertState state = verdict == status::Verdict::Stale ? AlertState::Stale : AlertState::Failing;
+    // Each change of a check has a time of its own, as its id is made from that.
+    const WallTime since = std::max(beginningOf(state, row, now), last != nullptr ? last->since + 1ms : WallTime());
+    if (openIncident() == nullptr) {
+      if (!concerned.empty()) incidents.push_back(beginIncident(row, state, since, now));
+    } else if (std::exchange(last->state, state) != state) {
+      last->since = since;
     }
   }
+  if (openIncident() == nullptr) return;
+  for (const std::string& webhook : concerned) incidents.back().webhooks.try_emplace(webhook);
 }
 
-void Ledger::follow(const status::CheckStatus& row, bool excused) {
-  const std::optional<status::CheckState> news = newsIn(row, excused);
-  if (!news) return;
-  // From what is stored, so that a master which finds the same news gives it the same id.
-  WallTime since = row.stored->result.at.value_or(row.check->meta.created);
-  if (news == Failing) since = row.failingSince().value_or(since);
-  const bool isAnother =
-      std::exchange(mayLackRecovery_, false) && news != Passing && !notices_.empty() && since > notices_.back().since;
-  if (news == (notices_.empty() ? Passing : notices_.back().state) && !isAnother) return;
-  if (!notices_.empty()) since = std::max(since, notices_.back().since + 1ms);
-  notices_.push_back({.state = *news, .since = since});
-  if (std::ranges::count(notices_, false, &Notice::settled) <= kMostWaiting) return;
-  Notice& oldest = *std::ranges::find(notices_, false, &Notice::settled);
-  if (oldest.delivery) *oldest.delivery->abandoned = true;
-  oldest = {.state = oldest.state, .since = oldest.since, .settled = true};
-  tidy();
-}
-
-void Ledger::sendNew(const status::CheckStatus& row, const std::function<std::shared_ptr<Delivery>(Change)>& send) {
-  const run::Check& check = *row.check;
-  const std::string kind(run::namesOf(check.kind).singular);
-  for (std::size_t index = 0; index < notices_.size(); ++index) {
-    Notice& notice = notices_[index];
-    if (notice.settled || notice.delivery) continue;
-    // A recovery goes by what it ends, as each pass has another time.
-    const std::string token =
-        notice.state == Passing && index > 0 ? "after " + tokenOf(notices_[index - 1]) : tokenOf(notice);
-    notice.delivery = send({.id = shortHash(join({kind, check.meta.key.str(), token}, " ")),
-                            .kind = kind,
-                            .key = check.meta.key,
-                            .state = notice.state,
-                            .errors = errorsFor(notice, index + 1 == notices_.size(), row),
-                            .since = notice.since,
-                            .labels = check.labels});
+void Ledger::applyBlame(Blame blame, WallTime now) {
+  if (openIncident() == nullptr) return;
+  Incident& incident = incidents.back();
+  if (incident.gate == Gate::Open) return;
+  if (blame == Blame::CauseWasSent) {
+    incident.gate = Gate::Excused;
+  } else if (blame == Blame::Own || (incident.gate == Gate::Waiting && now >= incident.waitsUntil)) {
+    incident.gate = Gate::Open;
   }
 }
 
-void Ledger::tidy() {
-  for (Notice& notice : notices_) {
-    if (notice.delivery && notice.delivery->unsettled == 0)
-      notice = {.state = notice.state, .since = notice.since, .settled = true};
-  }
-  while (notices_.size() > 1 && notices_[0].settled && notices_[1].settled) notices_.pop_front();
-  if (notices_.size() == 1 && notices_[0].settled && notices_[0].state == Passing) notices_.clear();
+void Ledger::closeAsRemoved(WallTime now) {
+  if (openIncident() == nullptr) return;
+  incidents.back().removed = true;
+  endIncident(incidents.back(), now);
 }
 
-std::string Ledger::str() const {
-  std::vector<std::string> tokens;
-  tokens.reserve(notices_.size());
-  for (const Notice& notice : notices_) tokens.push_back(tokenOf(notice) + (notice.settled ? "" : "*"));
-  return join(tokens, " ");
+void Ledger::withdrawUnsent(const std::string& owner, const WebhookIds& concerned) {
+  for (Incident& incident : incidents) {
+    if (incident.owner != owner) continue;
+    std::erase_if(incident.webhooks, [&](const auto& each) { return !each.second && !concerned.contains(each.first); });
+  }
+}
+
+std::vector<std::string> Ledger::prune(WallTime now) {
+  std::vector<std::string> missed;
+  const auto giveUp = [&missed](Incident& incident) {
+    for (const auto& [webhook, position] : std::exchange(incident.webhooks, {})) missed.push_back(webhook);
+  };
+  for (Incident& incident : incidents) {
+    if (incident.end && now > after(*incident.end, kLongestWaitForWebhook)) giveUp(incident);
+  }
+  if (incidents.empty()) return missed;
+  const WallTime latest = incidents.back().start;
+  std::erase_if(incidents, [latest](const Incident& each) { return each.webhooks.empty() && each.start != latest; });
+  while (incidents.size() > kMostIncidents) {
+    // An incident that is open at some webhook must still be closed there, so another goes first.
+    auto oldest = std::find_if_not(incidents.begin(), incidents.end() - 1, hasBeenSent);
+    if (oldest == incidents.end() - 1) oldest = incidents.begin();
+    giveUp(*oldest);
+    incidents.erase(oldest);
+  }
+  return missed;
+}
+
+std::vector<Step> Ledger::stepsFor(const std::string& webhook, bool concerned) const {
+  std::vector<Step> steps;
+  for (const Incident& incident : incidents) {
+    const auto position = incident.webhooks.find(webhook);
+    if (position == incident.webhooks.end() || incident.gate != Gate::Open) continue;
+    const std::optional<AlertState> sent = position->second;
+    if (incident.end) {
+      if (!sent) steps.push_back({incident, incident.state});
+      steps.push_back({incident, incident.removed ? AlertState::Removed : AlertState::Passing});
+    } else if (!concerned) {
+      if (sent) steps.push_back({incident, AlertState::Removed});
+    } else if (sent != incident.state) {
+      steps.push_back({incident, incident.state});
+    }
+  }
+  return steps;
+}
+
+void Ledger::markSent(const std::string& webhook, WallTime incidentStart, AlertState state, bool taken) {
+  const auto incident = std::ranges::find(incidents, incidentStart, &Incident::start);
+  if (incident == incidents.end()) return;
+  if (isOpen(state)) {
+    incident->webhooks[webhook] = state;
+    incident->delivered = incident->delivered || taken;
+  } else {
+    incident->webhooks.erase(webhook);
+  }
+  if (incident->end && incident->webhooks.empty()) incident->error.clear();
 }
 
 }  // namespace kh::webhook

@@ -1,40 +1,93 @@
 #pragma once
 
-#include <algorithm>
-#include <deque>
+#include <map>
 #include <optional>
+#include <set>
 
-#include "webhook/sender.h"
+#include "status/feed.h"
+#include "webhook/message.h"
 
 namespace kh::webhook {
 
-/// One check's notices: the last that was delivered, and those after it.
-class Ledger {
- public:
-  struct Notice {
-    status::CheckState state = status::CheckState::Failing;
-    WallTime since;
-    bool settled = false;
-    /// Null until this master has sent it.
-    std::shared_ptr<Delivery> delivery;
+/// Webhooks, by idOf().
+using WebhookIds = std::set<std::string>;
+
+/// A confirmed incident: the time from when a check begins to fail, or goes stale, until it recovers or is removed.
+struct Incident {
+  /// Whether the check's dependencies let the incident be sent.
+  enum class Gate : std::uint8_t {
+    /// A dependency may yet explain the incident.
+    Waiting,
+    /// The dependency that explains the incident has been sent in its place.
+    Excused,
+    Open,
   };
 
-  /// As str() wrote it. What is damaged is left out.
-  explicit Ledger(std::string_view stored = {});
+  run::Kind kind = run::Kind::KhCheck;
+  /// The UID of the check. A later check of the same name has incidents of its own.
+  std::string owner;
+  /// Identifies the incident.
+  WallTime start;
+  /// Failing or Stale, and since when.
+  AlertState state = AlertState::Failing;
+  WallTime since;
+  std::optional<WallTime> end;
+  /// The incident ended with the check's deletion, not with its recovery.
+  bool removed = false;
+  /// The first error, for when the incident is sent only after its end.
+  std::string error;
+  Gate gate = Gate::Open;
+  WallTime waitsUntil;
+  /// Some webhook has taken the incident.
+  bool delivered = false;
+  /// Each webhook's position: the state that it was last sent, or nothing yet. It leaves once it has been sent the end.
+  std::map<std::string, std::optional<AlertState>> webhooks;
 
-  /// Adds a notice, if the row has news. `excused` says that a blocked check's cause is told in its place.
-  void follow(const status::CheckStatus& row, bool excused);
-  /// Gives `send` each notice that is not on its way yet.
-  void sendNew(const status::CheckStatus& row, const std::function<std::shared_ptr<Delivery>(Change)>& send);
-  /// Forgets all but the last of those that are delivered.
-  void tidy();
-  [[nodiscard]] bool isSettled() const { return std::ranges::all_of(notices_, &Notice::settled); }
-  [[nodiscard]] std::string str() const;
+  bool operator==(const Incident&) const = default;
+};
 
- private:
-  std::deque<Notice> notices_;
-  /// The last is as it was stored. Its master may have told of a recovery since, and died before it stored that.
-  bool mayLackRecovery_ = true;
+/// What a check's dependencies say of its failure.
+enum class Blame : std::uint8_t { Own, Undecided, CauseWasSent };
+
+/// One thing that a webhook has yet to be sent.
+struct Step {
+  const Incident& incident;
+  AlertState state;
+};
+
+/// The change that tells a webhook of a step. It has the incident's first error, and no labels.
+Change changeFor(const Step& step, const kube::Key& key);
+
+/// The incidents of the checks that have had one name, and how far each webhook has come with them.
+struct Ledger {
+  /// Oldest first. Only the last can be open. The last is kept after its end, and the others until they are closed at
+  /// every webhook.
+  std::vector<Incident> incidents;
+  /// By webhook: why it did not take a change. Other replicas show this on their page.
+  StringMap refusals;
+
+  /// Opens, changes or closes an incident as the verdict says. `concerned` are the webhooks that match the check.
+  void follow(const status::CheckStatus& row, std::optional<status::Verdict> verdict, const WebhookIds& concerned,
+              WallTime now);
+  /// Opens the gate of an incident that waits or is excused, or excuses it.
+  void applyBlame(Blame blame, WallTime now);
+  /// Ends the open incident, because its check is gone.
+  void closeAsRemoved(WallTime now);
+  /// Forgets what was never sent to a webhook that is not concerned any more.
+  void withdrawUnsent(const std::string& owner, const WebhookIds& concerned);
+  /// Forgets the incidents that are finished, and those past the limits. Returns a webhook for each one that it missed.
+  std::vector<std::string> prune(WallTime now);
+
+  /// What the webhook has yet to be sent, in order. `concerned` is whether it matches the check now.
+  [[nodiscard]] std::vector<Step> stepsFor(const std::string& webhook, bool concerned) const;
+  /// Moves the webhook past that step. `taken` is false if it did not say that it took the change.
+  void markSent(const std::string& webhook, WallTime incidentStart, AlertState state, bool taken);
+
+  /// Null if no incident is open.
+  [[nodiscard]] const Incident* openIncident() const;
+  /// Whether every incident has ended, and has been closed at every webhook.
+  [[nodiscard]] bool isFinished() const;
+  bool operator==(const Ledger&) const = default;
 };
 
 }  // namespace kh::webhook

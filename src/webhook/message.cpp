@@ -1,12 +1,11 @@
 #include "webhook/message.h"
 
 #include <algorithm>
+#include <array>
 #include <ranges>
 
 namespace kh::webhook {
 namespace {
-
-using status::CheckState;
 
 constexpr std::size_t kMostErrors = 5;
 constexpr std::size_t kLongestError = 512;
@@ -34,7 +33,8 @@ std::string asPlainText(std::string_view text, bool forSlack) {
 }
 
 std::string describe(const Change& change) {
-  const bool passes = change.state == CheckState::Passing;
+  if (change.state == AlertState::Removed) return change.key.str() + " is no longer watched here";
+  const bool passes = change.state == AlertState::Passing;
   std::string line = change.key.str() + (passes ? " has recovered" : " is " + std::string(nameOf(change.state)));
   if (change.kind == kOwnKind) line = passes ? "Kuberhealthy runs checks again" : "Kuberhealthy is not running checks";
   if (change.errors.empty()) return line;
@@ -47,8 +47,7 @@ std::string summarize(const std::vector<const Change*>& changes, bool forSlack) 
   std::map<std::string_view, std::size_t> unlisted;
   // Recoveries must not crowd out what is broken, while each check's own changes stay in order.
   const auto endsBadly = [&changes](const Change* change) {
-    return (*std::ranges::find(changes.rbegin(), changes.rend(), change->key, &Change::key))->state !=
-           CheckState::Passing;
+    return isOpen((*std::ranges::find(changes.rbegin(), changes.rend(), change->key, &Change::key))->state);
   };
   std::vector<const Change*> ordered = changes;
   std::ranges::stable_partition(ordered, endsBadly);
@@ -56,7 +55,7 @@ std::string summarize(const std::vector<const Change*>& changes, bool forSlack) 
     if (lines.size() < kMostLines) {
       lines.push_back(asPlainText(describe(*change), forSlack));
     } else {
-      ++unlisted[change->state == CheckState::Passing ? "recovered" : nameOf(change->state)];
+      ++unlisted[change->state == AlertState::Passing ? "recovered" : nameOf(change->state)];
     }
   }
   for (const auto& [state, count] : unlisted)
@@ -65,6 +64,11 @@ std::string summarize(const std::vector<const Change*>& changes, bool forSlack) 
 }
 
 }  // namespace
+
+std::string_view nameOf(AlertState state) {
+  constexpr std::array kNames = {"failing", "stale", "passing", "removed"};
+  return kNames.at(static_cast<std::size_t>(state));
+}
 
 std::vector<std::string> startOf(const std::vector<std::string_view>& errors) {
   std::vector<std::string> start;
@@ -88,6 +92,7 @@ std::string writeMessage(const std::vector<const Change*>& changes, bool forSlac
   for (const Change* change : changes) {
     items.push_back(JsonObject()
                         .text("id", change->id)
+                        .text("incident", change->incident)
                         .text("kind", change->kind)
                         .text("namespace", change->key.ns)
                         .text("name", change->key.name)

@@ -3,17 +3,28 @@
 #include <string>
 #include <vector>
 
-#include "status/check_state.h"
+#include "kube/object.h"
 
 namespace kh::webhook {
 
+/// What a webhook is told of a check. The first two open an incident, and the last two close it.
+enum class AlertState : std::uint8_t { Failing, Stale, Passing, Removed };
+
+std::string_view nameOf(AlertState state);
+
+inline bool isOpen(AlertState state) {
+  return state == AlertState::Failing || state == AlertState::Stale;
+}
+
 /// One item of a message.
 struct Change {
+  /// A repeat of this change has the same id.
   std::string id;
+  /// Every change of one incident has the same.
+  std::string incident;
   std::string kind;
   kube::Key key;
-  /// Failing, Stale or Passing.
-  status::CheckState state = status::CheckState::Failing;
+  AlertState state = AlertState::Failing;
   std::vector<std::string> errors;
   WallTime since;
   StringMap labels;
@@ -22,7 +33,7 @@ struct Change {
 /// The kind of a change of Kuberhealthy itself.
 inline constexpr std::string_view kOwnKind = "kuberhealthy";
 
-/// The first few, each cut short.
+/// The first few errors, each cut short.
 std::vector<std::string> startOf(const std::vector<std::string_view>& errors);
 /// The body of a request.
 std::string writeMessage(const std::vector<const Change*>& changes, bool forSlack);

@@ -1,123 +1,223 @@
 #include "webhook/notifier.h"
 
 #include <algorithm>
+#include <iterator>
+
+#include "run/model/ownership.h"
+#include "run/model/thresholds.h"
+#include "webhook/ledger_record.h"
 
 namespace kh::webhook {
 namespace {
 
-constexpr Duration kBetweenSweeps = 1s;
-constexpr std::size_t kChecksPerSweep = 512;
-// Most are delivered by then, which saves a write.
-constexpr Duration kUnstoredWait = 3s;
-constexpr Duration kRestAfterFailure = 5s;
-constexpr Duration kLongestCatchUp = 2min;
-constexpr Duration kTimeToStart = 5s;
+constexpr Duration kBetweenRemovalReviews = 1s;
+// A standby keeps the ledger of a deleted state for as long as a failover may take.
+constexpr Duration kLongestFailover = 2min;
+// The khstate of a deleted check waits this long at most for its incident to be closed.
+constexpr Duration kLongestWaitForClosing = 1min;
+// A master that has not heard the API server for this long may have been replaced.
+constexpr Duration kLongestSilence = 30s;
 
 }  // namespace
 
 Notifier::Notifier(Parts parts)
-    : parts_(std::move(parts)),
-      changes_(parts_.caches.store.onChange([this](const run::State* before, const run::State* now) {
-        noteChange((now != nullptr ? now : before)->meta.key);
-      })) {
-  // All at once, before any of their results is replaced.
-  for (const kube::Key& key : parts_.caches.source.keys()) noteChange(key);
-  sweep();
-}
-
-void Notifier::noteChange(const kube::Key& key) {
-  changed_.insert(key);
-  if (reviewTimer_) return;
-  reviewTimer_ = parts_.loop.after(0s, [this] {
-    reviewTimer_ = {};
-    const run::KindCaches& caches = parts_.caches;
-    const bool able =
-        caches.source.ready() && caches.store.current() && caches.pods.cache().hasSynced() && parts_.mayTell();
-    if (!able) ableSince_ = parts_.loop.mono();
-    for (const kube::Key& each : std::exchange(changed_, {})) {
-      if (able) review(each);
-    }
-  });
-}
-
-void Notifier::sweep() {
-  sweepTimer_ = parts_.loop.after(kBetweenSweeps, [this] { sweep(); });
-  const auto checks = parts_.caches.source.nextAfter(swept_, kChecksPerSweep);
-  swept_ = checks.size() == kChecksPerSweep ? checks.back()->meta.key : kube::Key();
-  for (const auto& check : checks) noteChange(check->meta.key);
-  // A check that has gone still has its last notices delivered.
-  for (auto& [key, entry] : entries_) entry.ledger.tidy();
-  std::erase_if(entries_, [this](const auto& each) {
-    return parts_.caches.source.find(each.first) == nullptr && each.second.ledger.isSettled();
-  });
-}
-
-status::CheckStatus Notifier::statusOf(const std::shared_ptr<const run::Check>& check) const {
-  const run::KindCaches& caches = *std::ranges::find(parts_.kinds, check->kind, &run::KindCaches::kind);
-  const auto stored = caches.store.lastKnown(check->meta.key);
-  return status::computeCheckStatus(check, stored,
-                                    {caches.pods, parts_.settings.staleAfterIntervals, parts_.loop.wall(),
-                                     parts_.refusals.reasonFor(*check, stored.get()), &parts_.dependencies});
-}
-
-bool Notifier::isCauseTold(const status::CheckStatus& row) const {
-  std::shared_ptr<const run::Check> cause = row.blockedBy;
-  while (const auto deeper = statusOf(cause).blockedBy) cause = deeper;
-  return std::ranges::any_of(parts_.senders, [&](const Sender& sender) { return sender.receiver().hearsOf(*cause); });
-}
-
-void Notifier::review(const kube::Key& key) {
-  const std::shared_ptr<const run::Check> check = parts_.caches.source.share(key);
-  if (!check || check->annotations.draft || check->meta.deleting) return;
-  const status::CheckStatus row = statusOf(check);
-  const run::State* state = parts_.caches.store.find(key);
-  const std::string stored = state != nullptr ? state->notices : "";
-  const auto hears = [&check](const Sender& sender) { return sender.receiver().hearsOf(*check); };
-  if (!entries_.contains(key)) {
-    if ((!row.showsFailure() && stored.empty()) || std::ranges::none_of(parts_.senders, hears)) return;
-    entries_.emplace(key, Entry{.ledger = Ledger(stored), .stored = stored});
+    : parts_(std::move(parts)), loop_(parts_.api.loop()), ledgers_(loop_, parts_.kinds, parts_.isMaster) {
+  subscriptions_.push_back(parts_.feed.subscribe(std::bind_front(&Notifier::review, this)));
+  subscriptions_.push_back(parts_.webhooks.addSource(std::bind_front(&Notifier::collect, this)));
+  for (const run::KindCaches& caches : parts_.kinds) {
+    subscriptions_.push_back(
+        caches.store.beforeResultIsWritten([this, &caches](run::State& state) { addIncidentToResult(caches, state); }));
   }
-  Entry& entry = entries_.at(key);
-  // After an outage or a time with no master every check is stale, until its first run ends.
-  const bool mayCatchUp = parts_.loop.mono() - ableSince_ < std::min(check->timeout, kLongestCatchUp) + kTimeToStart;
-  if (!row.stale() || !mayCatchUp) entry.ledger.follow(row, row.blockedBy && isCauseTold(row));
-  entry.ledger.sendNew(row, [&](Change change) {
-    auto delivery = std::make_shared<Delivery>(
-        Delivery{.change = std::move(change), .onSettled = [this, key] { noteChange(key); }});
-    for (Sender& sender : parts_.senders) {
-      if (hears(sender)) sender.add(delivery);
-    }
-    return delivery;
-  });
-  entry.ledger.tidy();
-  store(key, entry);
+  timer_ = loop_.after(kBetweenRemovalReviews, [this] { reviewRemovedChecks(); });
 }
 
-void Notifier::store(const kube::Key& key, Entry& entry) {
-  run::StateStore& store = parts_.caches.store;
-  const run::State* state = store.find(key);
-  const std::string wanted = entry.ledger.str();
-  // A write of ours would pass another program's result off as our own.
-  if (entry.request || state == nullptr || state->foreignResult) return;
-  if (wanted == state->notices || (wanted == entry.stored && !state->notices.empty())) {
-    entry.stored = wanted;
-    entry.writeAt.reset();
-    if (wanted.empty()) entries_.erase(key);
+Place Notifier::placeOf(const run::Check& check) const {
+  return {&std::ranges::find(parts_.kinds, check.kind, &run::KindCaches::kind)->store, check.meta.key};
+}
+
+const run::Check* Notifier::findCheck(const Place& place) const {
+  for (const run::KindCaches& caches : parts_.kinds) {
+    const run::Check* check = &caches.store == place.store ? caches.source.find(place.key) : nullptr;
+    if (check != nullptr && !check->meta.deleting) return check;
+  }
+  return nullptr;
+}
+
+void Notifier::addIncidentToResult(const run::KindCaches& caches, run::State& state) const {
+  if (parts_.webhooks.senders().empty()) return;
+  const std::shared_ptr<const run::Check> check = caches.source.share(state.meta.key);
+  if (!check || check->annotations.draft || check->meta.deleting || !run::owns(*check, state)) return;
+  const status::CheckStatus row =
+      status::computeCheckStatus(check, std::make_shared<const run::State>(state), {caches.pods, 0, loop_.wall()});
+  const WebhookIds concerned = parts_.webhooks.concernedWith(*check);
+  Ledger ledger = state.alerts.empty() ? readNotices(state, *check, concerned) : readAlerts(state.alerts);
+  ledger.follow(row, status::verdictOf(row), concerned, loop_.wall());
+  writeLedger(ledger, state);
+}
+
+void Notifier::review(const status::Update& update) {
+  if (parts_.webhooks.senders().empty() || !parts_.isMaster()) return;
+  const status::CheckStatus& row = update.row;
+  const Place place = placeOf(*row.check);
+  const WebhookIds concerned = parts_.webhooks.concernedWith(*row.check);
+  Ledgers::Entry& entry = ledgers_.at(place);
+  Ledger& ledger = entry.ledger;
+  if (const run::State* state = place.store->find(place.key); state != nullptr && ledger.incidents.empty()) {
+    ledger = readNotices(*state, *row.check, concerned);
+  }
+  closeIfRemoved(place, entry);
+  entry.check = row.check;
+  entry.errors = startOf(row.errors());
+
+  ledger.follow(row, update.verdict, concerned, loop_.wall());
+  ledger.withdrawUnsent(row.check->meta.uid, concerned);
+  if (const Incident* open = ledger.openIncident(); open != nullptr && open->gate != Incident::Gate::Open) {
+    ledger.applyBlame(blameFor(*open, row), loop_.wall());
+  }
+  commit(place);
+}
+
+Blame Notifier::blameFor(const Incident& incident, const status::CheckStatus& row) const {
+  // A check that has no confirmed result, or has begun to recover, says nothing new about its cause.
+  const bool recovering = row.stored->result.ok && row.state == status::CheckState::Failing &&
+                          run::isConfirmedFailing(*row.check, *row.stored);
+  if (!row.showsFailure() || recovering) return Blame::Undecided;
+  if (incident.gate == Incident::Gate::Excused) return row.blockedBy ? Blame::CauseWasSent : Blame::Own;
+  if (row.awaitsDependency) return Blame::Undecided;
+
+  Blame blame = Blame::Own;
+  for (std::shared_ptr<const run::Check> cause = row.blockedBy; cause;) {
+    const status::CheckStatus causeRow = parts_.feed.statusOf(cause);
+    const Ledger ledger = ledgers_.peek(placeOf(*cause));
+    // While the cause fails, an incident that has ended is an earlier one.
+    if (!ledger.incidents.empty() && (ledger.openIncident() != nullptr || !causeRow.showsFailure())) {
+      const Incident& latest = ledger.incidents.back();
+      if (latest.delivered || latest.gate == Incident::Gate::Excused) return Blame::CauseWasSent;
+    }
+    for (const std::string& webhook : parts_.webhooks.concernedWith(*cause)) {
+      if (!parts_.webhooks.senders().at(webhook).isBroken()) blame = Blame::Undecided;
+    }
+    cause = causeRow.blockedBy;
+  }
+  return blame;
+}
+
+void Notifier::reviewRemovedChecks() {
+  timer_ = loop_.after(kBetweenRemovalReviews, [this] { reviewRemovedChecks(); });
+  if (parts_.webhooks.senders().empty() || !parts_.isMaster()) {
+    std::erase_if(ledgers_.all(), [this](const auto& each) {
+      const Ledgers::Entry& entry = each.second;
+      return entry.deletedAt ? loop_.mono() - *entry.deletedAt > kLongestFailover : !entry.write;
+    });
     return;
   }
-  const MonoTime now = parts_.loop.mono();
-  if (!entry.writeAt) entry.writeAt = now + kUnstoredWait;
-  if (now < *entry.writeAt && (!entry.ledger.isSettled() || *entry.writeAt > now + kUnstoredWait)) return;
-  run::State next = *state;
-  next.notices = wanted;
-  entry.request = store.write(next, kube::Priority::Background, [this, key, &entry, wanted](const kube::Reply& reply) {
-    if (reply.ok()) entry.stored = wanted;
-    if (!reply.conflict()) entry.writeAt.reset();
-    if (!reply.ok() && !reply.conflict())
-      entry.writeAt = parts_.loop.mono() + kUnstoredWait + std::max(kRestAfterFailure, reply.retryAfter);
-    noteChange(key);
-    entry.request = {};
+  for (auto next = ledgers_.all().begin(); next != ledgers_.all().end();) {
+    const Place place = next->first;
+    Ledgers::Entry& entry = (next++)->second;
+    if (findCheck(place) != nullptr) continue;
+    closeIfRemoved(place, entry);
+    commit(place);
+  }
+}
+
+/// A check that the cache merely lacks may be one that the watch has yet to show. So an incident is closed here only if
+/// this replica has seen its check or its state go. Otherwise that is left to the reaper, which asks the server.
+void Notifier::closeIfRemoved(const Place& place, Ledgers::Entry& entry) {
+  const Incident* open = entry.ledger.openIncident();
+  const run::Check* check = findCheck(place);
+  if (open == nullptr || (check != nullptr && check->meta.uid == open->owner)) return;
+  if (entry.deletedAt || (entry.check && entry.check->meta.uid == open->owner)) {
+    entry.ledger.closeAsRemoved(loop_.wall());
+  }
+}
+
+bool Notifier::release(const Place& place) {
+  const run::State* state = place.store->find(place.key);
+  if (parts_.webhooks.senders().empty() || state == nullptr) return true;
+  Ledgers::Entry& entry = ledgers_.at(place);
+  if (entry.ledger.incidents.empty()) {
+    const run::Check gone{.meta = {.key = place.key}};
+    entry.ledger = readNotices(*state, gone, parts_.webhooks.concernedWith(gone));
+  }
+  entry.ledger.closeAsRemoved(loop_.wall());
+  const bool done = (entry.ledger.isFinished() && entry.stored.isFinished()) ||
+                    loop_.wall() > after(*entry.ledger.incidents.back().end, kLongestWaitForClosing);
+  commit(place);
+  return done;
+}
+
+void Notifier::commit(const Place& place) {
+  Ledgers::Entry& entry = ledgers_.at(place);
+  std::map<std::string, Sender>& senders = parts_.webhooks.senders();
+  for (const std::string& webhook : entry.ledger.prune(loop_.wall())) {
+    if (senders.contains(webhook)) senders.at(webhook).countDropped();
+  }
+  std::erase_if(entry.ledger.refusals, [&senders](const auto& refusal) {
+    return !senders.contains(refusal.first) || senders.at(refusal.first).problem().empty();
   });
+  if (!entry.ledger.isFinished()) {
+    for (auto& [webhook, sender] : senders) {
+      if (!stepsFor(webhook, entry).empty()) sender.wake();
+    }
+  } else if (findCheck(place) == nullptr) {
+    entry.check = nullptr;
+  }
+  ledgers_.save(place);
+}
+
+std::vector<Step> Notifier::stepsFor(const std::string& webhook, const Ledgers::Entry& entry) const {
+  const Incident* open = entry.ledger.openIncident();
+  const bool knowsCheck = open != nullptr && entry.check && entry.check->meta.uid == open->owner;
+  return entry.ledger.stepsFor(webhook, !knowsCheck || parts_.webhooks.concerns(webhook, *entry.check));
+}
+
+void Notifier::collect(const std::string& webhook, std::vector<Outgoing>& changes) {
+  if (!parts_.isMaster() || parts_.api.health().sinceContact() >= kLongestSilence) return;
+  // The check that has waited longest goes first, and each check's changes stay together and in order.
+  std::multimap<WallTime, std::vector<Outgoing>> byAge;
+  for (const auto& [place, entry] : ledgers_.all()) {
+    std::vector<Outgoing> own;
+    for (const Step& step : stepsFor(webhook, entry)) own.push_back(outgoingFor(webhook, step, place, entry));
+    if (own.empty()) continue;
+    const WallTime since = own.front().change.since;
+    byAge.emplace(since, std::move(own));
+  }
+  for (auto& [since, own] : byAge) std::ranges::move(own, std::back_inserter(changes));
+}
+
+Outgoing Notifier::outgoingFor(const std::string& webhook, const Step& step, const Place& place,
+                               const Ledgers::Entry& entry) {
+  Outgoing outgoing{.change = changeFor(step, place.key), .isCurrent = isOpen(step.state) && !step.incident.end};
+  if (entry.check) outgoing.change.labels = entry.check->labels;
+  if (outgoing.isCurrent && !entry.errors.empty()) outgoing.change.errors = entry.errors;
+  // The incident goes on, and it is only this webhook that the check has left.
+  if (!isOpen(step.state) && !step.incident.end) outgoing.change.since = loop_.wall();
+  outgoing.onDone = [this, webhook, place, start = step.incident.start, state = step.state](bool taken) {
+    ledgers_.at(place).ledger.markSent(webhook, start, state, taken);
+    commit(place);
+  };
+  outgoing.onFailure = [this, webhook, place](const std::string& reason) {
+    Ledger& ledger = ledgers_.at(place).ledger;
+    if (!ledger.incidents.empty()) ledger.refusals[webhook] = reason;
+    commit(place);
+  };
+  return outgoing;
+}
+
+bool Notifier::hasUnfinishedWork() const {
+  const auto isPosting = [](const auto& each) { return each.second.isPosting() && each.second.problem().empty(); };
+  return std::ranges::any_of(parts_.webhooks.senders(), isPosting) || ledgers_.isWriting();
+}
+
+std::vector<std::string> Notifier::warnings() const {
+  StringMap elsewhere;
+  const auto addRefusals = [&elsewhere](const run::State& state) {
+    if (state.alerts.find(R"("refusals":)") != std::string::npos) elsewhere.merge(readAlerts(state.alerts).refusals);
+  };
+  if (!parts_.webhooks.senders().empty() && !parts_.isMaster()) {
+    for (const run::KindCaches& caches : parts_.kinds) caches.store.forEach(addRefusals);
+  }
+  return parts_.webhooks.warnings(elsewhere);
 }
 
 }  // namespace kh::webhook

@@ -1,58 +1,53 @@
 #pragma once
 
-#include <map>
-#include <set>
-
-#include "khcheck/dependency_graph.h"
-#include "status/write_refusals.h"
-#include "webhook/ledger.h"
+#include "status/feed.h"
+#include "webhook/ledgers.h"
+#include "webhook/webhooks.h"
 
 namespace kh::webhook {
 
-/// The master's work for one kind: it follows each check's state, and has changes sent. A notice is stored once it is
-/// delivered, or has waited a moment, so that the next master neither repeats the old ones nor loses the new.
+/// Brings every webhook into line with the checks' incidents. Each replica has a Notifier, because any of them may
+/// store a result, and that write also opens or closes the incident. Only the master's sends anything.
 class Notifier : public Immovable {
  public:
   struct Parts {
-    Loop& loop;
-    const config::Settings& settings;
-    const run::KindCaches& caches;
+    kube::Api& api;
     const std::vector<run::KindCaches>& kinds;
-    const khcheck::DependencyGraph& dependencies;
-    const status::WriteRefusals& refusals;
-    Senders& senders;
-    /// False while what the caches hold may be old, and for a guest beside the cluster's own master.
-    std::function<bool()> mayTell;
+    status::Feed& feed;
+    Webhooks& webhooks;
+    /// False also for a guest beside the cluster's own master.
+    std::function<bool()> isMaster;
   };
 
   explicit Notifier(Parts parts);
 
- private:
-  struct Entry {
-    Ledger ledger;
-    /// What this master last found or put in the state. Another's write is not undone.
-    std::string stored;
-    std::optional<MonoTime> writeAt;
-    Handle request;
-  };
+  /// Closes the incident of a state whose check is gone. Returns false while the state is still needed for that.
+  bool release(const Place& place);
+  /// Whether a message is on its way, or its delivery is still to be stored.
+  [[nodiscard]] bool hasUnfinishedWork() const;
+  /// A sentence for each webhook that is not taking messages, from this replica or from the master.
+  [[nodiscard]] std::vector<std::string> warnings() const;
 
-  void noteChange(const kube::Key& key);
-  /// States also change with time alone, or with another check's.
-  void sweep();
-  void review(const kube::Key& key);
-  void store(const kube::Key& key, Entry& entry);
-  [[nodiscard]] status::CheckStatus statusOf(const std::shared_ptr<const run::Check>& check) const;
-  [[nodiscard]] bool isCauseTold(const status::CheckStatus& row) const;
+ private:
+  void addIncidentToResult(const run::KindCaches& caches, run::State& state) const;
+  void review(const status::Update& update);
+  [[nodiscard]] Blame blameFor(const Incident& incident, const status::CheckStatus& row) const;
+  /// Finds the ledgers whose check is gone, as the feed says nothing of those.
+  void reviewRemovedChecks();
+  void closeIfRemoved(const Place& place, Ledgers::Entry& entry);
+  /// Stores a ledger, and wakes the senders that have something to send from it.
+  void commit(const Place& place);
+  void collect(const std::string& webhook, std::vector<Outgoing>& changes);
+  [[nodiscard]] std::vector<Step> stepsFor(const std::string& webhook, const Ledgers::Entry& entry) const;
+  Outgoing outgoingFor(const std::string& webhook, const Step& step, const Place& place, const Ledgers::Entry& entry);
+  [[nodiscard]] Place placeOf(const run::Check& check) const;
+  [[nodiscard]] const run::Check* findCheck(const Place& place) const;
 
   Parts parts_;
-  MonoTime ableSince_ = parts_.loop.mono();
-  /// Only for checks that have notices, or had.
-  std::map<kube::Key, Entry> entries_;
-  std::set<kube::Key> changed_;
-  kube::Key swept_;
-  Handle sweepTimer_;
-  Handle reviewTimer_;
-  Handle changes_;
+  Loop& loop_;
+  Ledgers ledgers_;
+  Handle timer_;
+  std::vector<Handle> subscriptions_;
 };
 
 }  // namespace kh::webhook

@@ -3,111 +3,124 @@
 #include <algorithm>
 
 #include "base/log.h"
-#include "http/client/proxy.h"
 #include "http/client/retry_after.h"
 
 namespace kh::webhook {
 namespace {
 
+// Changes that come within this time share a message.
 constexpr Duration kGathering = 2s;
-// Slack takes one a second.
+// Slack takes one message a second.
 constexpr Duration kBetweenMessages = 1s;
+// The waits after a failure that may pass by itself, and after one that someone has to mend.
 constexpr Duration kLongestRetryWait = 10s;
-constexpr Duration kLongestWait = 24h;
-// Of a single change, which would otherwise hold up all later ones.
+constexpr Duration kShortestRareRetryWait = 30s;
+constexpr Duration kLongestRareRetryWait = 5min;
+// A single change that is refused this often would otherwise hold up all later ones.
 constexpr int kMostRefusals = 3;
+constexpr Duration kRestAfterRefusals = 1min;
+
+bool mayPassByItself(int status) {
+  return status == 0 || status == 408 || status == 425 || status == 429 || status >= 500;
+}
+
+bool blamesMessage(int status) {
+  return status == 400 || status == 413 || status == 422;
+}
 
 }  // namespace
 
-Receiver::Receiver(config::Webhook settings, const HttpClientFactory& makeClient) : settings_(std::move(settings)) {
-  const Expected<Link> link = parseLink(settings_.url);
-  if (!link) return;
-  host_ = link->server.host;
-  target_ = link->target;
-  const Expected<std::string> proxy = chooseProxy(link->server, "", processEnvironment());
-  if (!proxy) log::error("webhooks are sent with no proxy: " + proxy.error());
-  client_ = makeClient({.url = link->origin, .proxyUrl = proxy ? *proxy : "", .oneRequestPerConnection = true});
-}
+Sender::Sender(Loop& loop, Receiver receiver, Collect collect)
+    : loop_(loop), receiver_(std::move(receiver)), collect_(std::move(collect)), resting_(loop, kRestAfterRefusals) {}
 
-bool Receiver::hearsOf(const run::Check& check) const {
-  return isUsable() &&
-         (settings_.namespaces.empty() || std::ranges::count(settings_.namespaces, check.meta.key.ns) > 0) &&
-         std::ranges::includes(check.labels, settings_.labels);
-}
-
-Handle Receiver::post(const std::vector<const Change*>& changes, OnResponse done) {
-  return client_->send({.method = "POST",
-                        .target = target_,
-                        .headers = {{"content-type", "application/json"}, {"connection", "close"}},
-                        .body = writeMessage(changes, settings_.forSlack)},
-                       std::move(done));
-}
-
-std::string Receiver::describeFailure(const HttpResponse& response) const {
-  if (response.status != 0) return "it answers with status " + std::to_string(response.status);
-  return response.failure.find(host_) == std::string::npos ? response.failure : "it cannot be reached";
-}
-
-void Sender::add(const std::shared_ptr<Delivery>& delivery) {
-  ++delivery->unsettled;
-  queue_.push_back({.delivery = delivery, .abandoned = delivery->abandoned, .since = loop_.mono()});
+void Sender::wake() {
   if (!work_) sendAfter(kGathering);
 }
 
-status::DeliveryCounts Sender::counts() const {
-  status::DeliveryCounts counts = counts_;
-  for (const Waiting& waiting : queue_) {
-    if (!waiting.delivery.expired()) ++counts.queued;
-  }
-  return counts;
+void Sender::retryNow() {
+  rareRetryWait_ = {};
+  if (message_.empty()) sendAfter(kGathering);
 }
 
 void Sender::sendAfter(Duration delay) {
-  work_ = loop_.after(delay, [this] { send(); });
+  work_ = loop_.after(delay, [this, due = loop_.mono() + delay] {
+    // If this process stood still, another may be master now. Our watches get a moment to show that.
+    if (loop_.mono() > due + kGathering) {
+      sendAfter(kGathering);
+    } else {
+      send();
+    }
+  });
 }
 
 void Sender::send() {
-  queue_.remove_if([this](const Waiting& waiting) {
-    if (*waiting.abandoned) ++counts_.dropped;
-    return waiting.delivery.expired();
-  });
-  while (!queue_.empty() && loop_.mono() - queue_.front().since > kLongestWait) settle(1, counts_.dropped);
-  std::vector<const Change*> changes;
-  for (auto next = queue_.begin(); next != queue_.end() && changes.size() < mostChanges_; ++next)
-    changes.push_back(&next->delivery.lock()->change);
-  const auto done = [this, count = changes.size()](const HttpResponse& response) { finish(count, response); };
-  work_ = changes.empty() ? Handle() : receiver_.post(changes, done);
-}
-
-void Sender::finish(std::size_t count, const HttpResponse& response) {
-  const int status = response.status;
-  const bool blamesMessage = status == 400 || status == 413 || status == 422;
-  if (blamesMessage) mostChanges_ = std::max<std::size_t>(count / 2, 1);
-  const bool refused = blamesMessage && count == 1 && ++refusals_ == kMostRefusals;
-  const std::string complaint = response.ok() ? "" : receiver_.describeFailure(response);
-  if (std::exchange(complaint_, complaint) != complaint) {
-    log::always(response.ok() ? log::Level::Info : log::Level::Error,
-                name_ + (response.ok() ? " takes messages again" : " is not taking messages: " + complaint));
-  }
-  if (!response.ok()) ++counts_.failedWrites;
-  if (!response.ok() && !refused) {
-    sendAfter(
-        std::max({backoff_.next(loop_, kLongestRetryWait), readRetryAfter(response, loop_.wall()), kBetweenMessages}));
+  work_ = {};
+  message_ = collect_();
+  counts_.queued = message_.size();
+  std::erase_if(message_, [this](const Outgoing& each) { return each.isCurrent && resting_.contains(each.change.id); });
+  if (message_.size() > mostChanges_) message_.resize(mostChanges_);
+  if (message_.empty()) {
+    mostChanges_ = kMostChangesInMessage;
     return;
   }
-  settle(count, refused ? counts_.dropped : counts_.written);
-  backoff_.reset();
-  refusals_ = 0;
-  if (queue_.empty()) mostChanges_ = kMostChangesInMessage;
-  work_ = {};
-  if (!queue_.empty()) sendAfter(std::max(queue_.front().since + kGathering - loop_.mono(), kBetweenMessages));
+  std::vector<const Change*> changes;
+  changes.reserve(message_.size());
+  for (const Outgoing& each : message_) changes.push_back(&each.change);
+  work_ = receiver_.post(changes, [this](const HttpResponse& response) { finish(response); });
 }
 
-void Sender::settle(std::size_t count, std::uint64_t& counter) {
-  counter += count;
-  for (; count > 0; --count, queue_.pop_front()) {
-    const std::shared_ptr<Delivery> delivery = queue_.front().delivery.lock();
-    if (delivery && --delivery->unsettled == 0 && delivery->onSettled) delivery->onSettled();
+void Sender::finish(const HttpResponse& response) {
+  noteAnswer(response);
+  const Duration wait = settle(response);
+  message_.clear();
+  sendAfter(std::max({wait, readRetryAfter(response, loop_.wall()), kBetweenMessages}));
+}
+
+void Sender::noteAnswer(const HttpResponse& response) {
+  const bool failed = !response.ok();
+  const std::string problem = failed ? receiver_.describeFailure(response) : "";
+  if (std::exchange(problem_, problem) != problem) {
+    log::always(failed ? log::Level::Error : log::Level::Info,
+                name_ + (failed ? " is not taking messages: " + problem : " takes messages again"));
+  }
+  broken_ = failed && !mayPassByItself(response.status);
+  counts_.failing = failed;
+  if (!failed) return;
+  ++counts_.failedWrites;
+  if (message_.front().onFailure) message_.front().onFailure(problem);
+}
+
+Duration Sender::settle(const HttpResponse& response) {
+  const int status = response.status;
+  if (mayPassByItself(status)) return backoff_.next(loop_, kLongestRetryWait);
+  backoff_.reset();
+  if (blamesMessage(status)) {
+    mostChanges_ = std::max<std::size_t>(message_.size() / 2, 1);
+    if (message_.size() == 1 && ++refusalsOfOneChange_ == kMostRefusals) finishChanges(false);
+    return {};
+  }
+  if (status >= 400) {
+    rareRetryWait_ = std::clamp(rareRetryWait_ * 2, kShortestRareRetryWait, kLongestRareRetryWait);
+    return rareRetryWait_;
+  }
+  rareRetryWait_ = {};
+  // A webhook that redirects may have acted on the message first, so that is not sent again.
+  for (Outgoing& each : message_) each.isCurrent = false;
+  finishChanges(response.ok());
+  return {};
+}
+
+void Sender::finishChanges(bool taken) {
+  refusalsOfOneChange_ = 0;
+  (taken ? counts_.written : counts_.dropped) += message_.size();
+  for (const Outgoing& each : message_) {
+    if (each.isCurrent) {
+      // The incident is still open, so it is offered again once the webhook may have been mended.
+      resting_.add(each.change.id);
+    } else {
+      --counts_.queued;
+      each.onDone(taken);
+    }
   }
 }
 

@@ -1,82 +1,76 @@
 #pragma once
 
-#include <list>
-#include <memory>
+#include <functional>
 
 #include "base/async/backoff.h"
-#include "config/settings.h"
-#include "http/client/client.h"
+#include "base/async/expiring_map.h"
 #include "status/delivery_counts.h"
-#include "webhook/message.h"
+#include "webhook/receiver.h"
 
 namespace kh::webhook {
 
-/// A change on its way to some webhooks. Dropping it takes it back.
-struct Delivery {
+/// A change that a webhook has yet to be sent.
+struct Outgoing {
   Change change;
-  /// The webhooks that have neither taken it nor been given up on.
-  std::size_t unsettled = 0;
-  std::function<void()> onSettled;
-  /// Its owner has given it up, which counts as dropped.
-  std::shared_ptr<bool> abandoned = std::make_shared<bool>(false);
+  /// The change says that a check is failing or stale right now, so no later change of that check waits behind it.
+  bool isCurrent = false;
+  /// Called once the change need not be sent again. `taken` is false if the sender gave up on it.
+  std::function<void(bool taken)> onDone;
+  /// Called with the reason when a message that began with this change has failed. It may be null.
+  std::function<void(const std::string&)> onFailure;
 };
 
-/// The way to one webhook.
-class Receiver {
- public:
-  Receiver(config::Webhook settings, const HttpClientFactory& makeClient);
-
-  [[nodiscard]] bool isUsable() const { return client_ != nullptr; }
-  [[nodiscard]] bool hearsOf(const run::Check& check) const;
-  Handle post(const std::vector<const Change*>& changes, OnResponse done);
-  /// Without any part of the URL.
-  [[nodiscard]] std::string describeFailure(const HttpResponse& response) const;
-
- private:
-  config::Webhook settings_;
-  std::string host_;
-  std::string target_;
-  std::unique_ptr<HttpClient> client_;
-};
-
-/// Posts one webhook's changes in order, a message at a time, until each is taken. Nothing ever waits for it.
+/// Posts to one webhook, one message at a time. It holds no queue: for each message it asks what the webhook lacks now.
 class Sender : public Immovable {
  public:
-  Sender(Loop& loop, Receiver receiver, std::size_t number)
-      : loop_(loop), receiver_(std::move(receiver)), name_("webhook " + std::to_string(number)) {}
+  /// Gives the changes that the webhook lacks, in the order in which they must be sent.
+  using Collect = std::function<std::vector<Outgoing>()>;
 
-  [[nodiscard]] const Receiver& receiver() const { return receiver_; }
-  void add(const std::shared_ptr<Delivery>& delivery);
-  [[nodiscard]] status::DeliveryCounts counts() const;
+  Sender(Loop& loop, Receiver receiver, Collect collect);
+
+  /// Says that there may be something to send.
+  void wake();
+  /// Ends any wait after a failure, because the settings have been edited.
+  void retryNow();
+  void countDropped() { ++counts_.dropped; }
+  void setNumber(std::size_t number) { name_ = "webhook " + std::to_string(number); }
+
+  [[nodiscard]] const status::DeliveryCounts& counts() const { return counts_; }
+  [[nodiscard]] bool isPosting() const { return !message_.empty(); }
+  /// Why the last request failed. Empty if it did not.
+  [[nodiscard]] const std::string& problem() const { return problem_; }
+  /// Whether the last answer shows that the webhook will not work until someone mends it.
+  [[nodiscard]] bool isBroken() const { return broken_; }
 
  private:
   static constexpr std::size_t kMostChangesInMessage = 100;
 
-  struct Waiting {
-    std::weak_ptr<Delivery> delivery;
-    std::shared_ptr<bool> abandoned;
-    MonoTime since;
-  };
-
   void sendAfter(Duration delay);
   void send();
-  void finish(std::size_t count, const HttpResponse& response);
-  void settle(std::size_t count, std::uint64_t& counter);
+  void finish(const HttpResponse& response);
+  void noteAnswer(const HttpResponse& response);
+  /// Settles the message that was answered, and returns how long to wait before the next.
+  Duration settle(const HttpResponse& response);
+  void finishChanges(bool taken);
 
   Loop& loop_;
   Receiver receiver_;
+  Collect collect_;
   std::string name_;
-  std::list<Waiting> queue_;
-  status::DeliveryCounts counts_;
-  Backoff backoff_;
-  /// Fewer after a message was refused.
+  /// The changes of the message that is on its way.
+  std::vector<Outgoing> message_;
+  /// Fewer after the webhook has refused a message for what was in it.
   std::size_t mostChanges_ = kMostChangesInMessage;
-  int refusals_ = 0;
-  std::string complaint_;
+  int refusalsOfOneChange_ = 0;
+  /// The ids of the current changes that were refused, and rest so that others can pass.
+  ExpiringMap<std::string> resting_;
+  Backoff backoff_;
+  Duration rareRetryWait_{};
+  status::DeliveryCounts counts_;
+  std::string problem_;
+  bool broken_ = false;
+  /// The request that is under way, or the wait before the next.
   Handle work_;
 };
-
-/// One for each webhook of the settings.
-using Senders = std::list<Sender>;
 
 }  // namespace kh::webhook

@@ -10,11 +10,12 @@ from harness.servers import Exchange, serving
 
 
 class Chat:
-    """It answers with `status`, and hangs while `answering` is clear."""
+    """It answers with `status` and `reason`, and hangs while `answering` is clear."""
 
     def __init__(self) -> None:
         self.url = ""
         self.status = 200
+        self.reason = b""
         self.answering = threading.Event()
         self.answering.set()
         self.taken: list[Json] = []
@@ -24,7 +25,7 @@ class Chat:
         self.answering.wait()
         status = self.status
         (self.taken if status == 200 else self.refused).append(json.loads(exchange.body))
-        exchange.answer(status)
+        exchange.answer(status, self.reason)
 
     def changes(self) -> list[Json]:
         return [change for message in self.taken for change in message["changes"]]

@@ -147,12 +147,16 @@ def test_many_failures_make_few_messages_and_a_slow_webhook_delays_none(lab, cha
 def test_the_operator_tells_when_it_stops_running_checks(lab, chat):
     link, kubeconfig = lab.relay()
     link.open()
-    lab.start(settings={"webhooks": [{"url": chat.url}]}, kubeconfig=kubeconfig)
+    replica = lab.start(settings={"webhooks": [{"url": chat.url}]}, kubeconfig=kubeconfig)
     lab.await_mastery()
 
     link.close()
     until("it is told", chat.news, 90)
+    chat.status = 503
     link.open()
+    until("its return waits", lambda: chat.refused, 60)
+    lab.reconfigure(replica, {"webhooks": [{"url": chat.url, "namespaces": [lab.namespace]}]})
+    chat.status = 200
 
     until("its return is told", lambda: chat.news() == ["kuberhealthy failing", "kuberhealthy passing"], 60)
     assert "no contact with the API server" in chat.taken[0]["text"]

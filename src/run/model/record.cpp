@@ -118,6 +118,7 @@ RecordedResult readRecord(JsonView record, State& state) {
   state.stale = record["stale"].isTrue();
   state.wasFailing = record["wasFailing"].isTrue();
   state.askedAt = readTime(record["askedAt"]);
+  state.alerts = record["alerts"].isObject() ? record["alerts"].dump() : "";
   state.notices = record["notices"].text().substr(0, kLongestNotices);
   return {.at = readTime(record["resultAt"]),
           .executionError = record["executionError"].isTrue(),
@@ -147,6 +148,7 @@ JsonObject writeRecord(const State& state) {
       .flag("wasFailing", state.wasFailing)
       .flag("stale", state.stale)
       .flag("executionError", state.result.executionError);
+  if (!state.alerts.empty()) writer.object().raw("alerts", state.alerts);
   if (!state.past.incidents.empty()) writer.object().raw("incidents", state.past.incidents);
   if (!state.claim || state.claim->outcome == Outcome::Pending) writer.add("resultPod", state.result.pod);
   return state.claim ? writer.object().object("claim", writeClaim(*state.claim))

@@ -121,7 +121,7 @@ State withResult(State state, Result result) {
 State inheritedBy(const State& state, const std::string& ownerUid) {
   // Every member is named, so a new one does not compile until someone decides here whether it is inherited.
   const auto& [meta, result, uuid, claim, owner, foreignResult, overwritten, earlier, runNow, timing, changedAt,
-               missedFrom, stale, wasFailing, askedAt, notices, past, note] = state;
+               missedFrom, stale, wasFailing, askedAt, alerts, notices, past, note] = state;
   const RunCounts counts = state.counts();
   return {.meta = meta,
           .uuid = uuid,
@@ -129,6 +129,7 @@ State inheritedBy(const State& state, const std::string& ownerUid) {
           .earlier = {.successes = counts.successes, .failures = counts.failures},
           .runNow = runNow,
           .timing = timing,
+          .alerts = alerts,
           .notices = notices,
           .past = withStoredResult(state),
           .note = note};

@@ -116,7 +116,8 @@ struct State {
   bool wasFailing = false;
   /// When it was last run out of turn for a check that depends on it.
   std::optional<WallTime> askedAt;
-  /// What the webhooks have been told of it, and have yet to be, as webhook::Ledger writes that.
+  /// The check's confirmed incidents and what each webhook has been sent, in the two forms of webhook/ledger_record.h.
+  std::string alerts;
   std::string notices;
   Past past;
   /// What others have written in a HealthCheck's `additionalMetadata`.

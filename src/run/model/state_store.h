@@ -2,6 +2,7 @@
 
 #include "base/async/expiring_map.h"
 #include "base/async/ref_counts.h"
+#include "base/async/signal.h"
 #include "kube/cache/reflector.h"
 #include "run/model/state.h"
 
@@ -37,7 +38,8 @@ class StateStore : public Immovable {
   /// The request that write() would send. There must be a place for the state.
   [[nodiscard]] virtual kube::Call requestToWrite(const State& state) const = 0;
   /// Writes only if the stored version is still `state.meta.version`. After a conflict, find() shows the newer state.
-  Handle write(const State& state, kube::Priority priority, kube::OnReply done) {
+  Handle write(State state, kube::Priority priority, kube::OnReply done) {
+    if (hasNewResult(find(state.meta.key), &state)) newResult_.emit(state);
     kube::Call call = requestToWrite(state);
     call.priority = priority;
     return send(state.meta.key, std::move(call),
@@ -46,6 +48,8 @@ class StateStore : public Immovable {
                   tell(reply);
                 });
   }
+  /// Lets the listener add to each state that is about to be written with a new result.
+  Handle beforeResultIsWritten(std::function<void(State&)> listener) { return newResult_.listen(std::move(listener)); }
   /// Notes that a report for that state waits to be stored, for as long as the handle is kept.
   Handle holdReport(const kube::Key& key) { return heldReports_.add(key); }
   /// The latest time at which a report for that state was waiting, or would not have been stored.
@@ -59,6 +63,7 @@ class StateStore : public Immovable {
   const Loop& loop_;
   ExpiringMap<kube::Key> failedWrites_;
   RefCounts<kube::Key> heldReports_;
+  Signal<State&> newResult_;
 };
 
 }  // namespace kh::run

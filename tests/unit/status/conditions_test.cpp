@@ -10,8 +10,8 @@ namespace {
 struct Publishing : ModelCluster {
   status::WriteRefusals refusals{cluster.api, cluster.kinds()};
   bool mayWrite = true;
-  status::Conditions conditions{
-      {cluster.api, settings, cluster.kinds().front(), cluster.dependencies, refusals, [this] { return mayWrite; }}};
+  status::Feed feed{cluster.api, settings, cluster.kinds(), cluster.dependencies, refusals};
+  status::Conditions conditions{{cluster.api, feed, cluster.kinds().front(), [this] { return mayWrite; }}};
 
   [[nodiscard]] const run::Condition& condition() const { return cluster.checks.find(key("dns"))->condition; }
 };

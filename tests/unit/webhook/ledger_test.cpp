@@ -1,68 +1,163 @@
 #include "webhook/ledger.h"
 #include "support/catch.h"
 #include "support/shown_check.h"
+#include "webhook/ledger_record.h"
 
 using namespace kh;
 using namespace kh::testing;
 
 namespace {
 
-struct Telling : Page {
+struct Alerting : Page {
   webhook::Ledger ledger;
-  std::vector<std::weak_ptr<webhook::Delivery>> sent;
+  webhook::WebhookIds concerned = {"a", "b"};
   Duration time = 0s;
 
+  [[nodiscard]] WallTime now() const { return after(kNoon, time); }
   void end(bool ok) {
     time += 1s;
-    state.claim->outcome = Outcome::Pending;
-    state =
-        withResult(state, {.ok = ok, .errors = ok ? Texts() : Texts{"down"}, .author = "kh", .at = after(kNoon, time)});
+    state = claimed(check, &state, '1', now());
+    state = reported(state, now(), ok ? Texts() : Texts{"down"});
     review();
   }
   void review() {
     const status::CheckStatus row = rowAt(time);
-    ledger.follow(row, true);
-    ledger.sendNew(row, [this](webhook::Change change) {
-      auto delivery =
-          std::make_shared<webhook::Delivery>(webhook::Delivery{.change = std::move(change), .unsettled = 1});
-      sent.push_back(delivery);
-      return delivery;
-    });
+    ledger.follow(row, status::verdictOf(row), concerned, now());
+    ledger.withdrawUnsent(check.meta.uid, concerned);
+    ledger.prune(now());
   }
-  void deliver() {
-    for (const auto& each : sent) {
-      if (const auto delivery = each.lock()) delivery->unsettled = 0;
+  /// Sends the webhook all that it lacks.
+  std::vector<webhook::Change> deliver(const std::string& id) {
+    std::vector<webhook::Change> changes;
+    for (const webhook::Step& step : ledger.stepsFor(id, concerned.contains(id))) {
+      changes.push_back(changeFor(step, check.meta.key));
+      ledger.markSent(id, step.incident.start, step.state, true);
     }
-    ledger.tidy();
+    return changes;
+  }
+  Texts statesSentTo(const std::string& id) {
+    Texts states;
+    for (const webhook::Change& change : deliver(id)) states.emplace_back(nameOf(change.state));
+    return states;
+  }
+  /// As a new master would find the ledger.
+  void failOver() {
+    writeLedger(ledger, state);
+    const webhook::Ledger stored = webhook::readAlerts(state.alerts);
+    CHECK(stored == ledger);
+    ledger = stored;
+    review();
   }
 };
 
 }  // namespace
 
-TEST_CASE_METHOD(Telling, "only changes are told, and a delivered recovery leaves nothing stored") {
-  for (const bool ok : {true, false, false, true, true}) end(ok);
-  CHECK(ledger.str() == "f1767614402000* p1767614404000*");
-  deliver();
-  CHECK(ledger.str().empty());
-}
-
-TEST_CASE_METHOD(Telling, "a check that flaps through an outage keeps its last six changes") {
-  for (int count = 0; count < 20; ++count) end(count % 2 == 1);
-  CHECK(std::ranges::count(ledger.str(), '*') == 6);
-  CHECK(std::ranges::count_if(sent, [](const auto& each) { return !each.expired(); }) == 6);
-}
-
-TEST_CASE_METHOD(Telling, "a new master repeats no delivered failure, and tells of a later one") {
-  end(false);
-  deliver();
-  const std::string stored = ledger.str();
-  ledger = webhook::Ledger(stored + " x1 * f");
+TEST_CASE_METHOD(Alerting, "an incident has one id from its start to its end, and each change has its own") {
+  for (const bool ok : {true, false, false}) end(ok);
+  const webhook::Change opening = deliver("a").at(0);
+  time += 1h;
   review();
-  CHECK(ledger.str() == stored);
-
+  const webhook::Change stale = deliver("a").at(0);
   end(true);
+  const webhook::Change closing = deliver("a").at(0);
+  CHECK(Texts{opening.incident, stale.incident, closing.incident} == Texts(3, opening.id));
+  CHECK(std::set{opening.id, stale.id, closing.id}.size() == 3);
+  CHECK(opening.errors == Texts{"down"});
+  CHECK(stale.state == webhook::AlertState::Stale);
+}
+
+TEST_CASE_METHOD(Alerting, "each webhook has its own position, which outlives the master") {
   end(false);
-  ledger = webhook::Ledger(stored);
+  CHECK(statesSentTo("a") == Texts{"failing"});
+  end(true);
+  failOver();
+  CHECK(statesSentTo("a") == Texts{"passing"});
+  failOver();
+  CHECK(statesSentTo("a").empty());
+  CHECK(statesSentTo("b") == Texts{"failing", "passing"});
+  CHECK(ledger.isFinished());
+}
+
+TEST_CASE_METHOD(Alerting, "a new webhook gets the open incident, and none that has ended") {
+  for (const bool ok : {false, true, false}) end(ok);
+  concerned.insert("new");
   review();
-  CHECK(ledger.str() == stored + " f1767614403000*");
+  CHECK(statesSentTo("new") == Texts{"failing"});
+}
+
+TEST_CASE_METHOD(Alerting, "a webhook that is down keeps its open incident, and the latest others") {
+  end(false);
+  const std::string first = deliver("a").at(0).incident;
+  for (int count = 0; count < 21; ++count) end(count % 2 == 0);
+  const std::vector<webhook::Change> changes = deliver("a");
+  CHECK(changes.size() == 9);
+  CHECK(std::pair(changes.front().incident, changes.front().state) == std::pair(first, webhook::AlertState::Passing));
+  CHECK(changes.back().since == now());
+}
+
+TEST_CASE_METHOD(Alerting, "a check that leaves a webhook's filter is closed there, if it was opened") {
+  end(false);
+  deliver("a");
+  concerned = {"new"};
+  review();
+  CHECK(statesSentTo("a") == Texts{"removed"});
+  CHECK(statesSentTo("b").empty());
+  CHECK(statesSentTo("new") == Texts{"failing"});
+}
+
+TEST_CASE_METHOD(Alerting, "a successor of the same name has an incident of its own") {
+  end(false);
+  check.meta.uid = "owner-2";
+  end(false);
+  CHECK(statesSentTo("a") == Texts{"failing", "removed", "failing"});
+}
+
+TEST_CASE_METHOD(Alerting, "a failover while a check recovers sends nothing") {
+  check.annotations.recoveryThreshold = 2;
+  end(false);
+  deliver("a");
+  for (const bool ok : {true, false, true}) {
+    end(ok);
+    failOver();
+  }
+  CHECK(statesSentTo("a").empty());
+}
+
+TEST_CASE_METHOD(Alerting, "an incident waits for a dependency for under two minutes, and never past its end") {
+  check.annotations.dependencies = {{.name = "gateway"}};
+  end(false);
+  ledger.applyBlame(webhook::Blame::Undecided, now() + 100s);
+  failOver();
+  CHECK(statesSentTo("a").empty());
+  SECTION("the time is up") {
+    ledger.applyBlame(webhook::Blame::Undecided, now() + 117s);
+    CHECK(statesSentTo("a") == Texts{"failing"});
+  }
+  SECTION("it ends") {
+    end(true);
+    CHECK(statesSentTo("a") == Texts{"failing", "passing"});
+  }
+  SECTION("it ends after its cause was sent") {
+    ledger.applyBlame(webhook::Blame::CauseWasSent, now());
+    end(true);
+    CHECK(ledger.isFinished());
+  }
+}
+
+TEST_CASE_METHOD(Alerting, "the notices of release 9139c6a are read and written with their meaning and their ids") {
+  for (const bool ok : {false, true, false}) end(ok);
+  state.notices = "f1767614401000 p1767614402000* x1 * f f1767614403000*";
+  ledger = webhook::readNotices(state, check, concerned);
+  review();
+  writeLedger(ledger, state);
+  CHECK(state.notices == "f1767614401000 p1767614402000* f1767614403000*");
+
+  const std::vector<webhook::Change> changes = deliver("a");
+  REQUIRE(changes.size() == 2);
+  CHECK(changes[0].id == shortHash("khcheck team/dns after f1767614401000"));
+  CHECK(changes[1].id == shortHash("khcheck team/dns f1767614403000"));
+  CHECK(changes[1].errors == Texts{"down"});
+  deliver("b");
+  writeLedger(ledger, state);
+  CHECK(state.notices == "f1767614403000");
 }

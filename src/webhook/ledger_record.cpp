@@ -1,0 +1,142 @@
+#include "webhook/ledger_record.h"
+
+#include <algorithm>
+#include <array>
+
+namespace kh::webhook {
+namespace {
+
+// The master keeps fewer. Anyone who may edit a khstate could store any number.
+constexpr std::size_t kMostStoredIncidents = 8;
+constexpr std::array<std::string_view, 3> kGateNames = {"waiting", "excused", "open"};
+
+std::int64_t inMilliseconds(WallTime time) {
+  return time.time_since_epoch().count();
+}
+
+std::optional<WallTime> readMilliseconds(JsonView value) {
+  return storedTime<std::chrono::milliseconds>(value.integer());
+}
+
+std::optional<AlertState> parseOpenState(std::string_view name) {
+  for (const AlertState state : {AlertState::Failing, AlertState::Stale}) {
+    if (name == nameOf(state)) return state;
+  }
+  return std::nullopt;
+}
+
+Incident readIncident(JsonView stored, WallTime start) {
+  const auto* gate = std::find(kGateNames.begin(), kGateNames.end() - 1, stored["gate"].text());
+  Incident incident{.kind = run::parseKind(stored["kind"].text()).value_or(run::Kind::KhCheck),
+                    .owner = stored["owner"].text(),
+                    .start = start,
+                    .state = parseOpenState(stored["state"].text()).value_or(AlertState::Failing),
+                    .since = readMilliseconds(stored["since"]).value_or(start),
+                    .end = readMilliseconds(stored["end"]),
+                    .error = stored["error"].text(),
+                    .gate = static_cast<Incident::Gate>(gate - kGateNames.begin()),
+                    .waitsUntil = readMilliseconds(stored["waitsUntil"]).value_or(WallTime()),
+                    .delivered = stored["delivered"].isTrue()};
+  incident.removed = incident.end && stored["removed"].isTrue();
+  for (const auto& [webhook, sent] : stored["webhooks"].textMap()) incident.webhooks[webhook] = parseOpenState(sent);
+  return incident;
+}
+
+JsonObject writeIncident(const Incident& incident) {
+  StringMap webhooks;
+  for (const auto& [webhook, sent] : incident.webhooks) webhooks[webhook] = sent ? nameOf(*sent) : "";
+  JsonObject stored;
+  stored.text("kind", run::namesOf(incident.kind).singular)
+      .text("owner", incident.owner)
+      .integer("start", inMilliseconds(incident.start))
+      .text("state", nameOf(incident.state))
+      .integer("since", inMilliseconds(incident.since))
+      .text("error", incident.error)
+      .text("gate", kGateNames.at(static_cast<std::size_t>(incident.gate)))
+      .textMap("webhooks", webhooks);
+  if (incident.end) stored.integer("end", inMilliseconds(*incident.end));
+  if (incident.removed) stored.boolean("removed", true);
+  if (incident.waitsUntil != WallTime()) stored.integer("waitsUntil", inMilliseconds(incident.waitsUntil));
+  if (incident.delivered) stored.boolean("delivered", true);
+  return stored;
+}
+
+/// Each notice is a state's letter, a time, and `*` until every webhook has been sent it.
+std::string writeNotices(const Ledger& ledger) {
+  std::vector<std::string> notices;
+  for (const Incident& incident : ledger.incidents) {
+    if (incident.gate != Incident::Gate::Open || incident.removed || incident.webhooks.empty()) continue;
+    const bool sentToAll =
+        std::ranges::all_of(incident.webhooks, [&](const auto& each) { return each.second == incident.state; });
+    notices.push_back(nameOf(incident.state).front() + std::to_string(inMilliseconds(incident.since)) +
+                      (sentToAll ? "" : "*"));
+    if (incident.end) notices.push_back("p" + std::to_string(inMilliseconds(*incident.end)) + "*");
+  }
+  return join(notices, " ");
+}
+
+/// A notice has no error, but the check's history may.
+Incident incidentOfNotice(const run::State& state, const run::Check& check, WallTime start) {
+  // A job inherits the notices of an earlier job of its name.
+  const bool inherited = check.runsOnce() && start < check.meta.created;
+  Incident incident{.kind = check.kind, .owner = inherited ? "" : check.meta.uid, .start = start};
+  const run::Incidents history = state.incidents();
+  for (const run::Incident& past : history.all()) {
+    if (unixSeconds(past.start) == unixSeconds(start)) incident.error = startOf({past.error}).front();
+  }
+  return incident;
+}
+
+}  // namespace
+
+Ledger readAlerts(std::string_view alerts) {
+  Ledger ledger;
+  if (alerts.empty()) return ledger;
+  const JsonDocument document(alerts);
+  for (const JsonView stored : document.root()["incidents"].items()) {
+    const std::optional<WallTime> start = readMilliseconds(stored["start"]);
+    if (!start || ledger.openIncident() != nullptr) continue;
+    if (ledger.incidents.size() == kMostStoredIncidents) ledger.incidents.erase(ledger.incidents.begin());
+    ledger.incidents.push_back(readIncident(stored, *start));
+  }
+  ledger.refusals = document.root()["refusals"].textMap();
+  return ledger;
+}
+
+Ledger readNotices(const run::State& state, const run::Check& check, const WebhookIds& concerned) {
+  Ledger ledger;
+  for (const std::string& notice : splitList(state.notices, ' ')) {
+    const bool sent = !notice.ends_with('*');
+    const std::string digits = notice.substr(1, notice.size() - (sent ? 1 : 2));
+    const std::optional<WallTime> time = storedTime<std::chrono::milliseconds>(parseInteger(digits).value_or(0));
+    const bool opens = notice.starts_with('f') || notice.starts_with('s');
+    if (!time || (!opens && (!notice.starts_with('p') || ledger.openIncident() == nullptr))) continue;
+    if (ledger.openIncident() == nullptr) ledger.incidents.push_back(incidentOfNotice(state, check, *time));
+    Incident& incident = ledger.incidents.back();
+    if (!opens) {
+      incident.end = time;
+      if (sent) incident.webhooks.clear();
+      continue;
+    }
+    incident.state = notice.starts_with('s') ? AlertState::Stale : AlertState::Failing;
+    incident.since = *time;
+    incident.delivered = incident.delivered || sent;
+    for (const std::string& webhook : concerned) {
+      std::optional<AlertState>& position = incident.webhooks[webhook];
+      if (sent) position = incident.state;
+    }
+  }
+  return ledger;
+}
+
+void writeLedger(const Ledger& ledger, run::State& state) {
+  std::vector<JsonObject> incidents;
+  incidents.reserve(ledger.incidents.size());
+  for (const Incident& incident : ledger.incidents) incidents.push_back(writeIncident(incident));
+  JsonObject alerts = JsonObject().objects("incidents", incidents);
+  if (!ledger.refusals.empty()) alerts.textMap("refusals", ledger.refusals);
+  state.alerts = incidents.empty() ? "" : alerts.str();
+  state.notices = writeNotices(ledger);
+}
+
+}  // namespace kh::webhook
