@@ -53,7 +53,7 @@ Receiver::Receiver(const config::Webhook& webhook, const HttpClientFactory& make
 Handle Receiver::post(const std::vector<const Change*>& changes, OnResponse done) {
   return client_->send({.method = "POST",
                         .target = target_,
-                        .headers = {{"content-type", "application/json"}, {"connection", "close"}},
+                        .headers = {{"content-type", "application/json"}},
                         .body = writeMessage(changes, forSlack_)},
                        std::move(done));
 }
