@@ -15,6 +15,7 @@ namespace {
 using nlohmann::json;
 
 constexpr int kDeepest = 64;
+constexpr int kMostContainers = 100'000;
 constexpr std::string_view kShape = R"(; send {"OK": true} or {"OK": false, "Errors": ["what went wrong"]})";
 
 /// Returns 'h' or 'l' if the text has the escape of a high or a low surrogate at that place.
@@ -59,8 +60,24 @@ std::string withNumbersRespelt(std::string_view text) {
   return respelt;
 }
 
+/// Counts brackets before any tree is built, as a tree of lists and objects weighs up to 80 times its text.
+std::optional<Error> findExceededLimit(std::string_view text) {
+  int opened = 0;
+  int closed = 0;
+  bool inString = false;
+  for (std::size_t at = 0; at < text.size(); at += text[at] == '\\' ? 2 : 1) {
+    if (text[at] == '"') inString = !inString;
+    if (!inString && (text[at] == '[' || text[at] == '{')) ++opened;
+    if (!inString && (text[at] == ']' || text[at] == '}')) ++closed;
+    if (opened - closed > kDeepest) return Error{"the JSON is nested deeper than the limit of 64"};
+    if (opened > kMostContainers) return Error{"the JSON has more lists and objects than the limit of 100,000"};
+  }
+  return std::nullopt;
+}
+
 Expected<json> parseLeniently(std::string_view body) {
   const std::string text = withoutLoneSurrogates(validUtf8(body));
+  if (const std::optional<Error> exceeded = findExceededLimit(text)) return *exceeded;
   try {
     return json::parse(text);
   } catch (const json::exception& failure) {
@@ -71,19 +88,15 @@ Expected<json> parseLeniently(std::string_view body) {
   }
 }
 
-bool isNestedDeeperThan(const json& value, int levels) {
-  if (!value.is_structured()) return false;
-  return levels == 0 || std::any_of(value.begin(), value.end(),
-                                    [&](const json& each) { return isNestedDeeperThan(each, levels - 1); });
-}
-
-/// The member with that name in any letter case, as Go reads JSON. Null if there is none.
+/// The member with that name in any letter case, as Go reads JSON. Null if there is none, discarded if several.
 const json& member(const json& object, std::string_view lowerCaseName) {
   static const json kMissing;
+  static const json kAmbiguous(json::value_t::discarded);
+  const json* found = &kMissing;
   for (const auto& each : object.items()) {
-    if (lowerCase(each.key()) == lowerCaseName) return each.value();
+    if (lowerCase(each.key()) == lowerCaseName) found = found == &kMissing ? &each.value() : &kAmbiguous;
   }
-  return kMissing;
+  return *found;
 }
 
 /// The members of an object. Any other value counts as dropped, except the null that Go writes for an empty map.
@@ -125,16 +138,13 @@ Readings readReadings(const json& report) {
 
 Expected<Report> readReport(const json& body) {
   if (!body.is_object()) return Error{"the body is not a JSON object"};
-  if (isNestedDeeperThan(body, kDeepest)) return Error{"the JSON is nested deeper than the limit of 64"};
   const json& ok = member(body, "ok");
+  const json& given = member(body, "errors");
+  if (ok.is_discarded() || given.is_discarded()) return Error{"OK or Errors is given twice, in different letter cases"};
   if (!ok.is_null() && !ok.is_boolean()) return Error{"OK must be true or false, without quotes"};
   const bool saysOk = ok.is_boolean() && ok.get<bool>();
-
-  const json& given = member(body, "errors");
-  if (!given.is_null() &&
-      !(given.is_array() && std::all_of(given.begin(), given.end(), std::mem_fn(&json::is_string)))) {
+  if (!given.is_null() && !(given.is_array() && std::all_of(given.begin(), given.end(), std::mem_fn(&json::is_string))))
     return Error{"Errors must be a list of strings"};
-  }
   ErrorList errors;
   for (const json& error : given) {
     const auto& text = error.get_ref<const std::string&>();

@@ -22,6 +22,10 @@ std::string nestedTo(std::size_t depth) {
   return R"({"OK":true,"x":)" + std::string(depth - 1, '[') + std::string(depth - 1, ']') + "}";
 }
 
+std::string withContainers(std::size_t count) {
+  return R"({"OK":true,"x":)" + jsonList(Texts(count - 2, "{}")) + "}";
+}
+
 }  // namespace
 
 TEST_CASE("reports are read as leniently as v2 reads them") {
@@ -35,6 +39,8 @@ TEST_CASE("reports are read as leniently as v2 reads them") {
       {R"({"Errors":["a"]})", {"a"}},
       {"{\"Errors\":[\"a\xff\"]}", {"a\ufffd"}},
       {R"({"Errors":["\ud83d","\ud83d\ude00","\\ud83d"]})", {"\ufffd", "\U0001F600", "\\ud83d"}},
+      {R"({"OK":true,"x":"\")" + std::string(200'000, '[') + R"("})", {}},
+      {withContainers(100'000), {}},
       {nestedTo(64), {}}};
   for (const auto& [body, errors] : cases) {
     INFO(body);
@@ -53,6 +59,12 @@ TEST_CASE("a report that can never be valid is refused with the reason") {
                            {R"({"OK":"true"})", "true or false"},
                            {R"({"Errors":"a"})", "list of strings"},
                            {R"({"Errors":[["a"]]})", "list of strings"},
+                           {R"({"OK":true,"ok":false})", "twice"},
+                           {R"({"ok":null,"OK":true})", "twice"},
+                           {R"({"OK":true,"Errors":[],"errors":["x"]})", "twice"},
+                           {std::string(1'000'000, '['), "limit of 64"},
+                           {R"(["\\",)" + std::string(64, '['), "limit of 64"},
+                           {withContainers(100'001), "limit of 100,000"},
                            {nestedTo(65), "64"}};
   for (const auto& [body, reason] : cases) {
     INFO(body);
@@ -97,6 +109,7 @@ TEST_CASE("whatever is wrong with numbers is counted, and the result stands") {
        R"(,"Metrics":{"d":0.5,"x: nan,":2},"Dropped":4)"},
       {R"("Targets":{"a":{"ok":true},"b":{"Metrics":{"n":1},"OK":false},"c":{"OK":"no"},"d":1})",
        R"(,"Targets":{"b":{"OK":false,"Metrics":{"n":1}},"a":{"OK":true,"Metrics":{}}},"Dropped":2)"},
+      {R"("Targets":{"a":{"OK":true,"ok":false}},"Metrics":{"a":1},"metrics":{})", R"(,"Dropped":2)"},
       {R"("more":{"Metrics":{"a":1}},"Dropped":3)", R"(,"Dropped":3)"}};
   for (const auto& [given, kept] : cases) {
     INFO(given);
