@@ -133,8 +133,9 @@ std::string readSource(const Variables& variables) {
 void checkProbes(ProbeContext& context) {
   const probes::File file = probes::readFile(readSource(context.variables));
   const std::string source = context.variables.text("PROBES_FILE", "PROBES");
-  for (const auto& [line, message] : file.mistakes)
-    context.fail(join({source, line > 0 ? ", line " + std::to_string(line) : "", ": ", message}, ""));
+  for (const yaml::Mistake& warning : file.warnings) Findings::say("warning: " + source + ", " + warning.str());
+  for (const yaml::Mistake& mistake : file.mistakes)
+    context.fail(source + (mistake.line > 0 ? ", " : ": ") + mistake.str());
   if (!file.mistakes.empty()) return;
 
   const MonoTime start = std::chrono::steady_clock::now();

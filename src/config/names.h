@@ -22,4 +22,9 @@ inline bool isNamespaceName(std::string_view name) {
   return name.size() <= kLongest && name.find('.') == std::string_view::npos && isObjectName(name);
 }
 
+/// The text up to the first character that no key has. After a mistyped colon, the rest is a value and may be secret.
+inline std::string_view leadingKey(std::string_view text) {
+  return text.substr(0, text.find_first_not_of("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-/"));
+}
+
 }  // namespace kh::config

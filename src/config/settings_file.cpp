@@ -4,6 +4,7 @@
 
 #include "base/async/handle.h"
 #include "base/format/yaml.h"
+#include "config/names.h"
 #include "config/table.h"
 #include "config/webhooks.h"
 
@@ -99,9 +100,7 @@ class FileReader : public Immovable {
 
   void warn(int line, std::string_view key, const std::string& what) {
     if (++warnings_ > kMostWarnings) return;
-    // With no space after its colon, a secret becomes part of the key.
-    const std::string name = quote(key.substr(0, key.find_first_of(":= ")));
-    std::string message = name + ": " + what;
+    std::string message = quote(leadingKey(key)) + ": " + what;
     if (warnings_ == kMostWarnings) message += " (further warnings are not shown)";
     file_.loaded.problems.emplace_back(log::Level::Warning, file_.path, yaml::Mistake{line, std::move(message)});
   }

@@ -18,6 +18,18 @@ std::string nameOf(std::size_t index) {
   return "webhook " + std::to_string(index + 1);
 }
 
+/// A label's name and value are like a namespace's name, but may have capitals, and `_` or `.` in place of a dash.
+bool isValidLabel(const yaml::Entry& label) {
+  const auto isName = [](std::string text) {
+    std::ranges::replace_if(text, [](char c) { return c == '_' || c == '.'; }, '-');
+    return isNamespaceName(lowerCase(text));
+  };
+  const std::size_t slash = label.key.find('/');
+  return (slash == std::string::npos || isObjectName(label.key.substr(0, slash))) &&
+         isName(label.key.substr(slash + 1)) && label.value->kind == Kind::Scalar &&
+         (label.value->text.empty() || isName(label.value->text));
+}
+
 /// The readers return what is wrong, if anything. They repeat no key or value, as a URL may have strayed there.
 std::string readNamespaces(const yaml::Node& value, Webhook& webhook) {
   webhook.namespaces = splitList(value.text);
@@ -28,9 +40,8 @@ std::string readNamespaces(const yaml::Node& value, Webhook& webhook) {
 }
 
 std::string readLabels(const yaml::Node& value, Webhook& webhook) {
-  const auto isText = [](const yaml::Entry& label) { return label.value->kind == Kind::Scalar; };
-  if (!isBlank(value.text) || !value.items.empty() || !std::ranges::all_of(value.entries, isText))
-    return "labels must be a map of keys and values";
+  if (!isBlank(value.text) || !value.items.empty() || !std::ranges::all_of(value.entries, isValidLabel))
+    return "labels must be a map of keys and values that Kubernetes allows in a label";
   for (const yaml::Entry& label : value.entries) webhook.labels[label.key] = label.value->text;
   if (webhook.labels.size() < value.entries.size()) return "a label is set more than once";
   return webhook.labels.empty() ? "labels is empty (leave the key out to hear of checks with any labels)" : "";
@@ -77,11 +88,9 @@ void readWebhook(const yaml::Node& item, SettingsFile& file) {
 /// Whether a top-level key looks like the filter `name`, in the singular, in other capitals or with a typo.
 bool hasUnindentedFilter(const SettingsFile& file, const std::string& name) {
   return std::ranges::any_of(file.lines, [&](const auto& keyAndLine) {
-    const auto& [written, line] = keyAndLine;
-    // With no space after its colon, the value becomes part of the key.
-    const std::string key = written.substr(0, written.find_first_of(":= "));
+    const std::string_view key = leadingKey(keyAndLine.first);
     // Many of v2's files have the key `namespace`, which is no filter.
-    if (lowerCase(key) == "namespace") return name == "namespaces" && line > file.lines.at("webhooks");
+    if (lowerCase(key) == "namespace") return name == "namespaces" && keyAndLine.second > file.lines.at("webhooks");
     return !suggestion(key, {name}).empty();
   });
 }

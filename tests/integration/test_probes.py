@@ -379,7 +379,7 @@ def test_of_very_many_targets_the_failing_ones_are_kept(tmp_path):
         ("{name: b, url: 'http://b/${KEY'}", "after ${ must come a name"),
         ("{name: b, url: 'http://b', url: 'http://c'}", "given twice"),
         ("{name: b, steps: []}", "a list of 1 to 50"),
-        ("{name: a, url: 'http://b'}", "is taken, on line 2"),
+        ("{name: a, url: 'http://b'}", "is taken by an earlier target"),
         ("{url: 'http://b'}", "needs a name"),
         ("{name: b}", "needs a url"),
         ("http://b", "a target must be a map"),
@@ -430,3 +430,31 @@ def test_a_file_is_read_however_it_was_saved(tmp_path, encoding, newline):
     (tmp_path / "probes").write_text(text, encoding, newline=newline)
 
     assert list(report_of("probes", PROBES_FILE=tmp_path / "probes")["Targets"]) == ["café"]
+
+
+@pytest.mark.parametrize(
+    "body", ["user:\u00a0secret", "a: secret\u00a0# note", "a: 5\u00a0", "\u2013 secret", "{\u201cuser\u201d: secret}"]
+)
+def test_a_run_warns_of_a_pasted_character_without_the_value(body):
+    with serving(shop) as port:
+        text = f"targets:\n- name: a\n  url: http://127.0.0.1:{port}/\n  body:\n    {body}\n"
+        report = report_of("probes", PROBES=text)
+
+    assert report["Errors"] == []
+    assert "warning: PROBES, line 5: " in report["log"] and "secret" not in report["log"]
+
+
+def test_integers_are_read_as_kubectl_reads_them():
+    with serving(shop) as port:
+        report = report_of(
+            "probes",
+            PROBES=f"""
+defaults: {{expect: {{certificateDays: 1_0}}}}
+targets:
+  - {{name: hex, url: "http://127.0.0.1:{port}/down", expect: {{status: 0x1f7}}}}
+  - {{name: octal, url: "http://127.0.0.1:{port}/down", attempts: 010}}
+""",
+        )
+
+    assert report["Targets"]["hex"]["OK"]
+    assert report["Targets"]["octal"]["Metrics"]["attempts"] == 8

@@ -11,7 +11,7 @@ from harness.waiting import until
 
 VALUES = """\
 [0400, 0o17, 0x10, 0X1f, -0x10, 0b11, 1_000, _1, 08, 09.5, 1e3, 1E+6, .5, 1., +1, -.5, ._5, 1_0.5, -0, 1e999, 0x, 0x1p3,
-1e, +, 1:30, 1.2.3, 2001-01-01, y, N, yes, on, OFF, oN, ~, Null, nULL, "0400", 'yes', "\\_\\N", !!str 1, !!str null,
+1e, +, 1:30, 1.2.3, 2001-01-01, y, N, yes, on, OFF, oN, ~, Null, nULL, "0400", 'yes', "\\_", !!str 1, !!str null,
 !!int "0x10", !!float 1, !!bool "yes", !!null "", !!binary aGk=, !other 1, ! 1,
 {1: a, 0x10: b, yes: c, 1.50: d, "no": e, 0400: f}, {a: 1, <<: [{a: 2, b: 2}, {b: 3, c: 3}], c: 4},
 {a: {b: 1}, a: {c: 2}}]

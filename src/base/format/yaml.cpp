@@ -35,11 +35,11 @@ void merge(Node& map, const std::vector<NodePtr>& sources) {
   }
 }
 
-/// yaml-cpp passes broken UTF-8 on, and itself writes the escapes `\_` and `\N` as one byte of Latin-1.
+/// yaml-cpp passes broken UTF-8 on, and itself writes the escape `\_` as one byte of Latin-1.
 std::string requireUtf8(std::string_view text, const YAML::Mark& mark) {
   std::string valid;
   for (const char* bad = nullptr; g_utf8_validate_len(text.data(), text.size(), &bad) == FALSE;) {
-    if (*bad != '\0' && *bad != '\xA0' && *bad != '\x85') refuse(mark, "the text is not UTF-8; save the file as UTF-8");
+    if (*bad != '\0' && *bad != '\xA0') refuse(mark, "the text is not UTF-8; save the file as UTF-8");
     valid.append(text.data(), bad).append(*bad == '\0' ? "" : "\xC2").append(1, *bad);
     text.remove_prefix(bad + 1 - text.data());
   }

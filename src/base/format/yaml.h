@@ -76,6 +76,7 @@ Mistake withQuotedLine(Mistake mistake, std::string_view text);
 /// curly quotes part of a value. Keys and values in straight quotes are taken to be meant.
 struct Strays {
   std::vector<Mistake> inKeys;
+  /// Strays that only deserve a warning. A typographic mark in a key is among them.
   std::vector<Mistake> inValues;
 };
 Strays findStrays(const std::vector<NodePtr>& documents);

@@ -46,16 +46,15 @@ std::string quoteLine(std::string_view line) {
   return quote(text.substr(0, keyEnd) + withoutWords(text.substr(keyEnd)));
 }
 
-bool isSuspect(std::string_view line) {
-  return std::ranges::any_of(line, [](unsigned char byte) { return byte == '\t' || byte > 0x7F; });
-}
-
-bool isStrayValue(const Node& node) {
-  return !node.quoted && (hasInvisible(node.text) || isTypographicMark(g_utf8_get_char(node.text.c_str())));
+/// Whether a typographic mark stands where YAML's own would: at the start, or as the colon after an ASCII word.
+bool hasMarkOfPasting(const std::string& text) {
+  return isTypographicMark(g_utf8_get_char(text.c_str())) ||
+         (text.find("：") != std::string::npos && g_regex_match_simple("[A-Za-z0-9]：", text.c_str(), {}, {}) != FALSE);
 }
 
 void collectStrays(const Node& node, Strays& strays) {
-  if (strays.inValues.size() < kMostStrays && isStrayValue(node)) {
+  if (strays.inValues.size() < kMostStrays && !node.quoted &&
+      (hasInvisible(node.text) || hasMarkOfPasting(node.text))) {
     strays.inValues.push_back({node.line, "the value " + quote(withoutWords(node.text)) +
                                               " has an invisible or typographic character, which is part of its text; "
                                               "retype it, or put straight quotes around the value"});
@@ -65,6 +64,9 @@ void collectStrays(const Node& node, Strays& strays) {
     if (strays.inKeys.size() < kMostStrays && !entry.quotedKey && hasInvisible(entry.key)) {
       strays.inKeys.push_back(
           {entry.line, "the key in " + quoteLine(entry.key + ':') + " has an invisible character; use plain spaces"});
+    } else if (strays.inValues.size() < kMostStrays && !entry.quotedKey && hasMarkOfPasting(entry.key)) {
+      strays.inValues.push_back(
+          {entry.line, "the key in " + quoteLine(entry.key + ':') + " has a typographic character; retype it"});
     }
     collectStrays(*entry.value, strays);
   }
@@ -85,7 +87,8 @@ Mistake withQuotedLine(Mistake mistake, std::string_view text) {
   }
   if (!line.empty()) mistake.message += ", in " + quoteLine(line);
   // yaml-cpp notices a key that it has read as text only at the next key.
-  if (isSuspect(previous)) mistake.message += ", after " + quoteLine(previous);
+  const auto isSuspect = [](unsigned char byte) { return byte == '\t' || byte > 0x7F; };
+  if (std::ranges::any_of(previous, isSuspect)) mistake.message += ", after " + quoteLine(previous);
   return mistake;
 }
 

@@ -4,7 +4,6 @@
 
 #include "base/async/blocking_steps.h"
 #include "base/format/unicode.h"
-#include "base/format/yaml.h"
 #include "checks/probes/scheme.h"
 #include "run/model/measurements.h"
 
@@ -57,7 +56,7 @@ std::vector<Entry> entriesOf(const Node& map, int line, const std::string& what,
 }
 
 std::int64_t readInteger(const Entry& entry, const Node& value, std::int64_t least, std::int64_t most) {
-  const std::optional<std::int64_t> number = parseInteger(value.text);
+  const std::optional<std::int64_t> number = parseInteger(yaml::asBooleanOrNumber(value).value_or(value.text));
   if (!number || *number < least || *number > most)
     refuse(entry, "a whole number from " + std::to_string(least) + " to " + std::to_string(most));
   return *number;
@@ -110,7 +109,8 @@ decltype(Body::fields) fieldsOf(const Node& body) {
 
 class Reader {
  public:
-  File read(const Node& root) {
+  File read(const Node& root, const yaml::Strays& strays) {
+    file_.warnings = strays.inValues;
     attempt([&] {
       Target defaults{.steps = {Step()}};
       const std::vector<Entry> entries = entriesOf(root, root.line, "the file", "defaults,targets");
@@ -122,7 +122,6 @@ class Reader {
       const Node& targets = root["targets"];
       if (targets.items.empty() || targets.items.size() > kMostTargets)
         throw Refusal(std::max(targets.line, root.line), "targets must be a list of 1 to 5,000");
-      file_.targets.reserve(targets.items.size());
       for (const yaml::NodePtr& target : targets.items)
         attempt([&] { file_.targets.push_back(readTarget(*target, defaults)); });
     });
@@ -249,15 +248,13 @@ class Reader {
     }
     if (target.name.empty() || target.name.size() > run::Measurements::kLongestTargetName)
       throw Refusal(node.line, "a target needs a name, of up to 512 bytes");
-    if (const auto [first, isNew] = lines_.emplace(target.name, node.line); !isNew)
-      throw Refusal(node.line,
-                    "the name " + quote(target.name) + " is taken, on line " + std::to_string(first->second));
+    if (!targetNames_.insert(target.name).second)
+      throw Refusal(node.line, "the name " + quote(target.name) + " is taken by an earlier target");
     return target;
   }
 
   File file_;
-  /// The line of each target, by its name.
-  std::map<std::string, int> lines_;
+  std::set<std::string> targetNames_;
 };
 
 }  // namespace
@@ -265,14 +262,13 @@ class Reader {
 File readFile(std::string_view text) {
   if (text.size() > kLargestFile) return {.mistakes = {{.message = "it is larger than the limit of 4 MiB"}}};
   const auto [documents, error] = yaml::parse(text, kYamlLimits);
-  if (error) return {.mistakes = {{.line = error->line, .message = error->message}}};
-  if (const auto strays = yaml::findStrays(documents).inKeys; !strays.empty())
-    return {.mistakes = {{.line = strays.front().line, .message = strays.front().message}}};
+  if (error) return {.mistakes = {*error}};
+  const yaml::Strays strays = yaml::findStrays(documents);
+  if (!strays.inKeys.empty()) return {.mistakes = {strays.inKeys.front()}};
   if (documents.empty()) return {.mistakes = {{.message = "it is empty, or has only comments"}}};
   if (documents.size() > 1)
-    return {
-        .mistakes = {{.line = documents.at(1)->line, .message = "a second document begins; give one list of targets"}}};
-  return Reader().read(*documents.front());
+    return {.mistakes = {{documents.at(1)->line, "a second document begins; give one list of targets"}}};
+  return Reader().read(*documents.front(), strays);
 }
 
 }  // namespace kh::checks::probes

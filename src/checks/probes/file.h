@@ -7,6 +7,7 @@
 
 #include "base/format/text.h"
 #include "base/format/time.h"
+#include "base/format/yaml.h"
 
 /// A file of probes, as docs/probes.md describes it. Texts are as they were written, with each `${NAME}` in place.
 namespace kh::checks::probes {
@@ -57,18 +58,13 @@ struct Target {
   std::vector<Step> steps;
 };
 
-struct Mistake {
-  int line = 0;
-  /// The message repeats no value that may be secret.
-  std::string message;
-};
-
 struct File {
   std::vector<Target> targets;
   /// Every name that stands in a `${}`.
   std::set<std::string> names;
   /// A file that has mistakes must not be probed.
-  std::vector<Mistake> mistakes;
+  std::vector<yaml::Mistake> mistakes;
+  std::vector<yaml::Mistake> warnings;
 };
 
 File readFile(std::string_view text);

@@ -35,6 +35,14 @@ TEST_CASE("a webhook whose filter is in doubt is told nothing, and the warning n
                             {"  labels: [team: a]", "must be a map"},
                             {"  labels: {team: [a, b]}", "must be a map"},
                             {"  labels:\n    team:", "must be a map"},
+                            {"  labels: {“team”: a}", "Kubernetes allows"},
+                            {"  labels: {team: “a”}", "Kubernetes allows"},
+                            {"  labels: {team: a b}", "Kubernetes allows"},
+                            {"  labels: {team: a-}", "Kubernetes allows"},
+                            {"  labels: {a/b/c: a}", "Kubernetes allows"},
+                            {"  labels: {Example.com/team: a}", "Kubernetes allows"},
+                            {"  labels: {team: " + std::string(64, 'a') + "}", "Kubernetes allows"},
+                            {"labels：{team: a}", "indent it"},
                             {"  labels: {}", "labels is empty"},
                             {"  labels:", "labels is empty"},
                             {"  format:\n    namespaces: [team-a]", "format must be text"},
@@ -64,6 +72,11 @@ TEST_CASE("a webhook whose filter is in doubt is told nothing, and the warning n
     CHECK_THAT(settings.webhookWarnings.at(0), mentions("Webhook 2 is told nothing") && mentions(cause));
     CHECK_THAT(join(settings.webhookWarnings, ""), !mentions("secret"));
   }
+}
+
+TEST_CASE("a webhook's filter may have any label that Kubernetes allows") {
+  const std::string labels = "{example.com/Team_1.x: A-b_c.1, empty: '', long: " + std::string(63, 'a') + "}";
+  CHECK(withWebhooks("- url: http://chat/a\n  labels: " + labels).webhookWarnings.empty());
 }
 
 TEST_CASE("v2's key namespace, above the webhooks, is not taken for a filter") {

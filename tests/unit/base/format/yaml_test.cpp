@@ -59,6 +59,7 @@ TEST_CASE("a YAML error carries its line, and quotes it with no word of a value"
       {"- url: http://chat/secret\n    b: c", "line 2: "},
       {"a:\r  b: 1\r  \tc: 2\r", "line 3: "},
       {"a: 1\nb: secr\xE9t", "line 2: the text is not UTF-8"},
+      {"a: 1\nb: secret\x85", "line 2: the text is not UTF-8"},
       {"a: !!int secret", "line 1: the value does not fit its tag"},
       {"\xFF\xFEk\0:\0 \0'\0x\0\n\0"s, "line 1: a quote is never closed"}};
   for (const auto& [text, error] : cases) {
@@ -93,6 +94,18 @@ TEST_CASE("stray characters are found in YAML's unquoted keys and values") {
   CHECK_THAT(strays.inKeys[0].str(), mentions(R"(line 2: the key in "\u00a0\u00a0b:")"));
   CHECK_THAT(strays.inValues[0].str(), mentions(R"(line 3: the value "“...”")"));
   CHECK_THAT(strays.inValues[1].str(), mentions(R"(line 4: the value "...\u00a0")"));
+}
+
+TEST_CASE("curly quotes around a key, and a full-width colon after a word, get a warning") {
+  for (const std::string text : {"labels: {“team”: a}", "“kuberhealthy.io/paused”: \"true\"", "body: {‘user’: 1}",
+                                 "body:\n  user： secret", "body: {user：secret}", "– name: secret"}) {
+    CAPTURE(text);
+    const yaml::Strays strays = yaml::findStrays(yaml::parse(text).documents);
+    CHECK(strays.inKeys.empty());
+    REQUIRE(strays.inValues.size() == 1);
+    CHECK_THAT(strays.inValues[0].str(), mentions("typographic") && !mentions("secret"));
+  }
+  CHECK(yaml::findStrays(yaml::parse("'“a”': 'user： b'\nc: 注意：文字\nl’été: d").documents).inValues.empty());
 }
 
 TEST_CASE("a message shows the invisible characters of a value") {
