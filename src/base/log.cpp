@@ -27,7 +27,9 @@ std::string oneLine(std::string_view message) {
   constexpr std::size_t kLongest = 8192;
   std::string line;
   for (const char character : validUtf8(cutUtf8(message, kLongest))) {
-    if (static_cast<unsigned char>(character) >= 0x20) {
+    if (character == '\x7F') {
+      line += "\\u007f";  // DEL is a control character that JSON does not escape.
+    } else if (static_cast<unsigned char>(character) >= 0x20) {
       line += character;
     } else {
       const std::string quoted = jsonText({&character, 1});

@@ -11,11 +11,11 @@ TEST_CASE("the log keeps to its level and to one line") {
   log::redirect([&](log::Level, std::string_view line) { lines.emplace_back(line); });
   log::setLevel(log::parseLevel("ERROR").value());
   log::warning("hidden");
-  log::error("a\nforged \x1B[0m \"line\"");
+  log::error("a\nforged \x1B[0m\x7f \"line\"");
   log::always(log::Level::Info, "shown");
   log::setLevel(log::Level::Info);
   log::redirect(nullptr);
-  CHECK(lines == std::vector<std::string>{R"(a\nforged \u001b[0m "line")", "shown"});
+  CHECK(lines == std::vector<std::string>{R"(a\nforged \u001b[0m\u007f "line")", "shown"});
   CHECK_FALSE(log::parseLevel("loud"));
 }
 
