@@ -27,9 +27,14 @@ def cut(text, most_bytes):
     return text.encode()[: most_bytes or None].decode(errors="ignore")
 
 
+def without_nul(text):
+    """JSON can escape a NUL. Metrics and InfluxDB get the replacement character in its place."""
+    return text.replace("\0", "\ufffd")
+
+
 def as_tag(errors):
     """What InfluxDB can hold of them: line protocol has no escape for a backslash or a line break."""
-    text = re.sub(r"[\0-\x1f]", " ", cut(",".join(errors), 1024))
+    text = re.sub(r"[\0-\x1f]", " ", cut(without_nul(",".join(errors)), 1024))
     text += " " * text.endswith("\\")
     return re.sub(r"\\+(?=[ ,=])", lambda run: run[0] + "\\" * (len(run[0]) % 2), text)
 
@@ -89,6 +94,6 @@ def test_metrics(shared_lab, replica, stored, length):
     require_promtool_accepts(page.body)
     labels = {each.labels["check"]: each.labels["error"] for each in select(parse_exposition(page.text), "check")}
     assert labels == {
-        f"{shared_lab.namespace}/{name}": cut("|".join(errors).replace('"', "'"), length)
+        f"{shared_lab.namespace}/{name}": cut(without_nul("|".join(errors)).replace('"', "'"), length)
         for name, errors in stored.items()
     }
