@@ -153,6 +153,12 @@ std::string describeState(bool ok, const std::string& state) {
   return state == "unconfirmed" || state == "suspended" ? state : "passing";
 }
 
+std::string describeErrors(JsonView errors) {
+  std::string text = join(errors.texts(), "; ");
+  if (text.size() <= kLongestErrorsInTable) return text;
+  return std::string(cutUtf8(text, kLongestErrorsInTable)) + "... (-o json has more)";
+}
+
 void printTables(JsonView page, Reading& reading, bool allTargets, WallTime now) {
   auto& states = reading.states;
   std::vector<Line> lines;
@@ -160,15 +166,13 @@ void printTables(JsonView page, Reading& reading, bool allTargets, WallTime now)
   for (const auto& [section, kind] : {std::pair{"CheckDetails", "check"}, {"JobDetails", "job"}}) {
     for (const auto& [key, details] : page[section].members()) {
       for (const JsonView error : details["Errors"].items()) explained.insert(error.text());
-      std::string errors = join(details["Errors"].texts(), "; ");
-      if (errors.size() > kLongestErrorsInTable)
-        errors = std::string(cutUtf8(errors, kLongestErrorsInTable)) + "... (-o json has more)";
       const auto took = parseDuration(details["RunDuration"].text());
       const auto state = states.extract({kind, std::string(key)});
       lines.push_back({details["OK"].isTrue() ? "ok" : "FAILING", std::string(key), kind,
                        describeState(details["OK"].isTrue(), state ? state.mapped() : ""),
                        describeAge(details["LastRun"].time(), now),
-                       took ? formatDuration(std::chrono::round<std::chrono::milliseconds>(*took)) : "-", errors});
+                       took ? formatDuration(std::chrono::round<std::chrono::milliseconds>(*took)) : "-",
+                       describeErrors(details["Errors"])});
     }
   }
   const auto failing = std::ranges::count(lines, "FAILING", [](const Line& line) { return line.front(); });

@@ -65,7 +65,7 @@ std::string describeFailure(const HttpResponse& response) {
   const int status = response.status;
   if (status == 0) return response.failure;
   if (isWebPage(response)) return "the answer is a web page; check influxURL";
-  const std::string answer = "HTTP " + std::to_string(status) + " " + quote(messageOf(response));
+  std::string answer = "HTTP " + std::to_string(status) + " " + quote(messageOf(response));
   if (status == 401 || status == 403) return answer + "; check influxUsername and influxPassword, or influxToken";
   if (status == 404) return answer + "; check influxURL, and influxDB or influxOrg and influxBucket";
   return answer;

@@ -63,7 +63,7 @@ std::size_t editDistance(const std::string& one, const std::string& other) {
 }  // namespace
 
 std::string validUtf8(std::string_view text) {
-  return text.empty() ? "" : adopt(g_utf8_make_valid(text.data(), std::ssize(text)));
+  return text.empty() ? "" : adopt(g_utf8_make_valid(text.data(), static_cast<gssize>(text.size())));
 }
 
 std::string_view cutUtf8(std::string_view text, std::size_t bytes) {

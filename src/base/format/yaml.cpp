@@ -40,8 +40,9 @@ std::string requireUtf8(std::string_view text, const YAML::Mark& mark) {
   std::string valid;
   for (const char* bad = nullptr; g_utf8_validate_len(text.data(), text.size(), &bad) == FALSE;) {
     if (*bad != '\0' && *bad != '\xA0') refuse(mark, "the text is not UTF-8; save the file as UTF-8");
-    valid.append(text.data(), bad).append(*bad == '\0' ? "" : "\xC2").append(1, *bad);
-    text.remove_prefix(bad + 1 - text.data());
+    const auto validBytes = static_cast<std::size_t>(bad - text.data());
+    valid.append(text, 0, validBytes).append(*bad == '\0' ? "" : "\xC2").append(1, *bad);
+    text.remove_prefix(validBytes + 1);
   }
   return valid.append(text);
 }

@@ -25,36 +25,36 @@ std::string subjectOf(const X509* certificate) {
   return X509_NAME_oneline(X509_get_subject_name(certificate), name.data(), name.size());
 }
 
+void addFile(X509_STORE* store, const std::string& path) {
+  if (X509_STORE_load_file(store, path.c_str()) != 1)
+    Findings::say("skipping " + quote(path) + ", which cannot be read as CA certificates in PEM form");
+  ERR_clear_error();
+}
+
 }  // namespace
 
 CaStore::CaStore() {
   const Environment environment = processEnvironment();
-  add(environment(X509_get_default_cert_file_env()).value_or(X509_get_default_cert_file()));
+  addFile(store_.get(), environment(X509_get_default_cert_file_env()).value_or(X509_get_default_cert_file()));
   const std::optional<std::string> folders = environment(X509_get_default_cert_dir_env());
   if (!folders) X509_STORE_load_path(handle(), X509_get_default_cert_dir());
   // OpenSSL finds only files that are named by their hashes. Go reads every file, as a mounted ConfigMap needs.
   for (const std::string& folder : splitList(folders.value_or(""), ':')) {
     std::error_code missing;
     for (const auto& entry : std::filesystem::directory_iterator(folder, missing)) {
-      if (entry.is_regular_file(missing)) add(entry.path());
+      if (entry.is_regular_file(missing)) addFile(store_.get(), entry.path());
     }
   }
 }
 
 void CaStore::trustCluster() {
-  if (std::error_code missing; std::filesystem::exists(kClusterCa, missing)) add(kClusterCa);
+  if (std::error_code missing; std::filesystem::exists(kClusterCa, missing)) addFile(store_.get(), kClusterCa);
 }
 
 void CaStore::trustOnly(const std::string& path) {
   store_.reset(X509_STORE_new(), X509_STORE_free);
   if (X509_STORE_load_file(handle(), path.c_str()) != 1)
     throw Failure("no certificate in PEM form can be read from " + quote(path));
-}
-
-void CaStore::add(const std::string& path) {
-  if (X509_STORE_load_file(handle(), path.c_str()) != 1)
-    Findings::say("skipping " + quote(path) + ", which cannot be read as CA certificates in PEM form");
-  ERR_clear_error();
 }
 
 Certificate verifyChain(X509_STORE_CTX* chain, std::string host) {

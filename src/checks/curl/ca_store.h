@@ -22,8 +22,6 @@ class CaStore {
   [[nodiscard]] X509_STORE* handle() const { return store_.get(); }
 
  private:
-  void add(const std::string& path);
-
   std::shared_ptr<X509_STORE> store_{X509_STORE_new(), X509_STORE_free};
 };
 
