@@ -70,7 +70,7 @@ void OwnAlarm::collect(const std::string& webhook, std::vector<webhook::Outgoing
     if (sent == stoppage->sent.end()) continue;
     for (std::size_t next = sent->second; next < stoppage->changes.size(); ++next) {
       changes.push_back({.change = stoppage->changes[next],
-                         .isCurrent = stoppage->changes.size() == 1,
+                         .isLatest = stoppage == stoppages_.back() && next + 1 == stoppage->changes.size(),
                          .onDone = [stoppage, webhook](bool /*taken*/) { ++stoppage->sent[webhook]; }});
     }
   }

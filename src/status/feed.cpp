@@ -33,10 +33,10 @@ Feed::Feed(kube::Api& api, const config::Settings& settings, const std::vector<r
       settings_(settings),
       dependencies_(dependencies),
       refusals_(refusals),
-      runningSince_(loop_.mono()),
       lastSweep_(loop_.mono()) {
   for (const run::KindCaches& caches : kinds) {
-    KindFeed& kind = feeds_.emplace(caches.kind, KindFeed{.caches = caches}).first->second;
+    KindFeed& kind =
+        feeds_.emplace(caches.kind, KindFeed{.caches = caches, .runningSince = loop_.mono()}).first->second;
     subscriptions_.push_back(caches.source.onChange([this, &kind](const kube::Key& key) { noteChange(kind, key); }));
     subscriptions_.push_back(caches.store.onChange([this, &kind](const run::State* before, const run::State* now) {
       const kube::Key& key = (now != nullptr ? now : before)->meta.key;
@@ -60,6 +60,10 @@ void Feed::repeatAll() {
   }
 }
 
+void Feed::noteRunsResume() {
+  for (auto& [name, kind] : feeds_) kind.runningSince = loop_.mono();
+}
+
 void Feed::noteChange(KindFeed& kind, const kube::Key& key) {
   kind.changed.insert(key);
   if (!publishTimer_) publishTimer_ = loop_.after(0s, [this] { publishChanges(); });
@@ -74,7 +78,7 @@ void Feed::sweep() {
     for (const auto& check : checks) kind.changed.insert(check->meta.key);
     // The state of these checks changes with another check's.
     for (const auto& [key, seen] : kind.seen) {
-      if (seen.awaitsDependencies) kind.changed.insert(key);
+      if (seen.hasDependencies) kind.changed.insert(key);
     }
   }
   publishChanges();
@@ -91,7 +95,7 @@ void Feed::publishChanges() {
   if (loop_.mono() - lastSweep_ > kLateSweep) noteRunsResume();
   for (auto& [name, kind] : feeds_) {
     if (!isCurrent(kind.caches)) {
-      if (!kind.changed.empty()) noteRunsResume();
+      kind.runningSince = loop_.mono();
       continue;
     }
     for (const kube::Key& key : std::exchange(kind.changed, {})) publish(kind, key);
@@ -108,13 +112,13 @@ void Feed::publish(KindFeed& kind, const kube::Key& key) {
   const CheckStatus row = statusOf(check);
   std::optional<Verdict> verdict = verdictOf(row);
   const Duration catchUp = std::min(check->timeout, kLongestCatchUp) + kTimeToStart;
-  if (verdict == Verdict::Stale && loop_.mono() - runningSince_ < catchUp) verdict.reset();
+  if (verdict == Verdict::Stale && loop_.mono() - kind.runningSince < catchUp) verdict.reset();
   // A pass that is short of the recovery threshold does not turn "cannot run" into "is failing".
   if (verdict == Verdict::Failing && before == Verdict::CannotRun && row.stored->result.ok) verdict = before;
 
   const Seen seen{.uid = check->meta.uid,
                   .verdict = verdict.value_or(before),
-                  .awaitsDependencies = row.awaitsDependency || row.blockedBy};
+                  .hasDependencies = !check->annotations.dependencies.empty()};
   if (seen.verdict != Verdict::Passing) kind.seen.emplace(key, seen);
   updates_.emit({.row = row, .verdict = verdict, .verdictChanged = kind.started && seen.verdict != before});
 }

@@ -39,7 +39,7 @@ class Feed : public Immovable {
   /// Gives an update for every check soon.
   void repeatAll();
   /// Says that checks may not have been run until now, as before a takeover.
-  void noteRunsResume() { runningSince_ = loop_.mono(); }
+  void noteRunsResume();
   /// A check's present state.
   [[nodiscard]] CheckStatus statusOf(const std::shared_ptr<const run::Check>& check) const;
 
@@ -47,7 +47,7 @@ class Feed : public Immovable {
   struct Seen {
     std::string uid;
     Verdict verdict = Verdict::Passing;
-    bool awaitsDependencies = false;
+    bool hasDependencies = false;
   };
   /// The feed's place in one kind of check.
   struct KindFeed {
@@ -57,6 +57,8 @@ class Feed : public Immovable {
     /// Only the checks that are not passing.
     std::map<kube::Key, Seen> seen;
     bool started = false;
+    /// Since when the checks of this kind could have been run.
+    MonoTime runningSince;
   };
 
   void noteChange(KindFeed& kind, const kube::Key& key);
@@ -72,7 +74,6 @@ class Feed : public Immovable {
   const WriteRefusals& refusals_;
   std::map<run::Kind, KindFeed> feeds_;
   Signal<const Update&> updates_;
-  MonoTime runningSince_;
   MonoTime lastSweep_;
   Handle sweepTimer_;
   Handle publishTimer_;

@@ -35,14 +35,16 @@ void endIncident(Incident& incident, WallTime time) {
   if (incident.gate == Gate::Waiting) incident.gate = Gate::Open;
 }
 
+void awaitDependency(Incident& incident, WallTime now) {
+  incident.gate = Gate::Waiting;
+  incident.waitsUntil = after(now, kLongestWaitForDependency);
+}
+
 Incident beginIncident(const status::CheckStatus& row, AlertState state, WallTime start, WallTime now) {
   Incident incident{
       .kind = row.check->kind, .owner = row.check->meta.uid, .start = start, .state = state, .since = start};
   if (const std::vector<std::string> errors = startOf(row.errors()); !errors.empty()) incident.error = errors.front();
-  if (!row.check->annotations.dependencies.empty()) {
-    incident.gate = Gate::Waiting;
-    incident.waitsUntil = after(now, kLongestWaitForDependency);
-  }
+  if (!row.check->annotations.dependencies.empty()) awaitDependency(incident, now);
   return incident;
 }
 
@@ -117,6 +119,8 @@ void Ledger::applyBlame(Blame blame, WallTime now) {
     incident.gate = Gate::Excused;
   } else if (blame == Blame::Own || (incident.gate == Gate::Waiting && now >= incident.waitsUntil)) {
     incident.gate = Gate::Open;
+  } else if (blame == Blame::Undecided && incident.gate == Gate::Excused) {
+    awaitDependency(incident, now);
   }
 }
 
@@ -180,6 +184,8 @@ void Ledger::markSent(const std::string& webhook, WallTime incidentStart, AlertS
     incident->delivered = incident->delivered || taken;
   } else {
     incident->webhooks.erase(webhook);
+    // The check may match this webhook again, and its alert must then not have the id of the one that was closed.
+    if (!incident->end) incident->since += 1ms;
   }
   if (incident->end && incident->webhooks.empty()) incident->error.clear();
 }

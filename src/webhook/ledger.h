@@ -47,7 +47,14 @@ struct Incident {
 };
 
 /// What a check's dependencies say of its failure.
-enum class Blame : std::uint8_t { Own, Undecided, CauseWasSent };
+enum class Blame : std::uint8_t {
+  /// Nothing new, as the check has no confirmed result or has begun to recover.
+  Unchanged,
+  /// A dependency has yet to answer, or its own alert has yet to be delivered.
+  Undecided,
+  CauseWasSent,
+  Own,
+};
 
 /// One thing that a webhook has yet to be sent.
 struct Step {

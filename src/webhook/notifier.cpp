@@ -72,17 +72,15 @@ void Notifier::review(const status::Update& update) {
   ledger.follow(row, update.verdict, concerned, loop_.wall());
   ledger.withdrawUnsent(row.check->meta.uid, concerned);
   if (const Incident* open = ledger.openIncident(); open != nullptr && open->gate != Incident::Gate::Open) {
-    ledger.applyBlame(blameFor(*open, row), loop_.wall());
+    ledger.applyBlame(blameFor(row), loop_.wall());
   }
   commit(place);
 }
 
-Blame Notifier::blameFor(const Incident& incident, const status::CheckStatus& row) const {
-  // A check that has no confirmed result, or has begun to recover, says nothing new about its cause.
+Blame Notifier::blameFor(const status::CheckStatus& row) const {
   const bool recovering = row.stored->result.ok && row.state == status::CheckState::Failing &&
                           run::isConfirmedFailing(*row.check, *row.stored);
-  if (!row.showsFailure() || recovering) return Blame::Undecided;
-  if (incident.gate == Incident::Gate::Excused) return row.blockedBy ? Blame::CauseWasSent : Blame::Own;
+  if (!row.showsFailure() || recovering) return Blame::Unchanged;
   if (row.awaitsDependency) return Blame::Undecided;
 
   Blame blame = Blame::Own;
@@ -179,6 +177,7 @@ void Notifier::collect(const std::string& webhook, std::vector<Outgoing>& change
     std::vector<Outgoing> own;
     for (const Step& step : stepsFor(webhook, entry)) own.push_back(outgoingFor(webhook, step, place, entry));
     if (own.empty()) continue;
+    own.back().isLatest = true;
     const WallTime since = own.front().change.since;
     byAge.emplace(since, std::move(own));
   }
@@ -187,9 +186,10 @@ void Notifier::collect(const std::string& webhook, std::vector<Outgoing>& change
 
 Outgoing Notifier::outgoingFor(const std::string& webhook, const Step& step, const Place& place,
                                const Ledgers::Entry& entry) {
-  Outgoing outgoing{.change = changeFor(step, place.key), .isCurrent = isOpen(step.state) && !step.incident.end};
-  if (entry.check) outgoing.change.labels = entry.check->labels;
-  if (outgoing.isCurrent && !entry.errors.empty()) outgoing.change.errors = entry.errors;
+  Outgoing outgoing{.change = changeFor(step, place.key)};
+  // A check that has left this webhook's filter may be another team's now, and so may its labels.
+  if (entry.check && parts_.webhooks.concerns(webhook, *entry.check)) outgoing.change.labels = entry.check->labels;
+  if (isOpen(step.state) && !step.incident.end && !entry.errors.empty()) outgoing.change.errors = entry.errors;
   // The incident goes on, and it is only this webhook that the check has left.
   if (!isOpen(step.state) && !step.incident.end) outgoing.change.since = loop_.wall();
   outgoing.onDone = [this, webhook, place, start = step.incident.start, state = step.state](bool taken) {

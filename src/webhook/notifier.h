@@ -31,7 +31,7 @@ class Notifier : public Immovable {
  private:
   void addIncidentToResult(const run::KindCaches& caches, run::State& state) const;
   void review(const status::Update& update);
-  [[nodiscard]] Blame blameFor(const Incident& incident, const status::CheckStatus& row) const;
+  [[nodiscard]] Blame blameFor(const status::CheckStatus& row) const;
   /// Finds the ledgers whose check is gone, as the feed says nothing of those.
   void reviewRemovedChecks();
   void closeIfRemoved(const Place& place, Ledgers::Entry& entry);

@@ -19,6 +19,7 @@ constexpr Duration kLongestRareRetryWait = 5min;
 // A single change that is refused this often would otherwise hold up all later ones.
 constexpr int kMostRefusals = 3;
 constexpr Duration kRestAfterRefusals = 1min;
+constexpr Duration kMemoryOfRefusals = 1h;
 
 bool mayPassByItself(int status) {
   return status == 0 || status == 408 || status == 425 || status == 429 || status >= 500;
@@ -31,7 +32,7 @@ bool blamesMessage(int status) {
 }  // namespace
 
 Sender::Sender(Loop& loop, Receiver receiver, Collect collect)
-    : loop_(loop), receiver_(std::move(receiver)), collect_(std::move(collect)), resting_(loop, kRestAfterRefusals) {}
+    : loop_(loop), receiver_(std::move(receiver)), collect_(std::move(collect)), refused_(loop, kMemoryOfRefusals) {}
 
 void Sender::wake() {
   if (!work_) sendAfter(kGathering);
@@ -39,6 +40,7 @@ void Sender::wake() {
 
 void Sender::retryNow() {
   rareRetryWait_ = {};
+  mostChanges_ = kMostChangesInMessage;
   if (message_.empty()) sendAfter(kGathering);
 }
 
@@ -57,7 +59,9 @@ void Sender::send() {
   work_ = {};
   message_ = collect_();
   counts_.queued = message_.size();
-  std::erase_if(message_, [this](const Outgoing& each) { return each.isCurrent && resting_.contains(each.change.id); });
+  const WallTime restsSince = after(loop_.wall(), -kRestAfterRefusals);
+  std::erase_if(message_, [&](const Outgoing& each) { return refused_.addedAt(each.change.key) > restsSince; });
+  std::ranges::stable_partition(message_, [this](const Outgoing& each) { return !refused_.contains(each.change.key); });
   if (message_.size() > mostChanges_) message_.resize(mostChanges_);
   if (message_.empty()) {
     mostChanges_ = kMostChangesInMessage;
@@ -96,31 +100,41 @@ Duration Sender::settle(const HttpResponse& response) {
   backoff_.reset();
   if (blamesMessage(status)) {
     mostChanges_ = std::max<std::size_t>(message_.size() / 2, 1);
-    if (message_.size() == 1 && ++refusalsOfOneChange_ == kMostRefusals) finishChanges(false);
-    return {};
+    return message_.size() == 1 ? setAsideRefusedChange() : Duration();
   }
   if (status >= 400) {
     rareRetryWait_ = std::clamp(rareRetryWait_ * 2, kShortestRareRetryWait, kLongestRareRetryWait);
     return rareRetryWait_;
   }
   rareRetryWait_ = {};
+  mostChanges_ = std::min(mostChanges_ * 2, kMostChangesInMessage);
   // A webhook that redirects may have acted on the message first, so that is not sent again.
-  for (Outgoing& each : message_) each.isCurrent = false;
   finishChanges(response.ok());
   return {};
+}
+
+Duration Sender::setAsideRefusedChange() {
+  const Outgoing& refused = message_.front();
+  const bool refusedBefore = refused_.contains(refused.change.key);
+  if (!refusedBefore && ++refusalsOfOneChange_ < kMostRefusals) return {};
+  refusalsOfOneChange_ = 0;
+  // A check's latest change is never given up, or the webhook would be left with a wrong state.
+  if (refusedBefore && !refused.isLatest) {
+    finishChanges(false);
+    return {};
+  }
+  if (!refusedBefore) ++counts_.dropped;
+  refused_.add(refused.change.key);
+  return refusedBefore ? kLongestRetryWait : Duration();
 }
 
 void Sender::finishChanges(bool taken) {
   refusalsOfOneChange_ = 0;
   (taken ? counts_.written : counts_.dropped) += message_.size();
+  counts_.queued -= message_.size();
   for (const Outgoing& each : message_) {
-    if (each.isCurrent) {
-      // The incident is still open, so it is offered again once the webhook may have been mended.
-      resting_.add(each.change.id);
-    } else {
-      --counts_.queued;
-      each.onDone(taken);
-    }
+    if (taken) refused_.erase(each.change.key);
+    each.onDone(taken);
   }
 }
 

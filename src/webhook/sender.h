@@ -12,8 +12,8 @@ namespace kh::webhook {
 /// A change that a webhook has yet to be sent.
 struct Outgoing {
   Change change;
-  /// The change says that a check is failing or stale right now, so no later change of that check waits behind it.
-  bool isCurrent = false;
+  /// No later change of the same check waits behind this one.
+  bool isLatest = false;
   /// Called once the change need not be sent again. `taken` is false if the sender gave up on it.
   std::function<void(bool taken)> onDone;
   /// Called with the reason when a message that began with this change has failed. It may be null.
@@ -51,6 +51,7 @@ class Sender : public Immovable {
   void noteAnswer(const HttpResponse& response);
   /// Settles the message that was answered, and returns how long to wait before the next.
   Duration settle(const HttpResponse& response);
+  Duration setAsideRefusedChange();
   void finishChanges(bool taken);
 
   Loop& loop_;
@@ -62,8 +63,8 @@ class Sender : public Immovable {
   /// Fewer after the webhook has refused a message for what was in it.
   std::size_t mostChanges_ = kMostChangesInMessage;
   int refusalsOfOneChange_ = 0;
-  /// The ids of the current changes that were refused, and rest so that others can pass.
-  ExpiringMap<std::string> resting_;
+  /// The checks of which a change was refused. They rest for a while, and then go after all others.
+  ExpiringMap<kube::Key> refused_;
   Backoff backoff_;
   Duration rareRetryWait_{};
   status::DeliveryCounts counts_;

@@ -105,6 +105,23 @@ def test_a_dependant_is_sent_when_the_only_webhook_of_its_cause_is_gone(lab):
 
 
 @overlapped
+def test_a_dependant_is_sent_when_its_reported_cause_gives_way_to_one_that_no_webhook_matches(lab):
+    with open_chat() as chat:
+        lab.start(settings={"webhooks": [{"url": chat.url, "labels": {"team": "shop"}}]})
+        ours = {"labels": {"team": "shop"}}
+        lab.add_check("dns", reports("no resolver"), metadata=ours)
+        lab.add_check("db", reports("no disk"))
+        until("the first cause is sent", chat.news, 30)
+        lab.add_check("shop", reports("it broke"), metadata=annotated({"depends-on": "dns, db"}) | ours)
+        lab.await_result("shop")
+        throughout("the dependant is excused", lambda: chat.news() == ["dns failing"], 3)
+
+        lab.run_again("dns")
+
+        until("the dependant is sent", lambda: sorted(chat.news()[1:]) == ["dns passing", "shop failing"], 30)
+
+
+@overlapped
 def test_a_failure_that_ends_while_its_dependency_is_asked_is_sent_with_its_end(lab):
     with open_chat() as chat:
         lab.start(settings=hooks(chat))

@@ -97,12 +97,18 @@ TEST_CASE_METHOD(Alerting, "a webhook that is down keeps its open incident, and 
 
 TEST_CASE_METHOD(Alerting, "a check that leaves a webhook's filter is closed there, if it was opened") {
   end(false);
-  deliver("a");
+  const webhook::Change first = deliver("a").at(0);
   concerned = {"new"};
   review();
   CHECK(statesSentTo("a") == Texts{"removed"});
   CHECK(statesSentTo("b").empty());
   CHECK(statesSentTo("new") == Texts{"failing"});
+
+  concerned = {"a"};
+  review();
+  const webhook::Change again = deliver("a").at(0);
+  CHECK(again.incident == first.incident);
+  CHECK(again.id != first.id);
 }
 
 TEST_CASE_METHOD(Alerting, "a successor of the same name has an incident of its own") {
@@ -136,6 +142,14 @@ TEST_CASE_METHOD(Alerting, "an incident waits for a dependency for under two min
   SECTION("it ends") {
     end(true);
     CHECK(statesSentTo("a") == Texts{"failing", "passing"});
+  }
+  SECTION("its cause was sent, and is followed by one that is not") {
+    ledger.applyBlame(webhook::Blame::CauseWasSent, now());
+    ledger.applyBlame(webhook::Blame::Unchanged, now() + 1h);
+    ledger.applyBlame(webhook::Blame::Undecided, now() + 2h);
+    CHECK(statesSentTo("a").empty());
+    ledger.applyBlame(webhook::Blame::Undecided, now() + 2h + 117s);
+    CHECK(statesSentTo("a") == Texts{"failing"});
   }
   SECTION("it ends after its cause was sent") {
     ledger.applyBlame(webhook::Blame::CauseWasSent, now());

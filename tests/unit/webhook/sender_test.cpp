@@ -14,7 +14,7 @@ struct Posting {
   ScriptedHttp* http = nullptr;
   /// The ids of the changes that the webhook lacks.
   std::set<std::string> unsent = {"fine"};
-  bool stillFailing = true;
+  bool isLatest = true;
   webhook::Sender sender{loop, webhook::Receiver({.url = "http://chat.test/hooks/sesame-1234"}, makeClient()),
                          [this] { return collect(); }};
 
@@ -29,8 +29,9 @@ struct Posting {
     std::vector<webhook::Outgoing> changes;
     changes.reserve(unsent.size());
     for (const std::string& id : unsent) {
-      changes.push_back(
-          {.change = {.id = id}, .isCurrent = stillFailing, .onDone = [this, id](bool) { unsent.erase(id); }});
+      changes.push_back({.change = {.id = id, .key = {.name = id}}, .isLatest = isLatest, .onDone = [this, id](bool) {
+                           unsent.erase(id);
+                         }});
     }
     return changes;
   }
@@ -47,13 +48,22 @@ struct Posting {
 
 }  // namespace
 
-TEST_CASE_METHOD(Posting, "a change that a webhook refuses holds up no other, and is offered again while it is open") {
+TEST_CASE_METHOD(Posting, "a refused change holds up no other check, and is given up only for a later one of its own") {
   for (int index = 0; index < 20; ++index) unsent.insert(std::to_string(index) + (index == 7 ? "poison" : ""));
-  stillFailing = GENERATE(false, true);
+  isLatest = GENERATE(false, true);
   answerFor(50s, {.status = 400}, "poison");
   CHECK(std::pair(sender.counts().written, sender.counts().dropped) == std::pair(20UL, 1UL));
-  CHECK(unsent.size() == (stillFailing ? 1 : 0));
-  answerFor(1min, {.status = 200});
+  CHECK(unsent == std::set<std::string>{"7poison"});
+  answerFor(10min, {.status = 400}, "poison");
+  CHECK(unsent.size() == (isLatest ? 1 : 0));
+  answerFor(2min, {.status = 200});
+  CHECK(unsent.empty());
+}
+
+TEST_CASE_METHOD(Posting, "a webhook that refused every message gets its backlog quickly once it is mended") {
+  for (int index = 0; index < 1000; ++index) unsent.insert(std::to_string(index));
+  answerFor(5min, {.status = 400});
+  answerFor(90s, {.status = 200});
   CHECK(unsent.empty());
 }
 
