@@ -143,7 +143,7 @@ Expected<Report> readReport(const json& body) {
   if (ok.is_discarded() || given.is_discarded()) return Error{"OK or Errors is given twice, in different letter cases"};
   if (!ok.is_null() && !ok.is_boolean()) return Error{"OK must be true or false, without quotes"};
   const bool saysOk = ok.is_boolean() && ok.get<bool>();
-  if (!given.is_null() && !(given.is_array() && std::all_of(given.begin(), given.end(), std::mem_fn(&json::is_string))))
+  if (!given.is_null() && !(given.is_array() && std::ranges::all_of(given, std::mem_fn(&json::is_string))))
     return Error{"Errors must be a list of strings"};
   ErrorList errors;
   for (const json& error : given) {
