@@ -32,7 +32,9 @@ void endIncident(Incident& incident, WallTime time) {
   incident.end = std::max(time, incident.since);
   if (incident.gate == Gate::Excused) incident.webhooks.clear();
   // No dependency has explained the incident, so it is sent with its end.
-  if (incident.gate == Gate::Waiting) incident.gate = Gate::Open;
+  if (incident.gate != Gate::Waiting) return;
+  incident.gate = Gate::Open;
+  incident.waitsUntil = *incident.end;
 }
 
 void awaitDependency(Incident& incident, WallTime now) {
@@ -119,6 +121,7 @@ void Ledger::applyBlame(Blame blame, WallTime now) {
     incident.gate = Gate::Excused;
   } else if (blame == Blame::Own || (incident.gate == Gate::Waiting && now >= incident.waitsUntil)) {
     incident.gate = Gate::Open;
+    incident.waitsUntil = now;
   } else if (blame == Blame::Undecided && incident.gate == Gate::Excused) {
     awaitDependency(incident, now);
   }

@@ -37,6 +37,7 @@ struct Incident {
   /// The first error, for when the incident is sent only after its end.
   std::string error;
   Gate gate = Gate::Open;
+  /// When the wait for dependencies ends at the latest, or when it did end.
   WallTime waitsUntil;
   /// Some webhook has taken the incident.
   bool delivered = false;

@@ -78,7 +78,7 @@ std::string writeNotices(const Ledger& ledger) {
 /// A notice has no error, but the check's history may.
 Incident incidentOfNotice(const run::State& state, const run::Check& check, WallTime start) {
   // A job inherits the notices of an earlier job of its name.
-  const bool inherited = check.runsOnce() && start < check.meta.created;
+  const bool inherited = check.runsOnce() && start < check.meta.created && (!state.claim || start < state.claim->start);
   Incident incident{.kind = check.kind, .owner = inherited ? "" : check.meta.uid, .start = start};
   const run::Incidents history = state.incidents();
   for (const run::Incident& past : history.all()) {

@@ -174,11 +174,13 @@ void Notifier::collect(const std::string& webhook, std::vector<Outgoing>& change
   // The check that has waited longest goes first, and each check's changes stay together and in order.
   std::multimap<WallTime, std::vector<Outgoing>> byAge;
   for (const auto& [place, entry] : ledgers_.all()) {
+    const std::vector<Step> steps = stepsFor(webhook, entry);
+    if (steps.empty()) continue;
     std::vector<Outgoing> own;
-    for (const Step& step : stepsFor(webhook, entry)) own.push_back(outgoingFor(webhook, step, place, entry));
-    if (own.empty()) continue;
+    own.reserve(steps.size());
+    for (const Step& step : steps) own.push_back(outgoingFor(webhook, step, place, entry));
     own.back().isLatest = true;
-    const WallTime since = own.front().change.since;
+    const WallTime since = std::max(own.front().change.since, steps.front().incident.waitsUntil);
     byAge.emplace(since, std::move(own));
   }
   for (auto& [since, own] : byAge) std::ranges::move(own, std::back_inserter(changes));
