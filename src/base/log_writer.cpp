@@ -2,6 +2,7 @@
 
 #include <future>
 
+#include <boost/asio/packaged_task.hpp>
 #include <boost/asio/post.hpp>
 
 namespace kh::log {

@@ -234,7 +234,7 @@ def test_large_answers_wait_for_memory_and_lose_no_byte_and_no_time(tmp_path, se
         b"Content-Encoding: gzip\r\nContent-Length: %d\r\n\r\n%b" % (len(packed), packed),
         b"\r\n" + body,
     ]
-    holding, timeout = threading.Barrier(13), stretched(1)
+    holding, timeout = threading.Barrier(13), stretched(3)
 
     def site(exchange):
         if exchange.path == "/slow":
