@@ -1,34 +1,61 @@
 #pragma once
 
-#include "simulation/promises.h"
+#include <list>
+
+#include "base/async/signal.h"
+#include "config/settings.h"
+#include "http/client/client.h"
+#include "simulation/process_loop.h"
 
 namespace kh::simulation {
 
-/// The other end of a webhook, and the eighth promise: each confirmed failure is told, or blocked by one that is.
+/// One change of a message, as a chat took it.
+struct Heard {
+  std::string id;
+  std::string incident;
+  std::string check;
+  std::string state;
+  WallTime since;
+  WallTime at;
+  /// The name of the replica that sent it.
+  std::string sender;
+  /// The sender never learnt that the chat had taken it.
+  bool answerLost = false;
+
+  [[nodiscard]] bool opens() const { return state == "failing" || state == "stale"; }
+};
+
+/// The other end of one webhook.
 class Chat : public Immovable {
  public:
-  Chat(World& world, const Promises& truth, const std::list<Replica>& replicas);
+  /// With a `team`, the webhook asks only for the checks that have it as their label `team`.
+  Chat(World& world, std::string name, std::string team)
+      : world_(world), name_(std::move(name)), team_(std::move(team)) {}
 
-  std::unique_ptr<HttpClient> connect(ProcessLoop& loop);
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] config::Webhook webhook() const;
+  [[nodiscard]] bool wants(const std::string& team) const { return team_.empty() || team_ == team; }
   /// Returns the status, or 0 for an answer that is lost.
   int hear(const std::string& body);
+  /// Until then it answers most messages with 503, and takes the rest with no answer.
+  void failUntil(WallTime end) { worksFrom_ = std::max(worksFrom_, end); }
+  /// From now on it takes nothing, and answers with that status.
+  void die(int status) { statusOnceDead_ = status; }
+  [[nodiscard]] bool dead() const { return statusOnceDead_.has_value(); }
+  [[nodiscard]] WallTime worksFrom() const { return worksFrom_; }
 
-  /// It refuses messages while this is above 0.
-  int outages = 0;
+  /// Changes of Kuberhealthy itself and of the hostile namespace are left out.
+  Signal<const Heard&> heard;
 
  private:
-  void check(const status::Snapshot& snapshot);
-  [[nodiscard]] bool isTold(const status::CheckStatus& row, const status::Snapshot& snapshot) const;
-
   World& world_;
-  const Promises& truth_;
-  /// By check: whether the last word was bad, and when a bad one last came.
-  std::map<std::string, bool> alarmed_;
-  std::map<std::string, WallTime> lastAlarm_;
-  /// By id: the check and the state.
-  StringMap meanings_;
-  /// By check: since when it has been failing with nobody told.
-  std::map<std::string, WallTime> untoldSince_;
+  std::string name_;
+  std::string team_;
+  WallTime worksFrom_;
+  std::optional<int> statusOnceDead_;
 };
+
+/// A replica's way to the chats.
+std::unique_ptr<HttpClient> connectToChats(World& world, ProcessLoop& loop, std::list<Chat>& chats);
 
 }  // namespace kh::simulation

@@ -37,6 +37,11 @@ std::chrono::milliseconds Promises::intervalOf(const std::string& name) const {
       parseDuration(check->view()["spec"]["runInterval"].text()).value());
 }
 
+const run::State* Promises::stateOf(const std::string& name) const {
+  const auto history = histories_.find(name);
+  return history != histories_.end() && history->second.state ? &*history->second.state : nullptr;
+}
+
 bool Promises::runsByCron(const std::string& name) const {
   const Object* check = api_.find(pluralOf(name), name);
   return check != nullptr && check->view()["metadata"]["annotations"]["kuberhealthy.io/schedule"];
@@ -59,6 +64,7 @@ void Promises::see(const Change& change) {
   if (isHostile(name)) return;
   const std::string& plural = change.object->plural;
   const JsonView object = change.object->view();
+  if (plural == "khjobs") histories_.try_emplace(name);
   if (plural == pluralOf(name)) {
     const std::string manifest =
         change.type == "DELETED" ? "" : object["spec"].dump() + object["metadata"]["annotations"].dump();

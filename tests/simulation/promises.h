@@ -59,6 +59,8 @@ class Promises : public Immovable {
     bool suspended = false;
   };
   [[nodiscard]] const History& historyOf(const std::string& name) const { return histories_.at(name); }
+  /// Null if none is stored.
+  [[nodiscard]] const run::State* stateOf(const std::string& name) const;
   /// Zero for what is gone, is suspended or runs once.
   [[nodiscard]] std::chrono::milliseconds intervalOf(const std::string& name) const;
 

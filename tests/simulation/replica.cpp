@@ -108,6 +108,8 @@ void Replica::terminate() {
 
 void Replica::reload() {
   settings_.stateMetadata["reloaded"] = formatTime(world_.now());
+  std::vector<config::Webhook>& webhooks = settings_.webhooks;
+  if (!webhooks.empty()) std::ranges::rotate(webhooks, webhooks.begin() + 1);
   loop.post([this] {
     if (process_) process_->reconfigure(settings_);
   });

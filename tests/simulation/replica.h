@@ -24,6 +24,7 @@ class Replica : public Immovable {
   void kill();
   /// Deletes the pod, which then gets SIGTERM.
   void terminate();
+  /// The new settings list the webhooks in another order.
   void reload();
   void freeze(bool frozen);
   /// `done` gets the status, or 0 if the connection breaks.
@@ -31,6 +32,8 @@ class Replica : public Immovable {
 
   [[nodiscard]] const std::string& name() const { return settings_.podName; }
   [[nodiscard]] bool retired() const { return retired_; }
+  /// It is forced to be master, beside the elected one.
+  [[nodiscard]] bool isGuest() const { return settings_.forceMaster; }
   [[nodiscard]] bool inService() const { return ready_ && !retired_; }
   /// Null unless it runs and can answer.
   [[nodiscard]] const Operator* process() const { return process_ && !loop.frozen() ? &*process_ : nullptr; }

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "base/log.h"
-#include "simulation/chat.h"
+#include "simulation/alert_promise.h"
 #include "simulation/hostile_team.h"
 #include "simulation/page_promises.h"
 #include "simulation/v2_master.h"
@@ -32,14 +32,14 @@ class Scenario : public Immovable {
       settings_.maxConcurrentRuns = 0;
       settings_.maxRunStartsPerSecond = 5;
     }
-    if (world_.chance(60)) {
-      settings_.webhooks = {{.url = "http://chat/hook"}};
-      chat_.emplace(world_, promises_, replicas_);
-    }
+    if (world_.chance(70)) addChats();
     api_.hasV3Crd = world_.chance(50);
     log::setLevel(options.verbose ? log::Level::Debug : log::Level::Fatal);
     log::redirect([this](log::Level, std::string_view line) {
-      if (line.find(" is master now") != std::string_view::npos) promises_.noteNewMaster();
+      if (line.find(" is master now") != std::string_view::npos) {
+        promises_.noteNewMaster();
+        if (alerts_) alerts_->noteNewMaster();
+      }
       if (world_.verbose()) world_.trace(world_.actor + " logs: " + std::string(line));
     });
   }
@@ -60,11 +60,15 @@ class Scenario : public Immovable {
     for (std::size_t count = onlyHostile ? 0 : 2 + world_.below(12); count > 0; --count) {
       world_.loop.later(world_.between(5s, 100s), [this] { disturb(); });
     }
+    for (std::size_t count = onlyHostile || !alerts_ ? 0 : world_.below(8); count > 0; --count) {
+      world_.loop.later(world_.between(5s, 100s), [this] { disturbAlerts(); });
+    }
     world_.loop.advance(100s);
     node_.v2Share = 0;
     while (world_.now() < lastFaultEnd_ + 75s) world_.loop.advance(1s);
     promises_.checkConvergence();
     pages_.checkConvergence();
+    if (alerts_) alerts_->checkNoneLost();
     return promises_.runs();
   }
 
@@ -77,26 +81,39 @@ class Scenario : public Immovable {
                  detail);
   }
 
+  void addChats() {
+    for (std::size_t number = 1 + world_.below(3); number > 0; --number) {
+      const Chat& chat =
+          chats_.emplace_back(world_, "chat-" + std::to_string(number), world_.chance(50) ? anyTeam() : "");
+      settings_.webhooks.push_back(chat.webhook());
+    }
+    alerts_.emplace(world_, api_, promises_, replicas_, chats_);
+  }
+
   void addReplica() {
     config::Settings settings = settings_;
     settings.podName = "kh-" + std::to_string(10 + world_.below(90)) + "-" + std::to_string(replicas_.size());
     // A laptop's forced master, beside the elected one.
     settings.forceMaster = replicas_.size() == 2 && world_.chance(25);
     replicas_.emplace_back(world_, api_, replicas_, settings, options_.withoutPrecondition,
-                           [this](ProcessLoop& loop) { return chat_->connect(loop); });
+                           [this](ProcessLoop& loop) { return connectToChats(world_, loop, chats_); });
     pages_.follow(replicas_.back());
   }
 
   std::string anyScript() { return kScripts.at(world_.below(kScripts.size())); }
 
-  static std::string manifest(const std::string& name, const std::string& script, JsonObject spec,
-                              JsonObject annotations = {}) {
+  std::string anyTeam() { return world_.chance(50) ? "a" : "b"; }
+
+  std::string manifest(const std::string& name, const std::string& script, JsonObject spec,
+                       JsonObject annotations = {}) {
     if (script.starts_with("exit")) annotations.text("kuberhealthy.io/result-from", "exit-code");
     const std::string podSpec = R"({"containers":[{"name":"main","image":")" + script + "\"}]}";
     spec.text("timeout", formatDuration(kTimeout))
         .raw("podSpec", isHealthCheck(name) ? JsonObject().raw("spec", podSpec).str() : podSpec);
+    const StringMap labels = {{"team", anyTeam()}};
     return JsonObject()
-        .object("metadata", JsonObject().text("name", name).object("annotations", annotations))
+        .object("metadata",
+                JsonObject().text("name", name).textMap("labels", labels).object("annotations", annotations))
         .object("spec", spec)
         .str();
   }
@@ -149,11 +166,65 @@ class Scenario : public Immovable {
     } else {
       disturbCluster(anyCheck());
     }
-    if (chat_ && world_.chance(15)) {
-      ++chat_->outages;
-      lasting("take the chat away", world_.between(1s, 60s), [this] { --chat_->outages; });
-    }
+    if (alerts_ && world_.chance(15)) disturbChat();
     if (kind < 7) promises_.noteBlindUntil(lastFaultEnd_);
+  }
+
+  void disturbChat() {
+    Chat& chat = *std::next(chats_.begin(), static_cast<std::ptrdiff_t>(world_.below(chats_.size())));
+    if (world_.chance(20)) {
+      world_.trace("FAULT " + chat.name() + " dies");
+      chat.die(std::array{0, 404, 503}.at(world_.below(3)));
+      return;
+    }
+    const milliseconds duration = world_.between(1s, 60s);
+    chat.failUntil(world_.now() + duration);
+    lasting("take " + chat.name() + " away", duration, [] {});
+  }
+
+  /// The faults and changes that matter most to webhooks.
+  void disturbAlerts() {
+    lastFaultEnd_ = std::max(lastFaultEnd_, world_.now());
+    const std::string name = anyCheck();
+    switch (world_.below(7)) {
+      case 0:
+        world_.trace("CHANGE the order of the webhooks");
+        for (Replica& replica : replicas_) replica.reload();
+        break;
+      case 1:
+        world_.trace("CHANGE the team of " + name);
+        api_.patch(pluralOf(name), name, R"({"metadata":{"labels":{"team":")" + anyTeam() + "\"}}}");
+        break;
+      case 2:
+        annotate(name, "time-zone", kBadTimeZone);
+        lasting("spoil an annotation of " + name, world_.between(1s, 60s),
+                [this, name] { annotate(name, "time-zone", ""); });
+        break;
+      case 3:
+        deleteCheck(name);
+        break;
+      case 4:
+        releaseTwice("job" + std::to_string(world_.loop.random() % 1000000));
+        break;
+      default:
+        disturbChat();
+    }
+  }
+
+  /// A job fails, and is replaced by the next release's, which fails too.
+  void releaseTwice(const std::string& name) {
+    api_.create("khjobs", manifest(name, "fail", {}));
+    lasting("replace " + name, world_.between(2s, 20s), [this, name] {
+      api_.remove("khjobs", name, true);
+      api_.create("khjobs", manifest(name, "fail", {}));
+    });
+  }
+
+  /// Most are soon made again.
+  void deleteCheck(const std::string& name) {
+    world_.trace("CHANGE delete " + name);
+    api_.remove(pluralOf(name), name, true);
+    if (world_.chance(70)) world_.loop.later(world_.between(0s, 3s), [this, name] { addCheck(name, anyScript()); });
   }
 
   void disturbProcess(Replica& replica) {
@@ -215,10 +286,7 @@ class Scenario : public Immovable {
     if (kind == 0) edit(name);
     if (kind == 1) annotate(name, "run-now", token);
     if (kind == 2) api_.remove("khstates", name, true);
-    if (kind == 3) {
-      api_.remove(pluralOf(name), name, true);
-      if (world_.chance(70)) world_.loop.later(world_.between(0s, 3s), [this, name] { addCheck(name, anyScript()); });
-    }
+    if (kind == 3) deleteCheck(name);
     if (kind == 4 || kind == 5) addSingleRun((world_.chance(30) ? "hc-once" : "job") + token);
     if (kind == 6) evict(name);
     if (kind == 7) node_.rejecting.insert(name);
@@ -273,6 +341,7 @@ class Scenario : public Immovable {
     lasting("lose all since this backup", world_.between(1s, 40s), [this] {
       api_.restore();
       promises_.noteRestore();
+      if (alerts_) alerts_->noteRestore();
       promises_.noteBlindUntil(world_.now() + 5s);
       for (Replica& replica : replicas_) replica.link.resetConnections();
       lasting("restore", 5s, [] {});
@@ -348,7 +417,8 @@ class Scenario : public Immovable {
   PagePromises pages_{world_, api_, node_, promises_, replicas_};
   V2Master v2_{world_, api_};
   std::optional<HostileTeam> hostile_;
-  std::optional<Chat> chat_;
+  std::list<Chat> chats_;
+  std::optional<AlertPromise> alerts_;
   /// In half of the seeds, a HealthCheck.
   const char* third_ = world_.chance(50) ? "hc" : "two";
   WallTime lastFaultEnd_;

@@ -12,6 +12,9 @@ inline const std::string kNamespace = "ns";
 /// Also a part of the name of all that is in it. Nothing is promised to this namespace.
 inline const std::string kHostileNamespace = "hostile";
 
+/// The annotation `time-zone` with this value makes a check fail, and changes nothing else.
+inline const std::string kBadTimeZone = "Nowhere";
+
 inline bool isHostile(std::string_view nameOrPath) {
   return nameOrPath.find(kHostileNamespace) != std::string_view::npos;
 }

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "simulation/chat.h"
+#include "simulation/true_incidents.h"
+
+namespace kh::simulation {
+
+/// Checks the eighth promise of docs/high-availability.md: it compares what each chat hears with what is truly stored.
+/// Each exception here is one that the same page names. Throws BrokenPromise.
+class AlertPromise : public Immovable {
+ public:
+  AlertPromise(World& world, ModelApi& api, const Promises& promises, const std::list<Replica>& replicas,
+               std::list<Chat>& chats);
+
+  void noteNewMaster() { lastNewMaster_ = world_.now(); }
+  void noteRestore() { truth_.noteRestore(); }
+  /// After a long calm: each chat that works has heard of every incident that concerns it, however short.
+  void checkNoneLost() const;
+
+ private:
+  /// By check: all that one chat has heard, oldest first.
+  using Hearing = std::map<std::string, std::vector<Heard>>;
+
+  void watchMaster();
+  /// Whether the cluster had one master throughout, which ran and could use the API server.
+  [[nodiscard]] bool steady(WallTime from, WallTime to) const;
+
+  void hear(const Chat& chat, const Heard& change);
+  void checkIds(const Heard& change);
+  void checkCause(const Chat& chat, const Heard& change) const;
+  void checkOrder(const Chat& chat, const Heard& change) const;
+  /// Whether the present master may be unaware that this change was delivered.
+  [[nodiscard]] bool mayBeForgotten(const Heard& change) const;
+
+  /// Whether the chat has each check as open or closed, as the check truly is.
+  void checkInLine(const Chat& chat);
+  [[nodiscard]] std::string findDisagreement(const Chat& chat, const std::string& name, const Life& life) const;
+  [[nodiscard]] bool isStale(const std::string& name) const;
+  void checkNoneLost(const Chat& chat, const std::string& name, const Life& life) const;
+  [[nodiscard]] bool mayBeUnsent(const Chat& chat, const std::string& name, const TrueIncident& incident) const;
+  /// Whether some chat was sent a failure of one of its dependencies, direct or not, that could explain the incident.
+  [[nodiscard]] bool causeWasSent(const std::string& name, const TrueIncident& incident) const;
+  [[nodiscard]] const std::vector<Heard>& heardBy(const Chat& chat, const std::string& name) const;
+
+  World& world_;
+  const ModelApi& api_;
+  const Promises& promises_;
+  const std::list<Replica>& replicas_;
+  const std::list<Chat>& chats_;
+  TrueIncidents truth_;
+  /// By chat.
+  std::map<std::string, Hearing> hearings_;
+  /// By a change's id: its check, its incident, and whether it opens that.
+  StringMap meanings_;
+  /// By a sentence that says what a chat has wrong: since when it has.
+  std::map<std::string, std::map<std::string, WallTime>> disagreements_;
+  std::set<WallTime> unsteady_;
+  WallTime lastNewMaster_;
+  std::vector<Handle> subscriptions_;
+};
+
+}  // namespace kh::simulation
