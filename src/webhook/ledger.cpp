@@ -136,7 +136,9 @@ void Ledger::closeAsRemoved(WallTime now) {
 void Ledger::withdrawUnsent(const std::string& owner, const WebhookIds& concerned) {
   for (Incident& incident : incidents) {
     if (incident.owner != owner) continue;
-    std::erase_if(incident.webhooks, [&](const auto& each) { return !each.second && !concerned.contains(each.first); });
+    std::erase_if(incident.webhooks, [&](const auto& each) {
+      return !each.second && !incident.unanswered.contains(each.first) && !concerned.contains(each.first);
+    });
   }
 }
 
@@ -167,12 +169,13 @@ std::vector<Step> Ledger::stepsFor(const std::string& webhook, bool concerned) c
     const auto position = incident.webhooks.find(webhook);
     if (position == incident.webhooks.end() || incident.gate != Gate::Open) continue;
     const std::optional<AlertState> sent = position->second;
+    const bool inDoubt = incident.unanswered.contains(webhook);
     if (incident.end) {
       if (!sent) steps.push_back({incident, incident.state});
       steps.push_back({incident, incident.removed ? AlertState::Removed : AlertState::Passing});
     } else if (!concerned) {
-      if (sent) steps.push_back({incident, AlertState::Removed});
-    } else if (sent != incident.state) {
+      if (sent || inDoubt) steps.push_back({incident, AlertState::Removed});
+    } else if (sent != incident.state || inDoubt) {
       steps.push_back({incident, incident.state});
     }
   }
@@ -182,6 +185,7 @@ std::vector<Step> Ledger::stepsFor(const std::string& webhook, bool concerned) c
 void Ledger::markSent(const std::string& webhook, WallTime incidentStart, AlertState state, bool taken) {
   const auto incident = std::ranges::find(incidents, incidentStart, &Incident::start);
   if (incident == incidents.end()) return;
+  incident->unanswered.erase(webhook);
   if (isOpen(state)) {
     incident->webhooks[webhook] = state;
     incident->delivered = incident->delivered || taken;
@@ -191,6 +195,26 @@ void Ledger::markSent(const std::string& webhook, WallTime incidentStart, AlertS
     if (!incident->end) incident->since += 1ms;
   }
   if (incident->end && incident->webhooks.empty()) incident->error.clear();
+}
+
+void Ledger::markUnanswered(const std::string& webhook, WallTime incidentStart) {
+  const auto incident = std::ranges::find(incidents, incidentStart, &Incident::start);
+  if (incident == incidents.end()) return;
+  incident->webhooks.try_emplace(webhook);
+  incident->unanswered.insert(webhook);
+}
+
+void Ledger::adoptDeliveries(const Ledger& before, const Ledger& now) {
+  for (const Incident& former : before.incidents) {
+    const auto present = std::ranges::find(now.incidents, former.start, &Incident::start);
+    for (const auto& [webhook, position] : former.webhooks) {
+      if (present == now.incidents.end() || !present->webhooks.contains(webhook)) {
+        markSent(webhook, former.start, AlertState::Removed, true);
+      } else if (const std::optional<AlertState> sent = present->webhooks.at(webhook); sent && sent != position) {
+        markSent(webhook, former.start, *sent, present->delivered);
+      }
+    }
+  }
 }
 
 }  // namespace kh::webhook

@@ -43,6 +43,8 @@ struct Incident {
   bool delivered = false;
   /// Each webhook's position: the state that it was last sent, or nothing yet. It leaves once it has been sent the end.
   std::map<std::string, std::optional<AlertState>> webhooks;
+  /// The webhooks that gave no answer to their last change, and so may have taken it.
+  WebhookIds unanswered;
 
   bool operator==(const Incident&) const = default;
 };
@@ -90,6 +92,10 @@ struct Ledger {
   [[nodiscard]] std::vector<Step> stepsFor(const std::string& webhook, bool concerned) const;
   /// Moves the webhook past that step. `taken` is false if it did not say that it took the change.
   void markSent(const std::string& webhook, WallTime incidentStart, AlertState state, bool taken);
+  /// Notes that the webhook may or may not have taken a change, so that it is sent the incident's state either way.
+  void markUnanswered(const std::string& webhook, WallTime incidentStart);
+  /// Takes over the deliveries that another master stored, as a change from `before` to `now`.
+  void adoptDeliveries(const Ledger& before, const Ledger& now);
 
   /// Null if no incident is open.
   [[nodiscard]] const Incident* openIncident() const;

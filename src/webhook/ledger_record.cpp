@@ -39,6 +39,7 @@ Incident readIncident(JsonView stored, WallTime start) {
                     .delivered = stored["delivered"].isTrue()};
   incident.removed = incident.end && stored["removed"].isTrue();
   for (const auto& [webhook, sent] : stored["webhooks"].textMap()) incident.webhooks[webhook] = parseOpenState(sent);
+  for (const std::string& webhook : stored["unanswered"].texts()) incident.unanswered.insert(webhook);
   return incident;
 }
 
@@ -56,6 +57,8 @@ JsonObject writeIncident(const Incident& incident) {
       .textMap("webhooks", webhooks);
   if (incident.end) stored.integer("end", inMilliseconds(*incident.end));
   if (incident.removed) stored.boolean("removed", true);
+  if (!incident.unanswered.empty())
+    stored.texts("unanswered", std::vector(incident.unanswered.begin(), incident.unanswered.end()));
   if (incident.waitsUntil != WallTime()) stored.integer("waitsUntil", inMilliseconds(incident.waitsUntil));
   if (incident.delivered) stored.boolean("delivered", true);
   return stored;

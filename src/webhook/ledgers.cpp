@@ -57,11 +57,17 @@ void Ledgers::followStore(const Place& place, const run::State* before, const ru
   if (now == nullptr) entry.deletedAt = loop_.mono();
   if (entry.storedText == (now != nullptr ? now->alerts : "")) return;
   const bool hasUnwrittenChanges = isMaster_() && entry.ledger != entry.stored;
+  const Ledger former = entry.stored;
   load(entry, now);
   // With no `alerts`, the state was deleted, or written by a program that does not know the key.
   if (entry.storedText.empty()) return;
   entry.deletedAt.reset();
-  if (!hasUnwrittenChanges) entry.ledger = entry.stored;
+  if (!hasUnwrittenChanges) {
+    entry.ledger = entry.stored;
+  } else if (entry.stored != entry.written) {
+    // A master that stood still may have been replaced, and must not undo its successor's deliveries.
+    entry.ledger.adoptDeliveries(former, entry.stored);
+  }
 }
 
 void Ledgers::save(const Place& place) {
@@ -88,6 +94,7 @@ void Ledgers::write(const Place& place) {
   if (state == nullptr || state->foreignResult || entry.ledger == entry.stored) return;
   run::State next = *state;
   writeLedger(entry.ledger, next);
+  entry.written = entry.ledger;
   entry.write =
       place.store->write(std::move(next), kube::Priority::Run, [this, place, &entry](const kube::Reply& reply) {
         // The cache shows the answer to a write, or the cause of a conflict, before this is called.

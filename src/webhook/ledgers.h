@@ -29,6 +29,8 @@ class Ledgers : public Immovable {
     /// The record's `alerts` as last seen, as text and as read.
     std::string storedText;
     Ledger stored;
+    /// The ledger that this replica last asked to have stored.
+    Ledger written;
     /// The write that is under way, or the wait before it.
     Handle write;
     bool lastWriteFailed = false;

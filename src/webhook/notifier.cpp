@@ -198,6 +198,10 @@ Outgoing Notifier::outgoingFor(const std::string& webhook, const Step& step, con
     ledgers_.at(place).ledger.markSent(webhook, start, state, taken);
     commit(place);
   };
+  outgoing.onUnanswered = [this, webhook, place, start = step.incident.start] {
+    ledgers_.at(place).ledger.markUnanswered(webhook, start);
+    commit(place);
+  };
   outgoing.onFailure = [this, webhook, place](const std::string& reason) {
     Ledger& ledger = ledgers_.at(place).ledger;
     if (!ledger.incidents.empty()) ledger.refusals[webhook] = reason;

@@ -92,6 +92,9 @@ void Sender::noteAnswer(const HttpResponse& response) {
   if (!failed) return;
   ++counts_.failedWrites;
   if (message_.front().onFailure) message_.front().onFailure(problem);
+  for (const Outgoing& each : message_) {
+    if (response.status == 0 && each.onUnanswered) each.onUnanswered();
+  }
 }
 
 Duration Sender::settle(const HttpResponse& response) {

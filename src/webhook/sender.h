@@ -18,6 +18,8 @@ struct Outgoing {
   std::function<void(bool taken)> onDone;
   /// Called with the reason when a message that began with this change has failed. It may be null.
   std::function<void(const std::string&)> onFailure;
+  /// Called when the message with this change got no answer. It may be null.
+  std::function<void()> onUnanswered;
 };
 
 /// Posts to one webhook, one message at a time. It holds no queue: for each message it asks what the webhook lacks now.

@@ -108,11 +108,16 @@ void AlertPromise::checkOrder(const Chat& chat, const Heard& change) const {
     if (!mayBeForgotten(*open)) throw BrokenPromise(8, describe(chat, change) + " while an earlier incident was open");
   }
   const auto beganThen = [&](const Heard& earlier) { return earlier.opens() && earlier.since == change.since; };
-  if (truth_.lives().at(change.check).removed < change.since - kSlack && std::ranges::any_of(heard, beganThen))
+  const Life& life = truth_.lives().at(change.check);
+  // An incident that no result began has the time of the last result, which another may have too.
+  const bool mayShareTime = std::max({life.removed, life.annotationChanged,
+                                      promises_.historyOf(change.check).lastRefusal}) >= change.since - kSlack;
+  if (!mayShareTime && std::ranges::any_of(heard, beganThen))
     throw BrokenPromise(8, describe(chat, change) + " under a second id");
 }
 
 bool AlertPromise::mayBeForgotten(const Heard& change) const {
+  if (precedesRestore(change)) return true;
   const bool sameMaster = lastNewMaster_ < change.at && (world_.actor.empty() || world_.actor == change.sender);
   if (sameMaster) return false;
   const Life& life = truth_.lives().at(change.check);
@@ -120,6 +125,10 @@ bool AlertPromise::mayBeForgotten(const Heard& change) const {
       api_.unwritable.contains(change.check) || promises_.historyOf(change.check).lastRefusal >= change.at;
   const bool hasNoRecord = life.recordLost >= change.at - kTimeToSend;
   return !steady(change.at, change.at + kTimeToStore) || unwritable || hasNoRecord;
+}
+
+bool AlertPromise::precedesRestore(const Heard& change) const {
+  return change.at < restored_ + kTimeToSend;
 }
 
 void AlertPromise::checkInLine(const Chat& chat) {
@@ -135,14 +144,15 @@ void AlertPromise::checkInLine(const Chat& chat) {
 }
 
 std::string AlertPromise::findDisagreement(const Chat& chat, const std::string& name, const Life& life) const {
-  const std::vector<const Heard*> open = openIn(heardBy(chat, name));
+  const std::vector<Heard>& heard = heardBy(chat, name);
+  const std::vector<const Heard*> open = openIn(heard);
   const bool concerned = !life.uid.empty() && chat.wants(life.team);
   const bool isWell = life.passes && !life.badAnnotation && !api_.unwritable.contains(name);
   if (!concerned || isWell) {
     const bool leftOpen = std::ranges::any_of(open, [this](const Heard* last) { return !mayBeForgotten(*last); });
     return leftOpen ? "an incident of " + name + " left open" : "";
   }
-  if (!open.empty()) return "";
+  if (!open.empty() || (!heard.empty() && precedesRestore(heard.back()))) return "";
   if (life.badAnnotation) return "not heard of the bad annotation of " + name;
   if (isStale(name)) return "not heard that " + name + " is stale";
   if (!life.failsByResult()) return "";
@@ -183,7 +193,7 @@ bool AlertPromise::causeWasSent(const std::string& name, const TrueIncident& inc
 void AlertPromise::checkNoneLost() const {
   for (const Chat& chat : chats_) {
     for (const auto& [name, life] : truth_.lives()) {
-      if (!chat.dead() && chat.wants(life.team)) checkNoneLost(chat, name, life);
+      if (!chat.dead()) checkNoneLost(chat, name, life);
     }
   }
 }
@@ -192,6 +202,7 @@ void AlertPromise::checkNoneLost(const Chat& chat, const std::string& name, cons
   const std::vector<Heard>& heard = heardBy(chat, name);
   std::set<std::string> used;
   for (const TrueIncident& incident : life.incidents) {
+    if (!chat.wants(incident.team) || mayBeUnsent(chat, name, incident)) continue;
     const auto isOpening = [&](const Heard& change) {
       const Heard& last = *lastWordOn(change.incident, heard);
       // A bad annotation, a refused write or a lost result can join two incidents into one.
@@ -201,12 +212,12 @@ void AlertPromise::checkNoneLost(const Chat& chat, const std::string& name, cons
              change.since <= incident.end.value_or(world_.now()) + kSlack &&
              (last.opens() || last.at >= incident.confirmed);
     };
-    if (const auto opening = std::ranges::find_if(heard, isOpening); opening != heard.end()) {
-      used.insert(opening->incident);
-    } else if (!mayBeUnsent(chat, name, incident)) {
+    const auto opening = std::ranges::find_if(heard, isOpening);
+    if (opening == heard.end()) {
       throw BrokenPromise(8,
                           chat.name() + " never heard that " + name + " failed at " + formatTime(incident.confirmed));
     }
+    used.insert(opening->incident);
   }
 }
 

@@ -13,7 +13,10 @@ class AlertPromise : public Immovable {
                std::list<Chat>& chats);
 
   void noteNewMaster() { lastNewMaster_ = world_.now(); }
-  void noteRestore() { truth_.noteRestore(); }
+  void noteRestore() {
+    restored_ = world_.now();
+    truth_.noteRestore();
+  }
   /// After a long calm: each chat that works has heard of every incident that concerns it, however short.
   void checkNoneLost() const;
 
@@ -31,6 +34,9 @@ class AlertPromise : public Immovable {
   void checkOrder(const Chat& chat, const Heard& change) const;
   /// Whether the present master may be unaware that this change was delivered.
   [[nodiscard]] bool mayBeForgotten(const Heard& change) const;
+
+  /// Whether a restore of etcd may have undone the record of its delivery.
+  [[nodiscard]] bool precedesRestore(const Heard& change) const;
 
   /// Whether the chat has each check as open or closed, as the check truly is.
   void checkInLine(const Chat& chat);
@@ -56,6 +62,7 @@ class AlertPromise : public Immovable {
   std::map<std::string, std::map<std::string, WallTime>> disagreements_;
   std::set<WallTime> unsteady_;
   WallTime lastNewMaster_;
+  WallTime restored_;
   std::vector<Handle> subscriptions_;
 };
 

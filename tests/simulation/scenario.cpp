@@ -95,6 +95,8 @@ class Scenario : public Immovable {
     settings.podName = "kh-" + std::to_string(10 + world_.below(90)) + "-" + std::to_string(replicas_.size());
     // A laptop's forced master, beside the elected one.
     settings.forceMaster = replicas_.size() == 2 && world_.chance(25);
+    // If it came first by name it would send alerts, beside the holder of the Lease.
+    if (settings.forceMaster && alerts_) settings.podName = "kh-laptop";
     replicas_.emplace_back(world_, api_, replicas_, settings, options_.withoutPrecondition,
                            [this](ProcessLoop& loop) { return connectToChats(world_, loop, chats_); });
     pages_.follow(replicas_.back());

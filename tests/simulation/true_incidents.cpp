@@ -51,7 +51,7 @@ void TrueIncidents::readManifest(Life& life, const Object* check) const {
   if (std::exchange(life.badAnnotation, bad) != bad) life.annotationChanged = world_.now();
   if (check == nullptr) return;
   const std::string& team = metadata["labels"]["team"].text();
-  if (std::exchange(life.team, team) != team && !life.uid.empty()) life.relabelled = world_.now();
+  if (std::exchange(life.team, team) != team && formerUid == life.uid) life.relabelled = world_.now();
   for (const std::string& dependency : splitList(annotation("depends-on"))) life.dependencies.insert(dependency);
   life.thresholds.annotations.failureThreshold = parseInteger(annotation("failure-threshold")).value_or(1);
   life.thresholds.annotations.recoveryThreshold = parseInteger(annotation("recovery-threshold")).value_or(1);
@@ -66,7 +66,7 @@ void TrueIncidents::readResult(const std::string& name, Life& life) const {
   life.passes = own && !fails && state->result.ok;
   if (fails == life.failsByResult()) return;
   if (fails) {
-    life.incidents.push_back({.ownerUid = life.uid,
+    life.incidents.push_back({.team = life.team,
                               .run = state->uuid,
                               .firstFailure = state->counts().failingSince.value_or(world_.now()),
                               .confirmed = world_.now()});

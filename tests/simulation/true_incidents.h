@@ -8,7 +8,8 @@ namespace kh::simulation {
 
 /// A confirmed failure, as the stored results of one very check or job show it.
 struct TrueIncident {
-  std::string ownerUid;
+  /// The label `team` that its check had when it was confirmed.
+  std::string team;
   /// The run whose result confirmed it.
   std::string run;
   WallTime firstFailure;
