@@ -24,6 +24,10 @@ MUTATIONS = [
     ("an edit quiets staleness", "if (next.stale || changed || lost) next.missedFrom = silence.since;", ""),
     ("one namespace starts all its runs first", "first = firstAfter(turn_);", "first = waiting_.begin();"),
     ("a rejected pod fails its check", '(!reason.empty() && status["phase"].text() == "Failed")', "false"),
+    ("a delivery is not stored", "if (entry.write) return;", "return;"),
+    ("a removed check is not closed", "incidents.back().removed = true;", "return;"),
+    ("one webhook's delivery counts for all", "incident->webhooks.erase(webhook);", "incident->webhooks.clear();"),
+    ("a lost answer means that nothing arrived", "response.status == 0 && each.onUnanswered", "false"),
 ]
 
 
