@@ -86,7 +86,9 @@ void AlertPromise::checkCause(const Chat& chat, const Heard& change) const {
   const std::vector<Heard>& heard = heardBy(chat, change.check);
   const auto opening = std::ranges::find(heard, change.incident, &Heard::incident);
   const WallTime began = (opening != heard.end() ? opening->since : change.since) - kSlack;
-  const bool moved = std::max(life.removed, life.relabelled) >= began || !steady(life.relabelled, life.relabelled + 1s);
+  const WallTime lastMove = std::max(life.removed, life.relabelled);
+  // A master whose watch lags still goes by the check as it was.
+  const bool moved = lastMove >= began || !steady(lastMove, lastMove + 1s);
   if (!chat.wants(life.team) && !moved) throw BrokenPromise(8, describe(chat, change) + ", which is another team's");
   if (change.state == "removed" && !moved) throw BrokenPromise(8, describe(chat, change) + ", which it is not");
   const bool neverEnded = life.failsByResult() && life.incidents.back().confirmed <= began + kSlack * 2 &&
@@ -147,7 +149,8 @@ std::string AlertPromise::findDisagreement(const Chat& chat, const std::string& 
   const std::vector<Heard>& heard = heardBy(chat, name);
   const std::vector<const Heard*> open = openIn(heard);
   const bool concerned = !life.uid.empty() && chat.wants(life.team);
-  const bool isWell = life.passes && !life.badAnnotation && !api_.unwritable.contains(name);
+  const bool isWell =
+      life.passes && !promises_.stateOf(name)->stale && !life.badAnnotation && !api_.unwritable.contains(name);
   if (!concerned || isWell) {
     const bool leftOpen = std::ranges::any_of(open, [this](const Heard* last) { return !mayBeForgotten(*last); });
     return leftOpen ? "an incident of " + name + " left open" : "";
