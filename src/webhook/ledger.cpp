@@ -205,6 +205,16 @@ void Ledger::markUnanswered(const std::string& webhook, WallTime incidentStart) 
 }
 
 void Ledger::adoptDeliveries(const Ledger& before, const Ledger& now) {
+  // The other master has sent an incident that this ledger lacks, or has not followed to its end.
+  if (!now.incidents.empty() && now.incidents.back().delivered) {
+    const Incident& latest = now.incidents.back();
+    const bool isNew = std::ranges::count(before.incidents, latest.start, &Incident::start) == 0;
+    const auto own = std::ranges::find(incidents, latest.start, &Incident::start);
+    if (isNew && (own == incidents.end() || (latest.end && !own->end))) {
+      incidents = now.incidents;
+      return;
+    }
+  }
   for (const Incident& former : before.incidents) {
     const auto present = std::ranges::find(now.incidents, former.start, &Incident::start);
     for (const auto& [webhook, position] : former.webhooks) {

@@ -92,7 +92,8 @@ void AlertPromise::checkCause(const Chat& chat, const Heard& change) const {
   if (!chat.wants(life.team) && !moved) throw BrokenPromise(8, describe(chat, change) + ", which is another team's");
   if (change.state == "removed" && !moved) throw BrokenPromise(8, describe(chat, change) + ", which it is not");
   const bool neverEnded = life.failsByResult() && life.incidents.back().confirmed <= began + kSlack * 2 &&
-                          life.incidents.back().firstFailure <= began + kSlack + 1s && life.recordLost < began;
+                          life.incidents.back().firstFailure <= began + kSlack + 1s &&
+                          std::max(life.recordLost, restored_) < began;
   if (change.state == "passing" && neverEnded && opening != heard.end() && life.incidents.size() == 1)
     throw BrokenPromise(8, describe(chat, change) + ", though it still fails");
 }
@@ -119,18 +120,24 @@ void AlertPromise::checkOrder(const Chat& chat, const Heard& change) const {
 }
 
 bool AlertPromise::mayBeForgotten(const Heard& change) const {
-  if (precedesRestore(change)) return true;
+  const std::set<WallTime>& erasures = truth_.lives().at(change.check).erasuresByV2;
+  const bool nearErasure =
+      erasures.lower_bound(change.at - kTimeToSend) != erasures.lower_bound(change.at + kTimeToSend);
   const bool sameMaster = lastNewMaster_ < change.at && (world_.actor.empty() || world_.actor == change.sender);
-  if (sameMaster) return false;
-  const Life& life = truth_.lives().at(change.check);
+  return nearErasure || isUndoneByRestore(change) || (!sameMaster && mayBeUnstored(change));
+}
+
+bool AlertPromise::mayBeUnstored(const Heard& change) const {
   const bool unwritable =
       api_.unwritable.contains(change.check) || promises_.historyOf(change.check).lastRefusal >= change.at;
-  const bool hasNoRecord = life.recordLost >= change.at - kTimeToSend;
+  const bool hasNoRecord = truth_.lives().at(change.check).recordLost >= change.at - kTimeToSend;
   return !steady(change.at, change.at + kTimeToStore) || unwritable || hasNoRecord;
 }
 
-bool AlertPromise::precedesRestore(const Heard& change) const {
-  return change.at < restored_ + kTimeToSend;
+bool AlertPromise::isUndoneByRestore(const Heard& change) const {
+  const bool isInBackup = change.at + kTimeToStore < backedUp_ && !mayBeUnstored(change);
+  // A replica takes up to 30 s to notice the restore.
+  return !isInBackup && change.at < restored_ + 30s;
 }
 
 void AlertPromise::checkInLine(const Chat& chat) {
@@ -155,7 +162,7 @@ std::string AlertPromise::findDisagreement(const Chat& chat, const std::string& 
     const bool leftOpen = std::ranges::any_of(open, [this](const Heard* last) { return !mayBeForgotten(*last); });
     return leftOpen ? "an incident of " + name + " left open" : "";
   }
-  if (!open.empty() || (!heard.empty() && precedesRestore(heard.back()))) return "";
+  if (!open.empty() || (!heard.empty() && isUndoneByRestore(heard.back()))) return "";
   if (life.badAnnotation) return "not heard of the bad annotation of " + name;
   if (isStale(name)) return "not heard that " + name + " is stale";
   if (!life.failsByResult()) return "";
@@ -209,8 +216,8 @@ void AlertPromise::checkNoneLost(const Chat& chat, const std::string& name, cons
     const auto isOpening = [&](const Heard& change) {
       const Heard& last = *lastWordOn(change.incident, heard);
       // A bad annotation, a refused write or a lost result can join two incidents into one.
-      const bool joined = std::max({life.annotationChanged, life.recordLost, promises_.historyOf(name).lastRefusal}) >=
-                          change.since - kSlack;
+      const bool joined = std::max({life.annotationChanged, life.recordLost, restored_,
+                                    promises_.historyOf(name).lastRefusal}) >= change.since - kSlack;
       return change.opens() && (joined || !used.contains(change.incident)) &&
              change.since <= incident.end.value_or(world_.now()) + kSlack &&
              (last.opens() || last.at >= incident.confirmed);
@@ -228,10 +235,11 @@ bool AlertPromise::mayBeUnsent(const Chat& chat, const std::string& name, const 
   const Life& life = truth_.lives().at(name);
   const auto wait = life.dependencies.empty() ? 0min : kLongestWaitForDependency;
   const WallTime due = std::max(incident.confirmed + wait, chat.worksFrom()) + kTimeToSend;
+  if (incident.confirmed == restored_) return true;
   // It may have been another team's at the time. While it is open, checkInLine() covers it.
   if (world_.now() < due || life.relabelled > incident.confirmed - kSlack) return true;
   const bool lostWithRecord =
-      std::max(life.recordLost, life.removed) >= incident.confirmed && !steady(incident.confirmed, due);
+      std::max({life.recordLost, life.removed, restored_}) >= incident.confirmed && !steady(incident.confirmed, due);
   const auto pushesItOut = [&](const TrueIncident& later) {
     return later.confirmed > incident.confirmed && later.confirmed < due;
   };

@@ -13,6 +13,7 @@ class AlertPromise : public Immovable {
                std::list<Chat>& chats);
 
   void noteNewMaster() { lastNewMaster_ = world_.now(); }
+  void noteBackup() { backedUp_ = world_.now(); }
   void noteRestore() {
     restored_ = world_.now();
     truth_.noteRestore();
@@ -34,9 +35,8 @@ class AlertPromise : public Immovable {
   void checkOrder(const Chat& chat, const Heard& change) const;
   /// Whether the present master may be unaware that this change was delivered.
   [[nodiscard]] bool mayBeForgotten(const Heard& change) const;
-
-  /// Whether a restore of etcd may have undone the record of its delivery.
-  [[nodiscard]] bool precedesRestore(const Heard& change) const;
+  [[nodiscard]] bool mayBeUnstored(const Heard& change) const;
+  [[nodiscard]] bool isUndoneByRestore(const Heard& change) const;
 
   /// Whether the chat has each check as open or closed, as the check truly is.
   void checkInLine(const Chat& chat);
@@ -62,6 +62,7 @@ class AlertPromise : public Immovable {
   std::map<std::string, std::map<std::string, WallTime>> disagreements_;
   std::set<WallTime> unsteady_;
   WallTime lastNewMaster_;
+  WallTime backedUp_;
   WallTime restored_;
   std::vector<Handle> subscriptions_;
 };

@@ -340,6 +340,7 @@ class Scenario : public Immovable {
 
   void backUpAndRestore() {
     api_.backUp();
+    if (alerts_) alerts_->noteBackup();
     lasting("lose all since this backup", world_.between(1s, 40s), [this] {
       api_.restore();
       promises_.noteRestore();

@@ -19,7 +19,6 @@ TrueIncidents::TrueIncidents(World& world, ModelApi& api, const Promises& promis
 
 void TrueIncidents::noteRestore() {
   for (auto& [name, life] : lives_) {
-    life.recordLost = world_.now();
     readManifest(life, api_.find(kindOf(name), name));
     readResult(name, life);
   }
@@ -33,6 +32,7 @@ void TrueIncidents::see(const Change& change) {
   const bool holdsRecord = isState || isHealthCheck(object.name);
   const bool erased = isState && object.view()["metadata"]["annotations"].textMap().empty();
   if ((holdsRecord && change.type == "DELETED") || erased) life.recordLost = world_.now();
+  if (erased) life.erasuresByV2.insert(world_.now());
   if (!isState) readManifest(life, change.type == "DELETED" ? nullptr : &object);
   readResult(object.name, life);
 }

@@ -34,8 +34,9 @@ struct Life {
   WallTime removed;
   WallTime relabelled;
   WallTime annotationChanged;
-  /// Its record was deleted, erased by v2 or restored from a backup.
+  /// Its record was deleted, or erased by v2.
   WallTime recordLost;
+  std::set<WallTime> erasuresByV2;
 
   [[nodiscard]] bool failsByResult() const { return !incidents.empty() && !incidents.back().end; }
 };
