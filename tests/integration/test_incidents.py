@@ -1,4 +1,4 @@
-"""Each confirmed incident is opened and closed once at each webhook, whatever happens to checks, webhooks and masters."""
+"""Each incident is opened and closed once at each webhook, whatever happens to checks, webhooks and masters."""
 
 import json
 

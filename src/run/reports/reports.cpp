@@ -49,7 +49,10 @@ Reports::Id Reports::submit(Report report, Sender sender, OnAnswer answer) {
 
 void Reports::enqueue(Id id, FoundRun run) {
   Held& held = held_.at(id);
-  held.notedInStore = store_.holdReport(run.check);
+  // The page shows the uuid of the run before, so anyone can send a report for it. That must not hold up the open run.
+  const State* state = store_.find(run.check);
+  const bool replaced = state != nullptr && state->claim && state->claim->previousUuid == run.uuid;
+  if (!replaced) held.notedInStore = store_.holdReport(run.check);
   // No namespace may take more of the waiting connections than it leaves free.
   if (held.answer && waitingSenders_.of(run.check.ns) + waitingSenders_.total() >= kMostWaitingSenders) {
     held.trouble = "this namespace has its share of the 640 reports that may wait";

@@ -163,3 +163,13 @@ TEST_CASE_METHOD(Reporting, "a report that another replica has stored is answere
   advance(5s);
   CHECK(state("dns")->result.errors == Texts{"second"});
 }
+
+TEST_CASE_METHOD(Reporting, "reports for the run before do not hold up the failure of the open one") {
+  const Claim before = openRun("dns");
+  submit({.uuid = before.uuid});
+  advance(before.deadline - before.start - 1min);
+  const Claim open = state("dns")->claim.value();
+  REQUIRE(open.previousUuid == before.uuid);
+  submit({.uuid = before.uuid});
+  CHECK_FALSE(cluster.states.lastTrouble(key("dns")));
+}
