@@ -47,6 +47,9 @@ void Notifier::addIncidentToResult(const run::KindCaches& caches, run::State& st
   if (parts_.webhooks.senders().empty()) return;
   const std::shared_ptr<const run::Check> check = caches.source.share(state.meta.key);
   if (!check || check->annotations.draft || check->meta.deleting || !run::owns(*check, state)) return;
+  // Replicas may see an edit at different times, so only the master opens and closes the incident of an annotation.
+  const bool followsFailure = state.earlier.failuresInARow > 0 || state.wasFailing;
+  if (!check->annotations.problems.empty() || (state.result.ok && !followsFailure)) return;
   const status::CheckStatus row =
       status::computeCheckStatus(check, std::make_shared<const run::State>(state), {caches.pods, 0, loop_.wall()});
   const WebhookIds concerned = parts_.webhooks.concernedWith(*check);

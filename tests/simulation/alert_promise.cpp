@@ -55,6 +55,10 @@ void AlertPromise::watchMaster() {
   };
   if (lastNewMaster_ >= lastLook || std::ranges::count_if(replicas_, isSoundMaster) != 1)
     unsteady_.insert(world_.now());
+  const auto actsAsMaster = [](const Replica& replica) {
+    return replica.process() != nullptr && replica.process()->replicaMetrics().isMaster && !replica.isGuest();
+  };
+  if (std::ranges::count_if(replicas_, actsAsMaster) > 1) lastTwoMasters_ = world_.now();
 }
 
 bool AlertPromise::steady(WallTime from, WallTime to) const {
@@ -124,7 +128,8 @@ bool AlertPromise::mayBeForgotten(const Heard& change) const {
   const bool nearErasure =
       erasures.lower_bound(change.at - kTimeToSend) != erasures.lower_bound(change.at + kTimeToSend);
   const bool sameMaster = lastNewMaster_ < change.at && (world_.actor.empty() || world_.actor == change.sender);
-  return nearErasure || isUndoneByRestore(change) || (!sameMaster && mayBeUnstored(change));
+  return nearErasure || isUndoneByRestore(change) ||
+         (!sameMaster && (mayBeUnstored(change) || lastTwoMasters_ + 1s >= change.at));
 }
 
 bool AlertPromise::mayBeUnstored(const Heard& change) const {

@@ -62,6 +62,8 @@ class AlertPromise : public Immovable {
   std::map<std::string, std::map<std::string, WallTime>> disagreements_;
   std::set<WallTime> unsteady_;
   WallTime lastNewMaster_;
+  /// When a replica that had been replaced last took itself for master.
+  WallTime lastTwoMasters_;
   WallTime backedUp_;
   WallTime restored_;
   std::vector<Handle> subscriptions_;
