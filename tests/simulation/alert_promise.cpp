@@ -240,7 +240,8 @@ bool AlertPromise::mayBeUnsent(const Chat& chat, const std::string& name, const 
   const Life& life = truth_.lives().at(name);
   const auto wait = life.dependencies.empty() ? 0min : kLongestWaitForDependency;
   const WallTime due = std::max(incident.confirmed + wait, chat.worksFrom()) + kTimeToSend;
-  if (incident.confirmed == restored_) return true;
+  const bool erasedByRestore = backedUp_ <= incident.confirmed && incident.confirmed <= restored_ && restored_ < due;
+  if (erasedByRestore) return true;
   // It may have been another team's at the time. While it is open, checkInLine() covers it.
   if (world_.now() < due || life.relabelled > incident.confirmed - kSlack) return true;
   const bool lostWithRecord =

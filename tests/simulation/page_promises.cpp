@@ -52,7 +52,10 @@ void PagePromises::checkPass(const Replica& replica, const status::CheckStatus& 
   const run::Check& shown = *row.check;
   const std::string& name = shown.meta.key.name;
   // v2 names no owner, so what it stores for a check is taken to be about any of that name.
-  const bool byV2 = !shown.runsOnce() && (truth_.historyOf(name).v2MasterAt > WallTime() || node_.tookV2Report(name));
+  const Object* job = api_.find("khjobs", name);
+  const bool wasReplaced = job != nullptr && job->view()["metadata"]["uid"].text() != shown.meta.uid;
+  const bool byV2 = (!shown.runsOnce() || wasReplaced) &&
+                    (truth_.historyOf(name).v2MasterAt > WallTime() || node_.tookV2Report(name));
   const auto proves = [&](const Played& pod) {
     return pod.passed && (byV2 ? pod.checkName == name : pod.ownerUid == shown.meta.uid);
   };

@@ -11,7 +11,7 @@ namespace {
 constexpr Duration kPatience = 25s;
 // Retries are quick, so that held reports are stored before the master gives up on them after an outage.
 constexpr Duration kLongestRetryWait = 2s;
-// A pod that did not clearly outlive the report's arrival may have passed its address on to the true sender.
+// By how much our clock may differ from the API server's or a node's.
 constexpr Duration kClockDifference = 1s;
 constexpr std::size_t kMostWaitingSenders = 640;
 
@@ -76,6 +76,7 @@ void Reports::advance(Id id) {
       carryOut(id, held, verdict::ReadPod{});
       return;
     }
+    // A pod that did not clearly outlive the report's arrival may have passed its address on to the true sender.
     if (pod == nullptr || (pod->termination && pod->termination->finishedAt < after(arrival.at, kClockDifference))) {
       findRunAgain(id, held);
       return;
@@ -93,7 +94,7 @@ void Reports::advance(Id id) {
                   .pod = pod,
                   .podConfirmed = held.podConfirmed,
                   .podInterrupted = pods_.interrupted(run.uuid),
-                  .predatesPod = pod != nullptr && arrival.predates(*pod, loop_.mono()),
+                  .predatesPod = pod != nullptr && arrival.predates(*pod, loop_.mono(), kClockDifference),
                   .self = self_,
                   .orphaned = !store_.hasPlaceFor(run.check, pod != nullptr ? pod->ownerUid : "")}));
 }

@@ -29,10 +29,10 @@ struct Arrival {
   WallTime at;
   MonoTime heldSince;
 
-  /// Whether the report came too long before the pod was created to be that pod's. Clocks alone are not trusted to
-  /// tell that: the report must also have been held for long enough.
-  [[nodiscard]] bool predates(const Pod& pod, MonoTime now) const {
-    return sender.underWay + (now - heldSince) > kAddressReuse && pod.meta.created > after(at, kAddressReuse);
+  /// Whether the report came over `margin` before the pod was created. Clocks alone are not trusted to tell that: the
+  /// report must also have been held for as long.
+  [[nodiscard]] bool predates(const Pod& pod, MonoTime now, Duration margin) const {
+    return sender.underWay + (now - heldSince) > margin && pod.meta.created > after(at, margin);
   }
 };
 
