@@ -94,7 +94,7 @@ void Reports::advance(Id id) {
                   .pod = pod,
                   .podConfirmed = held.podConfirmed,
                   .podInterrupted = pods_.interrupted(run.uuid),
-                  .predatesPod = pod != nullptr && arrival.predates(*pod, loop_.mono(), kClockDifference),
+                  .predatesPod = pod != nullptr && arrival.predates(*pod, loop_.mono(), kClockDifference * 2),
                   .self = self_,
                   .orphaned = !store_.hasPlaceFor(run.check, pod != nullptr ? pod->ownerUid : "")}));
 }
