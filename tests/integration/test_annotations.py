@@ -133,7 +133,8 @@ def test_a_bad_annotation_is_shown_on_its_check_which_goes_on_by_its_interval(la
         details = lab.shown(replica, key)
         [error] = details["Errors"]
         assert not details["OK"] and f"kuberhealthy.io/{key}" in error and value in error
-        assert len(replica.complaints(f"kuberhealthy.io/{key}")) == 1
+        until("its failure is logged", lambda key=key: replica.complaints("is failing", f"kuberhealthy.io/{key}"))
+        assert len(replica.complaints(f"kuberhealthy.io/{key}")) == 2, "once as it is read, and once as a failure"
     lab.annotate("suspend", "suspend", "false")
     until("the mended check passes", lambda: lab.shown(replica, "suspend")["OK"])
 

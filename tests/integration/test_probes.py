@@ -234,15 +234,16 @@ def test_large_answers_wait_for_memory_and_lose_no_byte_and_no_time(tmp_path, se
         b"Content-Encoding: gzip\r\nContent-Length: %d\r\n\r\n%b" % (len(packed), packed),
         b"\r\n" + body,
     ]
-    holding, timeout = threading.Barrier(13), stretched(3)
+    holding, timeout = threading.Semaphore(0), stretched(3)
 
     def site(exchange):
         if exchange.path == "/slow":
             exchange.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n" + body)
-            holding.wait()
+            holding.release()
             time.sleep(timeout * 1.5)
         elif exchange.path == "/gate":
-            holding.wait()
+            for _ in range(12):
+                holding.acquire()
             exchange.answer(200, b'{"up": true}')
         else:
             exchange.wfile.write(b"HTTP/1.1 200 OK\r\n" + framings[int(exchange.path[1:])])

@@ -76,7 +76,8 @@ void StartGate::admitNext() {
   const auto next = choose();
   if (next == waiting_.end()) return;
   if (const auto rate = static_cast<Duration::rep>(settings_.maxRunStartsPerSecond); rate > 0) {
-    nextStart_ = std::max(nextStart_, loop_.mono() - kBurst) + Duration(1s) / rate;
+    const Duration interval = Duration(1s) / rate;
+    nextStart_ = std::max(nextStart_ + interval, loop_.mono() + interval - std::max<Duration>(kBurst - interval, 0s));
   }
   const auto chosen = waiting_.extract(next);
   turn_ = chosen.key().ns;

@@ -37,9 +37,9 @@ TEST_CASE_METHOD(Gate, "runs start in the order of asking, at the set pace") {
   CHECK(started.empty());
   SECTION("50 a second") {
     loop.advance(0s);
-    CHECK(started.size() == 11);
+    CHECK(started.size() == 10);
     loop.advance(2s);
-    CHECK(started.size() == 111);
+    CHECK(started.size() == 110);
     loop.advance(2s);
   }
   SECTION("no limit") {
