@@ -40,7 +40,11 @@ Operator::Operator(Loop& loop, HttpClient& apiServer, std::unique_ptr<HttpClient
       notifier_({caches_.api, caches_.kinds(), feed_, webhooks_, [this] { return isMaster(); }}),
       controlLoop_(loop, {caches_, settings_, feed_, events_, forwarder_, notifier_, metrics_, reporting_}, replicas_),
       routes_(loop, settings_, *this, reportRoute_, apiRoutes_),
-      subscriptions_(caches_.onAccessChange([this] { ++revision_; })),
+      subscriptions_(caches_.onAccessChange([this] {
+        ++revision_;
+        // The feed starts as soon as the caches are filled, so that any later failure counts as a change.
+        feed_.repeatAll();
+      })),
       lastTick_(loop.mono()) {
   const auto changed = [this](const auto&... /*what*/) { ++revision_; };
   for (const run::KindCaches& caches : caches_.kinds()) subscriptions_.push_back(caches.source.onChange(changed));

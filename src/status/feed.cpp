@@ -56,8 +56,9 @@ CheckStatus Feed::statusOf(const std::shared_ptr<const run::Check>& check) const
 
 void Feed::repeatAll() {
   for (auto& [name, kind] : feeds_) {
-    for (const kube::Key& key : kind.caches.source.keys()) noteChange(kind, key);
+    for (const kube::Key& key : kind.caches.source.keys()) kind.changed.insert(key);
   }
+  publishTimer_ = loop_.after(0s, [this] { publishChanges(); });
 }
 
 void Feed::noteRunsResume() {

@@ -60,6 +60,8 @@ def terminal(empty_plane, helm, tmp_path):
     yield shell
     everything = f"helm template {RELEASE} --set imageURL=x | kubectl delete -f - --wait=false"
     shell.attempt(f"helm uninstall kuberhealthy -n kuberhealthy || {everything}")
+    # A check that was created just before its CRD is deleted can stay in etcd, and come back with the CRD.
+    shell.attempt("kubectl delete khchecks --all --all-namespaces --wait=false")
     empty_plane.remove_crds()
 
 
