@@ -202,6 +202,8 @@ Outgoing Notifier::outgoingFor(const std::string& webhook, const Step& step, con
     commit(place);
   };
   outgoing.onUnanswered = [this, webhook, place, start = step.incident.start] {
+    // A new master may have delivered the change while we waited for the answer.
+    if (!parts_.isMaster()) return;
     ledgers_.at(place).ledger.markUnanswered(webhook, start);
     commit(place);
   };
