@@ -62,7 +62,9 @@ void Ledgers::followStore(const Place& place, const run::State* before, const ru
   // With no `alerts`, the state was deleted, or written by a program that does not know the key.
   if (entry.storedText.empty()) return;
   entry.deletedAt.reset();
-  if (!hasUnwrittenChanges) {
+  const bool wasOvertaken = std::exchange(entry.wasCutOff, false) && entry.stored != entry.written &&
+                            !entry.stored.incidents.empty() && entry.stored.incidents.back().delivered;
+  if (!hasUnwrittenChanges || wasOvertaken) {
     entry.ledger = entry.stored;
   } else if (entry.stored != entry.written) {
     // A master that stood still may have been replaced, and must not undo its successor's deliveries.

@@ -34,6 +34,8 @@ class Ledgers : public Immovable {
     /// The write that is under way, or the wait before it.
     Handle write;
     bool lastWriteFailed = false;
+    /// Since the ledger was last in step with its state, this master has been cut off for long enough to be replaced.
+    bool wasCutOff = false;
   };
 
   /// Only the master's unwritten changes win over another replica's write.

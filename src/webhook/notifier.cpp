@@ -115,6 +115,7 @@ void Notifier::reviewRemovedChecks() {
   for (auto next = ledgers_.all().begin(); next != ledgers_.all().end();) {
     const Place place = next->first;
     Ledgers::Entry& entry = (next++)->second;
+    if (parts_.api.health().sinceContact() >= kLongestSilence) entry.wasCutOff = true;
     if (findCheck(place) != nullptr) continue;
     closeIfRemoved(place, entry);
     commit(place);
